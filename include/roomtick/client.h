@@ -10,7 +10,7 @@ RT_BEGIN_C
 typedef struct rt_client rt_client;
 struct rt_game;
 
-enum { RT_TICKET_TEXT_BYTES = 72 };
+enum { RT_TICKET_TEXT_BYTES = 80 };
 
 typedef enum rt_transport {
     RT_TRANSPORT_ANY, /* UDP, or WebSocket where UDP gets no answer */

@@ -75,6 +75,7 @@ typedef enum rt_reason {
     RT_REASON_REJECTED,     /* the rules refused a request */
     RT_REASON_UNREACHABLE,  /* no server answered */
     RT_REASON_WRONG_KEY,    /* the server does not hold the key in the URL */
+    RT_REASON_CRASHED, /* the rules failed on this message or join, or kept failing in the room */
     RT_REASON_COUNT
 } rt_reason;
 

@@ -32,11 +32,21 @@ bool rt_random_chance(rt_room *room, float probability);
 /* A locked room takes no new players, though spectators and bots still come. */
 void rt_lock(rt_room *room, bool locked);
 /* Ends the room after this event: `leave` runs for each seat, then `close`. Messages already sent
- * are delivered. A room also ends when its last person has left. `detail` may be NULL. */
+ * are delivered. Unless the schema says `lasting`, a room also ends when its last person has left.
+ * `detail` may be NULL. */
 void rt_close(rt_room *room, const char *detail);
 
 /* Writes a line to the server's log. */
 __attribute__((format(printf, 2, 3))) void rt_log(rt_room *room, const char *format, ...);
+
+/* ---- For rules that must keep pointers, such as a physics library's world ----
+ *
+ * Attach it in `create` and in `load`, write it out in `save`, and free it in `release`. */
+
+void rt_attach(rt_room *room, void *pointer);
+void *rt_attached(const rt_room *room);
+/* Inside `save`: appends to the bytes that `load` will get, which are at most 256 MiB. */
+void rt_save(rt_room *room, const void *bytes, size_t size);
 
 /* ---- Timers: up to 65,536 in a room; past that, starting one gives 0 ---- */
 
@@ -181,7 +191,7 @@ typedef struct rt_step {
 
 /* ---- What RT_GAME defines ---- */
 
-enum { RT_GAME_ABI = 1 };
+enum { RT_GAME_ABI = 2 };
 
 /* The generated `Rules` starts with these. Then come `rt_entity_rules` for each type of entity and
  * one callback for each message or request from clients, in the schema's order. All may be NULL. */
@@ -197,6 +207,11 @@ typedef struct rt_room_rules {
     /* Plays a bot's seat by changing its last input. Without a tick it runs after each event. */
     void (*think)(rt_room *room, rt_seat seat, void *input);
     void (*close)(rt_room *room);
+    /* These three are no events, and must change nothing but what is attached. `load` runs once
+     * the rest of the room is there; `release` whenever a room, or a copy of it, leaves memory. */
+    void (*save)(rt_room *room);
+    void (*load)(rt_room *room, const void *bytes, size_t size);
+    void (*release)(rt_room *room);
 } rt_room_rules;
 
 typedef struct rt_entity_rules {

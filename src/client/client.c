@@ -6,15 +6,16 @@
 #include <stdlib.h>
 
 static const char hex_digits[] = "0123456789abcdef";
-enum { TICKET_AND_NUMBER_BYTES = RT_TICKET_BYTES + sizeof(uint32_t) };
+enum { TICKET_AND_NUMBER_BYTES = RT_TICKET_BYTES + 2 * sizeof(uint32_t) };
 
-/* The ticket's text ends with the number of the last post, so that a client which takes over the
- * seat is not given again what this one has had. */
+/* The ticket's text ends with the number of the last post and its epoch, so that a client which
+ * takes over the seat is not given again what this one has had. */
 void rt_client_write_ticket(rt_client *client)
 {
     uint8_t bytes[TICKET_AND_NUMBER_BYTES];
     memcpy(bytes, client->ticket, RT_TICKET_BYTES);
     memcpy(bytes + RT_TICKET_BYTES, &client->last_post, sizeof client->last_post);
+    memcpy(bytes + RT_TICKET_BYTES + 4, &client->join.epoch, sizeof client->join.epoch);
     for (size_t i = 0; i < 2 * sizeof bytes; i++)
         client->ticket_text[i] = hex_digits[bytes[i / 2] >> (i % 2 ? 0 : 4) & 15];
 }
@@ -33,6 +34,7 @@ static bool read_ticket(rt_client *client, const char *text)
             (uint8_t)(bytes[i / 2] << 4 | (strchr(hex_digits, text[i] | 0x20) - hex_digits));
     memcpy(client->ticket, bytes, RT_TICKET_BYTES);
     memcpy(&client->last_post, bytes + RT_TICKET_BYTES, sizeof client->last_post);
+    memcpy(&client->join.epoch, bytes + RT_TICKET_BYTES + 4, sizeof client->join.epoch);
     client->has_ticket = true;
     return true;
 }
@@ -92,6 +94,9 @@ rt_client *rt_client_create(const rt_client_desc *desc, const rt_wire *wire, rt_
         return NULL;
     }
     client->connection.wire = *wire;
+    client->join.nonce = wire->nonce;
+    client->join.ticket = (rt_bytes){client->ticket, client->has_ticket ? RT_TICKET_BYTES : 0};
+    client->connection.place = rt_join_hint(&client->join);
     client->connection.conditions = desc->conditions;
     /* Where it lies in memory is seed enough for a pretended network. */
     client->connection.incoming.random = (uintptr_t)client;

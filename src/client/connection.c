@@ -18,6 +18,7 @@ enum {
     STALL_US = DIAL_US + 1000000, /* longer than any wait that dialing asks for */
     TICKED_SILENCE_US = 2000000,
     MAX_PAUSE_US = 2000000,
+    QUICK_REDIRECTS = 8,
     MAX_BURST_PACKETS = 32,
     MAX_CHUNK_BYTES = 16384,
     MAX_HELD_BYTES = 512 * 1024,
@@ -42,6 +43,13 @@ static void fail(rt_connection *connection, const char *detail)
     connection->failed = true;
 }
 
+static void redirect(rt_connection *connection, uint32_t place)
+{
+    fail(connection, "the server is moving the room, or starting again");
+    connection->place = place;
+    connection->redirected = true;
+}
+
 static void link_up(rt_client *client)
 {
     rt_connection *connection = &client->connection;
@@ -55,6 +63,12 @@ static void link_up(rt_client *client)
 static bool take_unit(void *context, const rt_unit *unit)
 {
     rt_client *client = context;
+    rt_notice notice;
+    if (unit->kind == RT_UNIT_NOTICE && rt_read_notice(unit->body, &notice) &&
+        notice.kind == RT_NOTICE_REDIRECT) {
+        redirect(&client->connection, notice.number % RT_ROUTES);
+        return false;
+    }
     if (unit->kind != RT_UNIT_CLOSE)
         return rt_session_receive(client, unit);
     rt_reason reason;
@@ -83,7 +97,9 @@ static void receive_datagram(rt_client *client, int32_t path, rt_bytes packet)
     rt_dialer *dialer = &connection->dialer;
     if (connection->stage == RT_LINK_DIALING) {
         rt_reason reason = rt_dialer_receive(dialer, &connection->wire, path, packet);
-        if (reason != RT_REASON_NONE)
+        if (reason == RT_REASON_TIMEOUT)
+            redirect(connection, connection->place);
+        else if (reason != RT_REASON_NONE)
             rt_client_close(
                 client, reason,
                 reason == RT_REASON_WRONG_KEY      ? "the server's key is not the one in the URL"
@@ -170,7 +186,7 @@ void rt_connection_shut(rt_client *client)
     if (connection->stage != RT_LINK_DOWN)
         connection->wire.shut(connection->wire.context);
     connection->stage = RT_LINK_DOWN;
-    connection->failed = connection->blocked = false;
+    connection->failed = connection->blocked = connection->redirected = false;
     rt_link_free(&connection->link);
     rt_shaper_clear(&connection->incoming);
     rt_shaper_clear(&connection->outgoing);
@@ -192,21 +208,26 @@ static void dial(rt_client *client)
     connection->dial_us = client->now_us;
     connection->attempts++;
     if (uses_udp(connection))
-        rt_dialer_start(&connection->dialer, wire);
+        rt_dialer_start(&connection->dialer, wire, connection->place);
     wire->open(wire->context, connection->transport,
-               uses_udp(connection) ? 0 : connection->way - wire->has_udp);
+               uses_udp(connection) ? 0 : connection->way - wire->has_udp, connection->place);
 }
 
 static void drop(rt_client *client)
 {
     rt_connection *connection = &client->connection;
     bool was_seated = connection->stage == RT_LINK_SEATED;
+    bool redirected = connection->redirected;
+    if (redirected && uses_udp(connection))
+        rt_connection_flush(client);
     rt_connection_shut(client);
     rt_session_deliver(client, true);
     if (was_seated) {
-        connection->attempts = connection->refusals = 0;
+        connection->attempts = connection->refusals = connection->redirects = 0;
         connection->give_up_us = client->now_us + (uint64_t)client->hold_ms * 1000 + RT_SILENCE_US;
         client->status = client->status == RT_STATUS_PLAYING ? RT_STATUS_RESUMING : client->status;
+    } else if (redirected && ++connection->redirects <= QUICK_REDIRECTS) {
+        connection->attempts = connection->refusals = 0;
     } else {
         connection->way = (connection->way + 1) % ways(&connection->wire);
     }
@@ -307,7 +328,7 @@ static void flush_datagrams(rt_client *client)
     if (connection->stage < RT_LINK_JOINING)
         return;
     /* The server waits for its last words to be acknowledged. */
-    if (client->reason != RT_REASON_NONE)
+    if (client->reason != RT_REASON_NONE || connection->redirected)
         connection->link.stream->ack_due_us = 1;
     for (int i = 0; i < MAX_BURST_PACKETS; i++) {
         rt_seal_begin(&dialer->seal, &connection->packet);

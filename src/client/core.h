@@ -26,10 +26,12 @@ typedef struct rt_connection {
     rt_wire wire;
     rt_link_stage stage;
     rt_transport transport;
-    uint32_t way;                /* which transport and address is being tried, or last worked */
-    uint32_t attempts, refusals; /* since it was last seated */
+    uint32_t way;   /* which transport and address is being tried, or last worked */
+    uint32_t place; /* what it dials: see units.h */
+    uint32_t attempts, refusals, redirects; /* since it was last seated */
     uint64_t dial_us, give_up_us, maintained_us;
     bool failed, blocked;
+    bool redirected; /* it has failed only in that it must dial again */
     char failure[RT_MAX_DETAIL_BYTES + 1];
     rt_link link;
     rt_dialer dialer;
@@ -150,6 +152,7 @@ struct rt_client {
     char ticket_text[RT_TICKET_TEXT_BYTES];
     rt_seat seat;
     uint32_t hold_ms;
+    uint64_t code; /* the hash of the rules that the room runs */
     void *options;
 
     rt_outbox outbox;

@@ -1,14 +1,20 @@
 #include "client/dialer.h"
 
+#include "link/units.h"
+
 #include <sodium.h>
 
 enum { RESEND_US = 200000 };
 
-void rt_dialer_start(rt_dialer *dialer, const rt_wire *wire)
+void rt_dialer_start(rt_dialer *dialer, const rt_wire *wire, uint32_t place)
 {
     RT_ASSERT(sodium_init() >= 0, "libsodium cannot start");
     *dialer = (rt_dialer){.path = RT_EVERY_PATH};
     dialer->knock = (rt_knock_packet){.kind = RT_PACKET_KNOCK, .version = RT_PROTOCOL_VERSION};
+    if (place < RT_ROUTES)
+        dialer->knock.route = (uint8_t)place;
+    else
+        memcpy(dialer->knock.hint, &place, sizeof dialer->knock.hint);
     randombytes_buf(dialer->knock.nonce, sizeof dialer->knock.nonce);
     memcpy(dialer->knock.key_start, wire->key, sizeof dialer->knock.key_start);
 }
@@ -32,7 +38,7 @@ static rt_reason greet(rt_dialer *dialer, const rt_wire *wire, int32_t path,
     if (wire->has_key && memcmp(gate->key, wire->key, RT_KEY_BYTES) != 0)
         return RT_REASON_WRONG_KEY;
 
-    dialer->hello = (rt_hello_packet){.kind = RT_PACKET_HELLO};
+    dialer->hello = (rt_hello_packet){.kind = RT_PACKET_HELLO, .route = gate->route};
     memcpy(dialer->hello.cookie, gate->cookie, sizeof gate->cookie);
     rt_key_pair ephemeral;
     rt_key_pair_init(&ephemeral, NULL);

@@ -18,10 +18,11 @@ typedef struct rt_dialer {
     uint8_t reset_token[RT_TAG_BYTES];
 } rt_dialer;
 
-void rt_dialer_start(rt_dialer *dialer, const rt_wire *wire);
+void rt_dialer_start(rt_dialer *dialer, const rt_wire *wire, uint32_t place);
 /* The handshake packet to send now, or none. */
 rt_bytes rt_dialer_due(rt_dialer *dialer, uint64_t now_us);
-/* Takes a packet during the handshake, and gives the reason if that cannot succeed. */
+/* Takes a packet during the handshake, and gives the reason if that cannot succeed.
+ * RT_REASON_TIMEOUT asks to start again. */
 rt_reason rt_dialer_receive(rt_dialer *dialer, const rt_wire *wire, int32_t path, rt_bytes packet);
 /* Whether the server says that it does not know this connection. */
 bool rt_dialer_is_reset(const rt_dialer *dialer, rt_bytes packet);

@@ -86,7 +86,7 @@ void rt_posts_translate(rt_client *client)
 static uint32_t read_number(const rt_client *client, rt_reader *in)
 {
     uint32_t number = rt_read_bounded(in, UINT32_MAX);
-    return number > client->number_base ? number - client->number_base : 0;
+    return number && (int32_t)(number - client->number_base) > 0 ? number - client->number_base : 0;
 }
 
 static bool deliver_refusal(rt_client *client, rt_reader *in)

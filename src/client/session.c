@@ -92,7 +92,16 @@ static bool take_seat(rt_client *client, rt_bytes body)
     } else {
         client->stats.resumes++;
     }
+    /* What the room had confirmed and then lost in a rollback is gone, and its numbers are free. */
+    if (seated.epoch != client->join.epoch &&
+        (int32_t)(seated.server_has - client->outbox.confirmed) < 0) {
+        client->number_base += seated.server_has - client->outbox.confirmed;
+        client->outbox.confirmed = seated.server_has;
+    }
     client->has_ticket = client->was_seated = true;
+    client->connection.place = seated.route;
+    client->code = seated.code;
+    client->join.epoch = seated.epoch;
     client->join.room = seated.room;
     client->join.turn = seated.turn;
     client->seat = seated.seat;
@@ -168,6 +177,8 @@ bool rt_session_receive(void *context, const rt_unit *unit)
     case RT_UNIT_LOOSE_POST:
         if (client->status == RT_STATUS_PLAYING || rt_queue_size(&client->waiting) > 0)
             hold(client, RT_UNIT_LOOSE_POST, 0, unit->body);
+        return true;
+    case RT_UNIT_NOTICE:
         return true;
     case RT_UNIT_CONFIRM:
         return rt_mail_read_confirm(&client->outbox, unit->body);

@@ -17,9 +17,11 @@ typedef struct rt_wire {
     uint32_t paths; /* the server's addresses: at least one */
     bool has_key;
     uint8_t key[RT_KEY_BYTES];
+    uint64_t nonce; /* random, and new for each client */
 
-    /* UDP opens every path at once. A WebSocket opens the given one, and then reports back. */
-    void (*open)(void *context, rt_transport transport, uint32_t path);
+    /* UDP opens every path at once. A WebSocket opens the given one, at /connect?to=PLACE, and
+     * then reports back. */
+    void (*open)(void *context, rt_transport transport, uint32_t path, uint32_t place);
     /* Nothing more may be reported of what was open. */
     void (*shut)(void *context);
     /* One datagram or one binary message. False if a WebSocket cannot take it yet. */

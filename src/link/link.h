@@ -45,6 +45,7 @@ typedef enum rt_unit_kind {
     RT_UNIT_RESYNC,
     RT_UNIT_CHALLENGE,
     RT_UNIT_RESPONSE,
+    RT_UNIT_NOTICE,
 } rt_unit_kind;
 
 typedef struct rt_unit {

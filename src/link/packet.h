@@ -1,7 +1,9 @@
-/* The datagrams. In those from a client, byte 1 names the worker that should get them.
+/* The datagrams. In those from a client, byte 1 is the route: the worker that should get
+ * them, counted from 1, or 0 for the supervisor.
  *
- *   KNOCK    client  1, route, version, nonce (8), start of the wanted key (4), zeros up to 64
- *   GATE     server  2, version, nonce (8), cookie (16), the server's key (32)
+ *   KNOCK    client  1, route, version, nonce (8), start of the wanted key (4), hint (2),
+ *                    zeros up to 64
+ *   GATE     server  2, version, nonce (8), cookie (16), the server's key (32), route
  *   HELLO    client  3, route, cookie (16), Noise message 1 with 8 zeros as its payload
  *   WELCOME  server  4, Noise message 2 with the connection's id (7) and reset token (16)
  *   REFUSE   server  5, cookie (16), reason
@@ -32,11 +34,11 @@ typedef enum rt_packet_kind {
 enum { RT_CONNECTION_ID_BYTES = 7, RT_NONCE_BYTES = 8, RT_HELLO_PADDING_BYTES = 8 };
 
 typedef struct rt_knock_packet {
-    uint8_t kind, route, version, nonce[RT_NONCE_BYTES], key_start[4], padding[49];
+    uint8_t kind, route, version, nonce[RT_NONCE_BYTES], key_start[4], hint[2], padding[47];
 } rt_knock_packet;
 
 typedef struct rt_gate_packet {
-    uint8_t kind, version, nonce[RT_NONCE_BYTES], cookie[RT_TAG_BYTES], key[RT_KEY_BYTES];
+    uint8_t kind, version, nonce[RT_NONCE_BYTES], cookie[RT_TAG_BYTES], key[RT_KEY_BYTES], route;
 } rt_gate_packet;
 
 typedef struct rt_hello_packet {

@@ -11,6 +11,14 @@ static void put_and_free(rt_link *link, rt_unit_kind kind, rt_writer *body)
     free(body->data);
 }
 
+uint32_t rt_join_hint(const rt_join *join)
+{
+    rt_reader ticket = rt_reader_of(join->ticket);
+    uint64_t room = join->ticket.size ? rt_read_u64(&ticket) : join->room;
+    return rt_hint_of(room ? room
+                           : rt_hash(rt_hash(0, rt_bytes_of_text(join->game)), join->options));
+}
+
 void rt_put_join(rt_link *link, const rt_join *join)
 {
     rt_writer out = {0};
@@ -24,6 +32,8 @@ void rt_put_join(rt_link *link, const rt_join *join)
     rt_write_blob(&out, join->ticket);
     rt_write_varint(&out, join->last_post);
     rt_write_varint(&out, join->turn);
+    rt_write_u64(&out, join->nonce);
+    rt_write_varint(&out, join->epoch);
     put_and_free(link, RT_UNIT_JOIN, &out);
 }
 
@@ -42,6 +52,8 @@ bool rt_read_join(rt_bytes body, rt_join *join)
     join->ticket = rt_read_blob(&in);
     join->last_post = rt_read_bounded(&in, UINT32_MAX);
     join->turn = rt_read_bounded(&in, UINT32_MAX);
+    join->nonce = rt_read_u64(&in);
+    join->epoch = rt_read_bounded(&in, UINT32_MAX);
     return rt_reader_done(&in) && join->options.size <= RT_MAX_OPTIONS_TEXT_BYTES &&
            rt_text_valid_bytes((const char *)join->options.data, join->options.size) ==
                join->options.size;
@@ -57,6 +69,9 @@ void rt_put_seated(rt_link *link, const rt_seated *seated)
     rt_write_varint(&out, seated->server_has);
     rt_write_varint(&out, seated->server_goes_on);
     rt_write_varint(&out, seated->hold_ms);
+    rt_write_varint(&out, seated->route);
+    rt_write_varint(&out, seated->epoch);
+    rt_write_u64(&out, seated->code);
     rt_write_blob(&out, seated->schema);
     rt_write_bytes(&out, seated->options.data, seated->options.size);
     put_and_free(link, RT_UNIT_SEATED, &out);
@@ -72,6 +87,9 @@ bool rt_read_seated(rt_bytes body, rt_seated *seated)
     seated->server_has = rt_read_bounded(&in, UINT32_MAX);
     seated->server_goes_on = rt_read_bounded(&in, UINT32_MAX);
     seated->hold_ms = rt_read_bounded(&in, UINT32_MAX);
+    seated->route = rt_read_bounded(&in, RT_ROUTES - 1);
+    seated->epoch = rt_read_bounded(&in, UINT32_MAX);
+    seated->code = rt_read_u64(&in);
     seated->schema = rt_read_blob(&in);
     seated->options = rt_read_rest(&in);
     return rt_reader_ok(&in);
@@ -93,6 +111,22 @@ bool rt_read_close(rt_bytes body, rt_reason *reason, char detail[RT_MAX_DETAIL_B
     *reason = (rt_reason)rt_read_bounded(&in, 255);
     rt_read_text(&in, detail, RT_MAX_DETAIL_BYTES + 1);
     return rt_reader_done(&in);
+}
+
+void rt_put_notice(rt_link *link, rt_notice notice)
+{
+    rt_writer out = {0};
+    rt_write_varint(&out, notice.kind);
+    rt_write_varint(&out, notice.number);
+    put_and_free(link, RT_UNIT_NOTICE, &out);
+}
+
+bool rt_read_notice(rt_bytes body, rt_notice *notice)
+{
+    rt_reader in = rt_reader_of(body);
+    notice->kind = rt_read_bounded(&in, UINT32_MAX);
+    notice->number = rt_read_varint(&in);
+    return rt_reader_ok(&in);
 }
 
 void rt_write_predicted(rt_writer *out, const rt_type *record, const void *entity)

@@ -2,13 +2,16 @@
  *
  *   JOIN     varint version, blob game, u64 hash of the client's schema, blob name, blob options,
  *            varint room, byte 1 to spectate, blob ticket, varint the last post that the client
- *            has, varint turn (0 until this client has been seated)
+ *            has, varint turn (0 until this client has been seated), u64 nonce, varint epoch
  *   SEATED   varint room, varint seat, the ticket, varint turn, varint the last post that the
- *            server has, varint the post after which the server goes on, varint hold in ms, blob
- *            schema (empty if its hash was the client's), then the options as an RT_EXACT value
- *   CLOSE    varint reason, blob detail
+ *            server has, varint the post after which the server goes on, varint hold in ms, varint
+ *            route, varint epoch, u64 code, blob schema (empty if its hash was the client's), then
+ * the options as an RT_EXACT value CLOSE    varint reason, blob detail NOTICE   varint kind, varint
+ * number; a kind that the reader does not know means nothing
  *
- * The turn counts the clients that have had the seat, so that an earlier one cannot resume. */
+ * The turn counts the clients that have had the seat, so that an earlier one cannot resume. The
+ * nonce is the same in all of one client's JOINs, so that one whose answer was lost takes no second
+ * seat. */
 #ifndef RT_LINK_UNITS_H
 #define RT_LINK_UNITS_H
 
@@ -17,31 +20,56 @@
 
 enum { RT_TICKET_BYTES = 30, RT_MAX_OPTIONS_TEXT_BYTES = 6000 };
 
+/* A client dials a place: a route below RT_ROUTES, or else a hint from which the supervisor guesses
+ * the route. A wrong guess costs a redirect. */
+enum { RT_ROUTES = 256, RT_PLACES = 65536 };
+
+typedef enum rt_notice_kind {
+    RT_NOTICE_REDIRECT, /* ends the connection; `number` is the route to dial */
+    RT_NOTICE_CODE,     /* the room has new rules for the same schema; `number` is their hash */
+} rt_notice_kind;
+
+typedef struct rt_notice {
+    uint32_t kind;
+    uint64_t number;
+} rt_notice;
+
 typedef struct rt_join {
     uint32_t version;
     char game[RT_MAX_NAME_BYTES + 1], name[RT_MAX_NAME_BYTES + 1];
-    uint64_t schema_hash, room;
+    uint64_t schema_hash, room, nonce;
     rt_bytes options, ticket;
     bool spectate;
-    uint32_t last_post, turn;
+    uint32_t last_post, turn, epoch;
 } rt_join;
 
 typedef struct rt_seated {
-    uint64_t room;
+    uint64_t room, code;
     rt_seat seat;
     uint8_t ticket[RT_TICKET_BYTES];
-    uint32_t turn, server_has, server_goes_on, hold_ms;
+    uint32_t turn, server_has, server_goes_on, hold_ms, route, epoch;
     rt_bytes schema, options;
 } rt_seated;
+
+static inline uint32_t rt_hint_of(uint64_t hash)
+{
+    return RT_ROUTES + (uint32_t)hash % (RT_PLACES - RT_ROUTES);
+}
+
+/* Of the room that it names, or else of its game and options. */
+uint32_t rt_join_hint(const rt_join *join);
 
 void rt_put_join(rt_link *link, const rt_join *join);
 void rt_put_seated(rt_link *link, const rt_seated *seated);
 void rt_put_close(rt_link *link, rt_reason reason, const char *detail);
 
+void rt_put_notice(rt_link *link, rt_notice notice);
+
 /* These borrow from `body`, and give false if it is malformed. Of a JOIN in another version, only
  * the version is read. */
 bool rt_read_join(rt_bytes body, rt_join *join);
 bool rt_read_seated(rt_bytes body, rt_seated *seated);
+bool rt_read_notice(rt_bytes body, rt_notice *notice);
 bool rt_read_close(rt_bytes body, rt_reason *reason, char detail[RT_MAX_DETAIL_BYTES + 1]);
 
 /* An entity's `predicted` leaves as RT_EXACT values, as a CORRECTION holds them. */

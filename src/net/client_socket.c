@@ -10,6 +10,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 #include <poll.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -57,12 +58,12 @@ static int open_socket(const rt_native *native, uint32_t path)
     return opened;
 }
 
-static void open_wire(void *context, rt_transport transport, uint32_t path)
+static void open_wire(void *context, rt_transport transport, uint32_t path, uint32_t place)
 {
     rt_native *native = context;
     native->open = transport;
     if (transport == RT_TRANSPORT_WEBSOCKET) {
-        rt_websocket_open(native, path);
+        rt_websocket_open(native, path, place);
         return;
     }
     native->sockets_opened++;
@@ -163,6 +164,8 @@ static rt_result prepare(rt_native *native, rt_wire *wire, const rt_client_desc 
     if (rt_url_parse(&native->url, desc->url, error) != RT_OK ||
         look_up(native, &all_loopback, error) != RT_OK)
         return RT_ERROR_INVALID;
+    RT_ASSERT(sodium_init() >= 0, "libsodium cannot start");
+    randombytes_buf(&wire->nonce, sizeof wire->nonce);
     wire->paths = native->paths;
     wire->has_key = native->url.has_key;
     memcpy(wire->key, native->url.key, sizeof wire->key);

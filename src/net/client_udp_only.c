@@ -3,8 +3,9 @@
 
 const bool rt_websocket_is_built = false;
 
-void rt_websocket_open(rt_native *native, uint32_t path)
+void rt_websocket_open(rt_native *native, uint32_t path, uint32_t place)
 {
+    (void)place;
     (void)native;
     (void)path;
 }

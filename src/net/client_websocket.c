@@ -94,7 +94,7 @@ static void start_tls(void)
     lws_context_destroy(lws_create_context(&info));
 }
 
-void rt_websocket_open(rt_native *native, uint32_t path)
+void rt_websocket_open(rt_native *native, uint32_t path, uint32_t place)
 {
     static pthread_once_t tls_started = PTHREAD_ONCE_INIT;
     const rt_url *url = &native->url;
@@ -109,11 +109,13 @@ void rt_websocket_open(rt_native *native, uint32_t path)
         websocket->context ? lws_create_vhost(websocket->context, &setup) : NULL;
     char host[sizeof url->host + 16];
     snprintf(host, sizeof host, strchr(url->host, ':') ? "[%s]:%u" : "%s:%u", url->host, url->port);
+    char request[32];
+    snprintf(request, sizeof request, "/connect?to=%u", place);
     struct lws_client_connect_info info = {.context = websocket->context,
                                            .vhost = vhost,
                                            .address = native->addresses[path],
                                            .port = url->port,
-                                           .path = "/connect",
+                                           .path = request,
                                            .host = host,
                                            .ssl_connection = url->tls ? LCCSCF_USE_SSL : 0,
                                            .alpn = "http/1.1",

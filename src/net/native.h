@@ -26,7 +26,7 @@ uint64_t rt_native_deadline(const rt_native *native);
 
 /* From client_websocket.c, or from client_udp_only.c in its place. */
 extern const bool rt_websocket_is_built;
-void rt_websocket_open(rt_native *native, uint32_t path);
+void rt_websocket_open(rt_native *native, uint32_t path, uint32_t place);
 void rt_websocket_shut(rt_native *native);
 bool rt_websocket_send(rt_native *native, rt_bytes bytes);
 void rt_websocket_receive(rt_native *native);

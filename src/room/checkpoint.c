@@ -1,23 +1,35 @@
 /* A room as bytes. One walk over the room both saves and loads it, so the two cannot drift apart.
  *
- *   byte     format version, 1
+ *   byte     format version, 2
  *   u64      the schema's hash
- *   then the room's own numbers, its options and state, its pools, seats, timers and zone links,
- *   in the order of the functions below. Counts are varints, records are RT_EXACT values. */
+ *   u64      the events so far
+ *   u64      the room's age in ms
+ *   varint   its tick
+ *   then its other numbers, its options and state, its pools, seats, timers and zone links, in the
+ *   order of the functions below; zeros to the end of the byte; and what `save` gave, as a blob
+ *   the people's outboxes; zeros to the end of the byte
+ *   u32      how many bytes came before the outboxes
+ *
+ * Counts are varints, and records are RT_EXACT values. Outboxes shrink as clients confirm, which is
+ * no event, so the room's hash is of what comes before them. */
 #include "room/parts.h"
-
-#include "base/random.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { FORMAT_VERSION = 1, KEPT_JOURNAL_BYTES = 65536 };
+enum {
+    FORMAT_VERSION = 2,
+    KEPT_JOURNAL_BYTES = 65536,
+    /* With twice the checkpoint's size on top: saving then costs less than the journal it ends. */
+    LEAST_JOURNAL_BYTES = 256,
+    MOST_TICKLESS_EVENTS = 256,
+};
 
 /* Exactly one of `out` and `in` is set. */
 typedef struct archive {
     rt_writer *out;
     rt_reader *in;
-    bool with_outboxes; /* they shrink as clients confirm, which is no event */
+
 } archive;
 
 static bool is_good(const archive *file)
@@ -180,8 +192,10 @@ static void walk_seat(archive *file, rt_room *room, rt_seat index)
     if (plays)
         mended_record(file, room->schema->input, rt_seat_input(room, index));
     walk_view(file, room, seat);
-    if (file->with_outboxes)
-        walk_outbox(file, seat);
+    if (seat->occupant != RT_PERSON)
+        return;
+    seat->turn = number(file, seat->turn);
+    raw(file, &seat->nonce, sizeof seat->nonce);
 }
 
 static void walk_timers(archive *file, rt_timers *timers)
@@ -220,17 +234,68 @@ static void walk_links(archive *file, rt_room *room)
     }
 }
 
+static void walk_head(archive *file, rt_checkpoint_head *head)
+{
+    require(file, number(file, FORMAT_VERSION) == FORMAT_VERSION);
+    raw(file, &head->schema_hash, sizeof head->schema_hash);
+    raw(file, &head->events, sizeof head->events);
+    raw(file, &head->time_ms, sizeof head->time_ms);
+    head->tick = number(file, head->tick);
+    require(file, head->time_ms < RT_MAX_AGE_MS);
+}
+
+static void end_byte(archive *file)
+{
+    if (file->in)
+        rt_read_bits(file->in, -file->in->at_bit % 8);
+    else
+        rt_write_bits(file->out, 0, -file->out->bits % 8);
+}
+
+void rt_save(rt_room *room, const void *bytes, size_t size)
+{
+    rt_writer *saved = &room->rules->saved;
+    RT_ASSERT(room->rules->watch->callback == RT_ROOM_CALLBACK(save),
+              "call rt_save only from `save`");
+    RT_ASSERT(size <= RT_MAX_STATE_BYTES - saved->bits / 8, "save at most 256 MiB");
+    rt_write_bytes(saved, bytes, size);
+}
+
+void rt_room_load_attached(rt_room *room, rt_bytes saved)
+{
+    rt_watch_room(room, RT_NO_EVENT);
+    if (room->events > 0)
+        RT_CALL(room, load, room, saved.data, saved.size);
+}
+
+static void walk_attached(archive *file, rt_room *room)
+{
+    rt_writer *saved = &room->rules->saved;
+    saved->bits = 0;
+    end_byte(file);
+    if (file->in) {
+        /* A copy is aligned for any type. */
+        rt_bytes bytes = rt_read_blob(file->in);
+        rt_write_bytes(saved, bytes.data, bytes.size);
+        return;
+    }
+    rt_watch_room(room, RT_NO_EVENT);
+    if (room->events > 0)
+        RT_CALL(room, save, room);
+    room->rules->watch->callback = RT_NO_CALLBACK;
+    rt_write_blob(file->out, rt_written(saved));
+}
+
 static void walk_room(archive *file, rt_room *room)
 {
     const rt_schema *schema = room->schema;
-    uint64_t schema_hash = schema->hash;
-    require(file, number(file, FORMAT_VERSION) == FORMAT_VERSION);
-    raw(file, &schema_hash, sizeof schema_hash);
-    require(file, schema_hash == schema->hash);
-
-    room->tick = number(file, room->tick);
-    raw(file, &room->time_ms, sizeof room->time_ms);
-    require(file, room->time_ms < RT_MAX_AGE_MS);
+    rt_checkpoint_head head = {schema->hash, room->events, room->time_ms, room->tick};
+    walk_head(file, &head);
+    require(file, head.schema_hash == schema->hash);
+    room->events = head.events;
+    room->time_ms = head.time_ms;
+    room->tick = head.tick;
+    room->epoch = number(file, room->epoch);
     raw(file, &room->random, sizeof room->random);
     room->last_serial = number(file, room->last_serial);
     room->bot_target = count(file, room->bot_target, schema->max_seats);
@@ -251,6 +316,45 @@ static void walk_room(archive *file, rt_room *room)
         walk_seat(file, room, seat);
     walk_timers(file, &room->timers);
     walk_links(file, room);
+    walk_attached(file, room);
+}
+
+static void walk_checkpoint(archive *file, rt_room *room)
+{
+    walk_room(file, room);
+    uint32_t hashed_bytes = (uint32_t)((file->in ? file->in->at_bit : file->out->bits) / 8);
+    for (rt_seat seat = 0; seat < (rt_seat)rt_all_seats(room->schema); seat++)
+        if (room->seats[seat].occupant == RT_PERSON)
+            walk_outbox(file, &room->seats[seat]);
+    end_byte(file);
+    uint32_t stated = hashed_bytes;
+    raw(file, &stated, sizeof stated);
+    require(file, stated == hashed_bytes);
+    room->checkpoint_tick = room->tick;
+}
+
+bool rt_checkpoint_read_head(rt_bytes checkpoint, rt_checkpoint_head *head)
+{
+    rt_reader in = rt_reader_of(checkpoint);
+    *head = (rt_checkpoint_head){0};
+    walk_head(&(archive){.in = &in}, head);
+    return rt_reader_ok(&in);
+}
+
+uint64_t rt_checkpoint_hash(rt_bytes checkpoint)
+{
+    uint32_t hashed_bytes = 0;
+    if (checkpoint.size >= sizeof hashed_bytes)
+        memcpy(&hashed_bytes, checkpoint.data + checkpoint.size - sizeof hashed_bytes,
+               sizeof hashed_bytes);
+    return rt_hash(0, (rt_bytes){checkpoint.data, RT_MIN(hashed_bytes, checkpoint.size)});
+}
+
+bool rt_room_needs_checkpoint(const rt_room *room)
+{
+    uint32_t most_ticks = room->schema->tick_hz ? room->schema->tick_hz : MOST_TICKLESS_EVENTS;
+    return room->tick - room->checkpoint_tick >= most_ticks ||
+           room->journal.bits > 2 * room->checkpoint.bits + 8 * (size_t)LEAST_JOURNAL_BYTES;
 }
 
 void rt_room_checkpoint(rt_room *room)
@@ -262,22 +366,26 @@ void rt_room_checkpoint(rt_room *room)
         room->journal = room->checkpoint = (rt_writer){0};
     }
     room->checkpoint.bits = room->journal.bits = 0;
-    walk_room(&(archive){.out = &room->checkpoint, .with_outboxes = true}, room);
+    room->told_bytes = 0;
+    walk_checkpoint(&(archive){.out = &room->checkpoint}, room);
 }
 
 rt_room *rt_room_restore(rt_rules *rules, rt_bytes checkpoint, rt_bytes journal,
                          rt_room_hooks hooks)
 {
     /* What the journal does was told to the host when it first happened. */
-    rt_room *room = rt_room_allocate(rules, (rt_room_hooks){0});
+    rt_room *room = rt_room_allocate(rules, (rt_room_hooks){.id = hooks.id});
     rt_reader in = rt_reader_of(checkpoint);
-    walk_room(&(archive){.in = &in, .with_outboxes = true}, room);
+    walk_checkpoint(&(archive){.in = &in}, room);
     rt_write_bytes(&room->checkpoint, checkpoint.data, checkpoint.size);
+    if (rt_reader_done(&in))
+        rt_room_load_attached(room, rt_written(&rules->saved));
     if (!rt_reader_done(&in) || !rt_replay_journal(room, journal)) {
         rt_room_destroy(room);
         return NULL;
     }
     room->hooks = hooks;
+    room->told_bytes = (uint32_t)rt_written(&room->journal).size;
     return room;
 }
 

@@ -1,46 +1,10 @@
-/* Journalling events, running them, and running a journal again.
- *
- * The journal is one entry after another:
- *   byte     kind, + 16 if a seat follows, + 32 if a number follows, + 64 if bytes follow
- *   varint   seat
- *   varint   number
- *   blob     bytes
- * What is left out is zero. The checkpoint that it follows carries the format's version. */
+/* Journalling events, running them, and running a journal again. */
 #include "room/parts.h"
 
 #include "base/text.h"
-
-enum { KIND_MASK = 15, HAS_SEAT = 16, HAS_NUMBER = 32, HAS_BYTES = 64 };
-
-/* With twice the checkpoint's size on top: saving then costs less than the journal that it ends. */
-enum { LEAST_JOURNAL_BYTES = 256 };
+#include "room/journal.h"
 
 enum { MOST_VIEW_ROUNDS = 8 };
-
-static void write_event(rt_writer *out, const rt_event *event)
-{
-    rt_write_bits(out,
-                  event->kind | (event->seat ? HAS_SEAT : 0) | (event->number ? HAS_NUMBER : 0) |
-                      (event->bytes.size ? HAS_BYTES : 0),
-                  8);
-    if (event->seat)
-        rt_write_varint(out, (uint32_t)event->seat);
-    if (event->number)
-        rt_write_varint(out, event->number);
-    if (event->bytes.size)
-        rt_write_blob(out, event->bytes);
-}
-
-static rt_event read_event(rt_reader *in)
-{
-    uint32_t head = (uint32_t)rt_read_bits(in, 8);
-    rt_reader_require(in, head < 2 * HAS_BYTES);
-    rt_event event = {.kind = head & KIND_MASK};
-    event.seat = head & HAS_SEAT ? (rt_seat)rt_read_bounded(in, UINT32_MAX) : 0;
-    event.number = head & HAS_NUMBER ? rt_read_varint(in) : 0;
-    event.bytes = head & HAS_BYTES ? rt_read_blob(in) : rt_bytes_of_text("");
-    return event;
-}
 
 static void mend(rt_room *room)
 {
@@ -65,12 +29,12 @@ static void run_tick(rt_room *room)
 {
     room->tick++;
     room->time_ms = (uint64_t)room->tick * 1000 / room->schema->tick_hz;
-    rt_run_timers(room, room->time_ms);
-    if (!room->close_detail) {
+    if (!room->muted)
+        rt_run_timers(room, room->time_ms);
+    if (!room->close_detail && !room->muted) {
         rt_think(room);
         rt_step_entities(room);
-        if (room->rules->room.tick)
-            room->rules->room.tick(room);
+        RT_CALL(room, tick, room);
     }
     rt_settle(room);
 }
@@ -87,7 +51,15 @@ static bool makes_sense(const rt_room *room, const rt_event *event)
     const rt_seat_state *seat = rt_taken_seat(room, event->seat);
     bool is_person = seat && seat->occupant == RT_PERSON;
     bool plays = (uint32_t)event->seat < schema->max_seats;
+    if ((room->events == 0) != (event->kind == RT_EVENT_CREATE))
+        return false;
     switch (event->kind) {
+    case RT_EVENT_CREATE:
+        return true;
+    case RT_EVENT_CLAIM:
+        return is_person && event->number > seat->turn && event->number <= UINT32_MAX;
+    case RT_EVENT_ROLLBACK:
+        return event->number > room->epoch && event->number <= UINT32_MAX;
     case RT_EVENT_TICK:
         return schema->tick_hz > 0;
     case RT_EVENT_TIME:
@@ -130,9 +102,20 @@ static void set_away(rt_room *room, rt_seat seat, bool away)
     room->seats[seat].away = away;
     room->seats[seat].lag = 0;
     rt_value_reset(room->schema->input, rt_seat_input(room, seat));
-    void (*callback)(rt_room *, rt_seat) = away ? room->rules->room.away : room->rules->room.back;
-    if (callback && (uint32_t)seat < room->schema->max_seats)
-        callback(room, seat);
+    if ((uint32_t)seat >= room->schema->max_seats)
+        return;
+    if (away)
+        RT_CALL(room, away, room, seat);
+    else
+        RT_CALL(room, back, room, seat);
+}
+
+/* What clients were sent since is unknown, so whatever had not been confirmed is let go. */
+static void roll_back(rt_room *room, uint32_t epoch)
+{
+    room->epoch = epoch;
+    for (rt_seat_state *seat = room->seats; seat < room->seats + rt_all_seats(room->schema); seat++)
+        rt_outbox_restart(&seat->outbox, seat->outbox.confirmed + seat->outbox.count);
 }
 
 /* Runs an event that calls the rules, other than a tick. */
@@ -143,18 +126,25 @@ static void run_happening(rt_room *room, const rt_event *event, int32_t message_
     room->tick += !ticks;
     switch (event->kind) {
     case RT_EVENT_TIME:
-        rt_run_timers(room, event->number);
+        if (!room->muted)
+            rt_run_timers(room, event->number);
         break;
     case RT_EVENT_JOIN:
         if (event->bytes.size)
             memcpy(name, event->bytes.data, event->bytes.size);
-        rt_seat_person(room, event->seat, name);
+        if (!room->muted)
+            rt_seat_person(room, event->seat, name, event->number);
         break;
     case RT_EVENT_LEAVE:
         rt_unseat(room, event->seat, (rt_reason)event->number);
         break;
     case RT_EVENT_MESSAGE:
-        rt_handle_incoming(room, event->seat, (uint32_t)message_type, event->number);
+        if (room->muted)
+            rt_send_refusal(room, event->seat,
+                            event->number ? room->seats[event->seat].received : 0,
+                            RT_REASON_CRASHED, rt_bytes_of_text("the game failed on this message"));
+        else
+            rt_handle_incoming(room, event->seat, (uint32_t)message_type, event->number);
         break;
     default:
         set_away(room, event->seat, event->kind == RT_EVENT_AWAY);
@@ -186,11 +176,41 @@ static int32_t screen_message(rt_room *room, rt_event *event, rt_error *why)
     return type;
 }
 
+static bool only_passes_time(const rt_room *room, const rt_event *event)
+{
+    return event->kind == RT_EVENT_TIME && event->number < rt_heap_next_due(&room->timers.heap);
+}
+
+static void journal(rt_room *room, rt_event event, bool dropped)
+{
+    bool can_wait = event.kind == RT_EVENT_INPUT || only_passes_time(room, &event);
+    event.kind |= dropped ? RT_EVENT_DROPPED : 0;
+    rt_journal_write(&room->journal, &event);
+    if (can_wait || !room->hooks.journal)
+        return;
+    rt_bytes all = rt_written(&room->journal);
+    room->hooks.journal(room->hooks.context,
+                        (rt_bytes){all.data + room->told_bytes, all.size - room->told_bytes});
+    room->told_bytes = (uint32_t)all.size;
+}
+
 static void run(rt_room *room, const rt_event *event, int32_t message_type)
 {
     if (event->kind == RT_EVENT_MESSAGE || event->kind == RT_EVENT_REFUSED)
         room->seats[event->seat].received += event->number % 2;
+    if (room->muted && (event->kind == RT_EVENT_TICK || event->kind == RT_EVENT_TIME))
+        rt_skip_timer(room, (rt_timer)event->seat);
     switch (event->kind) {
+    case RT_EVENT_CREATE:
+        RT_CALL(room, create, room);
+        rt_settle(room);
+        break;
+    case RT_EVENT_CLAIM:
+        room->seats[event->seat].turn = (uint32_t)event->number;
+        break;
+    case RT_EVENT_ROLLBACK:
+        roll_back(room, (uint32_t)event->number);
+        break;
     case RT_EVENT_TICK:
         run_tick(room);
         break;
@@ -208,7 +228,7 @@ static void run(rt_room *room, const rt_event *event, int32_t message_type)
         room->closed = true;
         break;
     default:
-        if (event->kind == RT_EVENT_TIME && event->number < rt_heap_next_due(&room->timers.heap))
+        if (only_passes_time(room, event))
             room->time_ms = event->number;
         else
             run_happening(room, event, message_type);
@@ -217,10 +237,10 @@ static void run(rt_room *room, const rt_event *event, int32_t message_type)
 
 bool rt_room_apply(rt_room *room, rt_event event)
 {
+    bool dropped = event.kind & RT_EVENT_DROPPED;
+    event.kind &= ~RT_EVENT_DROPPED;
     if (room->closed || !makes_sense(room, &event))
         return false;
-    if (room->journal.bits > 2 * room->checkpoint.bits + 8 * (size_t)LEAST_JOURNAL_BYTES)
-        rt_room_checkpoint(room);
     /* A tick's teleports stand until here so that the tick's frames can show them. */
     for (uint32_t type = 0; room->teleports_shown && type < room->schema->entities.count; type++)
         memset(room->pools[type].teleported, 0, room->pools[type].words * sizeof(uint64_t));
@@ -229,8 +249,11 @@ bool rt_room_apply(rt_room *room, rt_event event)
     rt_error why;
     rt_event_kind asked = event.kind;
     int32_t message_type = asked == RT_EVENT_MESSAGE ? screen_message(room, &event, &why) : -1;
-    write_event(&room->journal, &event);
+    journal(room, event, dropped);
+    rt_watch_room(room, room->events++);
+    room->muted = dropped;
     run(room, &event, message_type);
+    room->muted = false;
     return event.kind == asked;
 }
 
@@ -239,7 +262,7 @@ bool rt_replay_journal(rt_room *room, rt_bytes journal)
     rt_reader in = rt_reader_of(journal);
     room->replaying = true;
     while (rt_bits_left(&in) > 0) {
-        rt_event event = read_event(&in);
+        rt_event event = rt_journal_read(&in);
         rt_reader_require(&in, rt_reader_ok(&in) && rt_room_apply(room, event));
     }
     room->replaying = false;

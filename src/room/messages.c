@@ -136,6 +136,7 @@ void rt_handle_incoming(rt_room *room, rt_seat from, uint32_t type, bool reliabl
     const rt_message_type *declared = &room->schema->messages.items[type];
     free(room->rejection);
     room->rejection = NULL;
+    room->rules->watch->callback = RT_MESSAGE_CALLBACKS + type;
     if (declared->reply)
         answer(room, from, type);
     else if (room->rules->handlers[type].message)

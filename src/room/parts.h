@@ -4,6 +4,30 @@
 
 #include "room/room.h"
 
+/* Calls one of the room's own callbacks, if the rules have it. */
+#define RT_CALL(room_, name, ...)                                             \
+    (rt_will_call((room_), (room_)->rules->room.name, RT_ROOM_CALLBACK(name)) \
+         ? (room_)->rules->room.name(__VA_ARGS__)                             \
+         : (void)0)
+
+static inline bool rt_will_call(const rt_room *room, bool is_defined, uint32_t callback)
+{
+    if (!is_defined || room->muted)
+        return false;
+    room->rules->watch->callback = callback;
+    return true;
+}
+
+/* Before anything that may call the rules. */
+static inline void rt_watch_room(const rt_room *room, uint64_t event)
+{
+    volatile rt_watch *watch = room->rules->watch;
+    watch->room = room->hooks.id;
+    watch->event = event;
+    watch->callback = RT_NO_CALLBACK;
+    watch->beat++;
+}
+
 /* room.c */
 rt_room *rt_room_allocate(rt_rules *rules, rt_room_hooks hooks);
 char *rt_copy_detail(const char *detail);
@@ -25,7 +49,7 @@ void rt_mend_entities(rt_room *room);
 /* NULL for an empty seat or a number that is none. */
 rt_seat_state *rt_taken_seat(const rt_room *room, rt_seat seat);
 void *rt_seat_input(const rt_room *room, rt_seat seat);
-void rt_seat_person(rt_room *room, rt_seat seat, const char *name);
+void rt_seat_person(rt_room *room, rt_seat seat, const char *name, uint64_t nonce);
 void rt_unseat(rt_room *room, rt_seat seat, rt_reason reason);
 void rt_unseat_everyone(rt_room *room, rt_reason reason);
 void rt_seat_clear(rt_room *room, rt_seat seat);
@@ -36,6 +60,8 @@ void rt_think(rt_room *room);
 /* timers.c */
 void rt_timer_start(rt_timers *timers, rt_timer_state timer);
 void rt_run_timers(rt_room *room, uint64_t until_ms);
+/* Passes over the timer's next call. */
+void rt_skip_timer(rt_room *room, rt_timer timer);
 void rt_timers_free(rt_timers *timers);
 
 /* messages.c */

@@ -27,7 +27,7 @@ rt_room *rt_room_allocate(rt_rules *rules, rt_room_hooks hooks)
     return room;
 }
 
-rt_room *rt_room_create(rt_rules *rules, uint64_t seed, const void *options, rt_room_hooks hooks)
+rt_room *rt_room_prepare(rt_rules *rules, uint64_t seed, const void *options, rt_room_hooks hooks)
 {
     rt_room *room = rt_room_allocate(rules, hooks);
     room->random = seed;
@@ -35,10 +35,14 @@ rt_room *rt_room_create(rt_rules *rules, uint64_t seed, const void *options, rt_
     room->bot_target = room->schema->bots;
     if (options)
         memcpy(room->options, options, room->schema->options->size);
-    if (rules->room.create)
-        rules->room.create(room);
-    rt_settle(room);
     rt_room_checkpoint(room);
+    return room;
+}
+
+rt_room *rt_room_create(rt_rules *rules, uint64_t seed, const void *options, rt_room_hooks hooks)
+{
+    rt_room *room = rt_room_prepare(rules, seed, options, hooks);
+    rt_room_apply(room, (rt_event){.kind = RT_EVENT_CREATE});
     return room;
 }
 
@@ -46,6 +50,10 @@ void rt_room_destroy(rt_room *room)
 {
     if (!room)
         return;
+    if (room->attached) {
+        rt_watch_room(room, RT_NO_EVENT);
+        RT_CALL(room, release, room);
+    }
     for (rt_seat seat = 0; seat < (rt_seat)rt_all_seats(room->schema); seat++)
         rt_seat_clear(room, seat);
     for (uint32_t type = 0; type < room->schema->entities.count; type++)
@@ -63,6 +71,16 @@ void rt_room_destroy(rt_room *room)
     free(room->checkpoint.data);
     free(room->journal.data);
     free(room);
+}
+
+void rt_attach(rt_room *room, void *pointer)
+{
+    room->attached = pointer;
+}
+
+void *rt_attached(const rt_room *room)
+{
+    return room->attached;
 }
 
 void *rt_state(rt_room *room)

@@ -5,6 +5,7 @@
 
 #include "base/bitset.h"
 #include "base/heap.h"
+#include "base/random.h"
 #include "room/post.h"
 #include "room/rules.h"
 
@@ -36,6 +37,8 @@ typedef enum rt_eye { RT_EYE_NONE, RT_EYE_FOLLOWS, RT_EYE_FIXED } rt_eye;
 typedef struct rt_seat_state {
     rt_occupant occupant;
     uint32_t serial; /* tells this stay from others in the same seat */
+    uint32_t turn;   /* how many clients have had it */
+    uint64_t nonce;  /* of the JOIN that took it, so that one sent again finds it */
     int32_t team;
     uint32_t lag;      /* how far its screen runs behind, in RT_LAG_STEPS_PER_TICK */
     uint32_t received; /* the number of its last reliable message */
@@ -77,6 +80,9 @@ typedef struct rt_room_hooks {
     void (*unseat)(void *context, rt_seat seat, rt_reason reason, const char *detail);
     void (*log)(void *context, const char *line);
     void *context;
+    /* The journal's newest bytes, before the last event in them runs. Inputs wait for the next. */
+    void (*journal)(void *context, rt_bytes bytes);
+    uint64_t id; /* what the rules' watch calls the room */
 } rt_room_hooks;
 
 struct rt_room {
@@ -85,7 +91,10 @@ struct rt_room {
     rt_room_hooks hooks;
 
     uint32_t tick;
+    uint32_t epoch;  /* rises when the room is rolled back */
+    uint64_t events; /* journalled so far */
     uint64_t time_ms, random;
+    void *attached;
     void *state, *options;
     rt_pool *pools;
     rt_seat_state *seats;
@@ -94,6 +103,7 @@ struct rt_room {
     uint32_t last_serial, bot_target, hold_ms;
     bool bot_plays, locked, has_kicked, teleports_shown;
     bool closed;        /* RT_EVENT_CLOSE has run, and no event may follow */
+    bool muted;         /* the event that is running was dropped, so the rules do not hear of it */
     bool replaying;     /* rt_room_restore is running the journal */
     char *close_detail; /* not NULL once the room should be given RT_EVENT_CLOSE */
     char *rejection;    /* from rt_reject */
@@ -103,20 +113,27 @@ struct rt_room {
 
     /* The room as it once was, and the events since. Together they make it again. */
     rt_writer checkpoint, journal;
+    uint32_t checkpoint_tick;
+    uint32_t told_bytes; /* of the journal, to `hooks.journal` */
 };
 
 typedef enum rt_event_kind {
     RT_EVENT_TICK,
     RT_EVENT_TIME,  /* without a tick: the room is now `number` ms old */
-    RT_EVENT_JOIN,  /* `seat` from rt_room_free_seat; `bytes` is the name */
+    RT_EVENT_JOIN,  /* `seat` from rt_room_free_seat; `bytes` is the name; `number` the nonce */
     RT_EVENT_LEAVE, /* `number` is the reason */
     RT_EVENT_AWAY,
     RT_EVENT_BACK,
-    RT_EVENT_INPUT,   /* `bytes` is the input, or empty for the same; `number` is the lag */
-    RT_EVENT_MESSAGE, /* `bytes` is a post; `number` is 1 if it came reliably */
-    RT_EVENT_REFUSED, /* `number` is 2 * reason, plus 1 if it came reliably; `bytes` says why */
-    RT_EVENT_CLOSE,   /* `number` is the reason */
-    RT_EVENT_KINDS
+    RT_EVENT_INPUT,    /* `bytes` is the input, or empty for the same; `number` is the lag */
+    RT_EVENT_MESSAGE,  /* `bytes` is a post; `number` is 1 if it came reliably */
+    RT_EVENT_REFUSED,  /* `number` is 2 * reason, plus 1 if it came reliably; `bytes` says why */
+    RT_EVENT_CLOSE,    /* `number` is the reason */
+    RT_EVENT_CREATE,   /* every room's first */
+    RT_EVENT_CLAIM,    /* another client has taken over the seat; `number` is its turn */
+    RT_EVENT_ROLLBACK, /* what followed this point is lost; `number` is the new epoch */
+    RT_EVENT_KINDS,
+    /* Added to the kind of an event that crashed the rules: see rt_journal_bury. */
+    RT_EVENT_DROPPED = 128,
 } rt_event_kind;
 
 typedef struct rt_event {
@@ -126,7 +143,10 @@ typedef struct rt_event {
     rt_bytes bytes;
 } rt_event;
 
-/* Runs `create`. `options` has the layout of the schema's; NULL gives the defaults. */
+/* A room that waits for RT_EVENT_CREATE, with its checkpoint. `options` has the layout of the
+ * schema's; NULL gives the defaults. */
+rt_room *rt_room_prepare(rt_rules *rules, uint64_t seed, const void *options, rt_room_hooks hooks);
+/* Prepares a room and runs `create`. */
 rt_room *rt_room_create(rt_rules *rules, uint64_t seed, const void *options, rt_room_hooks hooks);
 void rt_room_destroy(rt_room *room);
 
@@ -137,15 +157,36 @@ bool rt_room_apply(rt_room *room, rt_event event);
 /* Where the next person would sit, perhaps in a bot's place; RT_NO_SEAT if nowhere. */
 rt_seat rt_room_free_seat(const rt_room *room, bool spectator);
 
-/* Replaces the checkpoint and empties the journal. The room does so itself when the journal has
- * outgrown the checkpoint. */
+/* Replaces the checkpoint and empties the journal. */
 void rt_room_checkpoint(rt_room *room);
+/* True once the journal has outgrown the checkpoint, or holds a second of play. */
+bool rt_room_needs_checkpoint(const rt_room *room);
 /* NULL if the bytes are not a checkpoint and a journal of this game. Their form is checked, but
  * there is no checksum: a changed value gives another room. */
 rt_room *rt_room_restore(rt_rules *rules, rt_bytes checkpoint, rt_bytes journal,
                          rt_room_hooks hooks);
 /* Of everything that decides what the room does next. It is never sent to a client. */
 uint64_t rt_room_hash(rt_room *room);
+
+/* Runs `load` with what `save` gave. rt_room_restore does so itself, unless the rules have no
+ * `load`: the bytes then stay in `rules->saved` until the next room is saved or restored. */
+void rt_room_load_attached(rt_room *room, rt_bytes saved);
+
+typedef struct rt_checkpoint_head {
+    uint64_t schema_hash, events, time_ms;
+    uint32_t tick;
+} rt_checkpoint_head;
+
+/* False for bytes that do not start like a checkpoint of this version. */
+bool rt_checkpoint_read_head(rt_bytes checkpoint, rt_checkpoint_head *head);
+/* rt_room_hash of the room that it holds. */
+uint64_t rt_checkpoint_hash(rt_bytes checkpoint);
+
+/* Tells one stay in a seat from every other, also from those that a rollback has undone. */
+static inline uint32_t rt_stay_of(uint32_t serial, uint64_t nonce)
+{
+    return serial + (uint32_t)rt_mix(nonce);
+}
 
 static inline uint32_t rt_all_seats(const rt_schema *schema)
 {

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 static void bind_callbacks(rt_rules *rules, const char *table)
@@ -29,6 +30,7 @@ rt_rules *rt_rules_create(const rt_game *game, rt_error *error)
         return NULL;
     rt_rules *rules = RT_NEW(rt_rules, 1);
     rules->schema = schema;
+    rules->watch = &rules->own_watch;
     rules->entities = RT_ARENA_NEW(&schema->arena, rt_entity_rules, schema->entities.count);
     rules->handlers = RT_ARENA_NEW(&schema->arena, rt_handler, schema->messages.count);
     rules->incoming = RT_ARENA_NEW(&schema->arena, char, schema->largest_message_size);
@@ -45,6 +47,28 @@ void rt_rules_destroy(rt_rules *rules)
         return;
     rt_schema_destroy(rules->schema);
     free(rules->encoded.data);
+    free(rules->saved.data);
     free((void *)rules->reported.items);
     free(rules);
+}
+
+void rt_name_callback(const rt_schema *schema, uint32_t callback, char name[RT_CALLBACK_NAME_BYTES])
+{
+    static const char *const of_room[] = {"",      "create", "join", "leave",  "away",
+                                          "back",  "watch",  "tick", "timer",  "think",
+                                          "close", "save",   "load", "release"};
+    static const char *const of_entity[] = {"steer_", "move_", "sees_", "enter_", "exit_"};
+    _Static_assert(sizeof of_room == sizeof(rt_room_rules) + sizeof(void *), "name each callback");
+    uint32_t entity = (callback - RT_ENTITY_CALLBACKS) / 8;
+    uint32_t message = callback - RT_MESSAGE_CALLBACKS;
+    const char *head = callback < RT_LENGTH(of_room) ? of_room[callback] : "";
+    const char *tail = "";
+    if (entity < schema->entities.count && callback % 8 < RT_LENGTH(of_entity)) {
+        head = of_entity[callback % 8];
+        tail = schema->entities.items[entity].record->name;
+    } else if (message < schema->messages.count) {
+        head = "on_";
+        tail = schema->messages.items[message].record->name;
+    }
+    snprintf(name, RT_CALLBACK_NAME_BYTES, "%s%s", head, tail);
 }

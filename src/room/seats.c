@@ -152,15 +152,18 @@ static void occupy(rt_room *room, rt_seat seat, rt_occupant occupant, const char
     room->players += plays;
     room->spectators += !plays;
     room->bots += occupant == RT_BOT;
-    void (*callback)(rt_room *, rt_seat) = plays ? room->rules->room.join : room->rules->room.watch;
-    if (callback)
-        callback(room, seat);
+    if (plays)
+        RT_CALL(room, join, room, seat);
+    else
+        RT_CALL(room, watch, room, seat);
 }
 
-void rt_seat_person(rt_room *room, rt_seat seat, const char *name)
+void rt_seat_person(rt_room *room, rt_seat seat, const char *name, uint64_t nonce)
 {
     if (rt_is_bot(room, seat))
         rt_unseat(room, seat, RT_REASON_KICKED);
+    room->seats[seat].nonce = nonce;
+    room->seats[seat].turn = 1;
     occupy(room, seat, RT_PERSON, name);
 }
 
@@ -184,8 +187,8 @@ static void run_leave(rt_room *room, rt_seat seat, rt_reason reason)
     room->players -= plays;
     room->spectators -= !plays;
     room->bots -= rt_is_bot(room, seat);
-    if (plays && room->rules->room.leave)
-        room->rules->room.leave(room, seat, reason);
+    if (plays)
+        RT_CALL(room, leave, room, seat, reason);
 }
 
 static void release(rt_room *room, rt_seat seat, rt_reason reason, const char *detail)
@@ -203,7 +206,7 @@ void rt_unseat(rt_room *room, rt_seat seat, rt_reason reason)
             if (rt_pool_item(pool, slot)->owner == seat)
                 rt_despawn(room, rt_pool_item(pool, slot));
     release(room, seat, reason, room->seats[seat].kick_detail);
-    if (room->players == room->bots && room->spectators == 0)
+    if (room->players == room->bots && room->spectators == 0 && !room->schema->lasting_s)
         rt_close(room, NULL);
 }
 
@@ -213,8 +216,7 @@ void rt_unseat_everyone(rt_room *room, rt_reason reason)
     for (rt_seat seat = 0; seat < end; seat++)
         if (rt_taken_seat(room, seat))
             run_leave(room, seat, reason);
-    if (room->rules->room.close)
-        room->rules->room.close(room);
+    RT_CALL(room, close, room);
     for (rt_seat seat = 0; seat < end; seat++)
         release(room, seat, reason, room->close_detail);
 }
@@ -233,7 +235,7 @@ static void carry_out_kicks(rt_room *room)
 void rt_settle_seats(rt_room *room)
 {
     carry_out_kicks(room);
-    if (room->close_detail || room->last_serial == 0)
+    if (room->close_detail || room->last_serial == 0 || room->muted)
         return;
     while (room->bots > 0 && room->players > room->bot_target)
         rt_unseat(room, spare_bot(room), RT_REASON_KICKED);
@@ -248,7 +250,7 @@ void rt_think(rt_room *room)
         return;
     RT_EACH_SEAT(seat, room)
         if (rt_is_bot(room, seat) || (room->seats[seat].away && room->bot_plays)) {
-            room->rules->room.think(room, seat, rt_seat_input(room, seat));
+            RT_CALL(room, think, room, seat, rt_seat_input(room, seat));
             rt_mend_and_report(room, room->schema->input, rt_seat_input(room, seat));
         }
 }

@@ -54,9 +54,9 @@ rt_timer rt_every(rt_room *room, uint32_t period_ms, int32_t tag, uint32_t subje
     return start(room, period_ms, true, tag, subject);
 }
 
-void rt_cancel(rt_room *room, rt_timer timer)
+/* NULL if it is not running. */
+static rt_timer_state *find(const rt_timers *timers, rt_timer timer)
 {
-    rt_timers *timers = &room->timers;
     /* By age, which stays in order when the ids wrap. */
     uint32_t age = timers->last_id - timer;
     uint32_t low = 0;
@@ -67,8 +67,23 @@ void rt_cancel(rt_room *room, rt_timer timer)
         else
             high = middle;
     }
-    if (low < timers->started_count && timers->started.items[low]->alarm.order == timer)
-        rt_heap_set(&timers->heap, &timers->started.items[low]->alarm, RT_NEVER);
+    rt_timer_state *found = low < timers->started_count ? timers->started.items[low] : NULL;
+    return found && found->alarm.order == timer && found->alarm.place ? found : NULL;
+}
+
+void rt_cancel(rt_room *room, rt_timer timer)
+{
+    rt_timer_state *found = find(&room->timers, timer);
+    if (found)
+        rt_heap_set(&room->timers.heap, &found->alarm, RT_NEVER);
+}
+
+void rt_skip_timer(rt_room *room, rt_timer timer)
+{
+    rt_timer_state *found = find(&room->timers, timer);
+    if (found)
+        rt_heap_set(&room->timers.heap, &found->alarm,
+                    found->period_ms ? found->alarm.due + found->period_ms : RT_NEVER);
 }
 
 void rt_run_timers(rt_room *room, uint64_t until_ms)
@@ -81,8 +96,9 @@ void rt_run_timers(rt_room *room, uint64_t until_ms)
         room->time_ms = RT_MAX(room->time_ms, due_ms);
         if (timer->period_ms)
             rt_heap_set(&room->timers.heap, alarm, due_ms + timer->period_ms);
-        if (room->rules->room.timer)
-            room->rules->room.timer(room, timer->tag, timer->subject);
+        room->rules->watch->timer = alarm->order;
+        RT_CALL(room, timer, room, timer->tag, timer->subject);
+        room->rules->watch->timer = 0;
     }
     room->time_ms = until_ms;
 }

@@ -8,7 +8,8 @@ enum { MAX_LINKS = 4096 };
 static const uint32_t end_of_chain = UINT32_MAX;
 
 typedef struct crossing {
-    void (*callback)(rt_room *room, rt_seat seat, rt_id id);
+    uint32_t type;
+    bool enters;
     rt_seat seat;
     rt_id id;
 } crossing;
@@ -143,11 +144,11 @@ static void find_candidates(rt_room *room, const rt_pool *pool, rt_seat seat)
         rt_sight(&scratch->found, slot, true);
 }
 
-static void note_crossing(rt_room *room, void (*callback)(rt_room *, rt_seat, rt_id), rt_seat seat,
-                          rt_id id)
+static void note_crossing(rt_room *room, crossing crossed)
 {
-    if (callback)
-        RT_APPEND(room->view_scratch->crossings) = (crossing){callback, seat, id};
+    const rt_entity_rules *rules = &room->rules->entities[crossed.type];
+    if (crossed.enters ? rules->enter : rules->exit)
+        RT_APPEND(room->view_scratch->crossings) = crossed;
 }
 
 static int ascending(const void *a, const void *b)
@@ -160,6 +161,7 @@ static int ascending(const void *a, const void *b)
 static bool passes_fog(rt_room *room, uint32_t type, rt_seat seat, uint32_t slot)
 {
     const rt_entity *entity = rt_pool_item(&room->pools[type], slot);
+    room->rules->watch->callback = RT_ENTITY_CALLBACK(type, sees);
     return entity->owner == seat || room->rules->entities[type].sees(room, seat, entity);
 }
 
@@ -204,14 +206,14 @@ static void replace_view(rt_room *room, uint32_t type, rt_seat seat)
         uint32_t slot = i < old.count ? (old.items[i] & mask) - first_slot : end_of_chain;
         for (; *arrival < slot; arrival++) {
             RT_APPEND(fresh) = ids[*arrival];
-            note_crossing(room, rules.enter, seat, ids[*arrival]);
+            note_crossing(room, (crossing){type, true, seat, ids[*arrival]});
         }
         if (i == old.count)
             break;
         if (marks[slot] == RT_IS_SEEN && (!rules.sees || passes_fog(room, type, seat, slot)))
             RT_APPEND(fresh) = old.items[i];
         else
-            note_crossing(room, rules.exit, seat, old.items[i]);
+            note_crossing(room, (crossing){type, false, seat, old.items[i]});
         marks[slot] = RT_UNSEEN;
     }
     room->seats[seat].visible[type] = fresh;
@@ -266,7 +268,9 @@ bool rt_update_views(rt_room *room)
             update_type(room, type);
     for (uint32_t i = 0; i < scratch->crossings.count; i++) {
         const crossing *crossed = &scratch->crossings.items[i];
-        crossed->callback(room, crossed->seat, crossed->id);
+        const rt_entity_rules *rules = &room->rules->entities[crossed->type];
+        if (rt_will_call(room, true, RT_ENTITY_CALLBACK(crossed->type, enter) + !crossed->enters))
+            (crossed->enters ? rules->enter : rules->exit)(room, crossed->seat, crossed->id);
     }
     return scratch->crossings.count > 0;
 }

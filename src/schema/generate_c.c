@@ -285,7 +285,10 @@ static void emit_rules(rt_generator *out)
                  "    void (*tick)(rt_room *room);\n"
                  "    void (*timer)(rt_room *room, int32_t tag, uint32_t subject);\n"
                  "    void (*think)(rt_room *room, rt_seat seat, Input *input);\n"
-                 "    void (*close)(rt_room *room);\n");
+                 "    void (*close)(rt_room *room);\n"
+                 "    void (*save)(rt_room *room);\n"
+                 "    void (*load)(rt_room *room, const void *bytes, size_t size);\n"
+                 "    void (*release)(rt_room *room);\n");
     for (uint32_t i = 0; i < schema->entities.count; i++) {
         const char *name = schema->entities.items[i].record->name;
         rt_emit(out,

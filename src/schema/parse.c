@@ -12,9 +12,9 @@
 
 enum { DEFAULT_TICK_HZ = 30, DEFAULT_SEATS = 16, DEFAULT_REWIND_MS = 500 };
 
-enum setting { GAME, TICK, SEATS, SPECTATORS, TEAMS, BOTS, VIEW, REWIND, SETTING_COUNT };
-static const char *const setting_words[SETTING_COUNT] = {"game",  "tick", "seats", "spectators",
-                                                         "teams", "bots", "view",  "rewind"};
+enum setting { GAME, TICK, SEATS, SPECTATORS, TEAMS, BOTS, VIEW, REWIND, LASTING, SETTING_COUNT };
+static const char *const setting_words[SETTING_COUNT] = {
+    "game", "tick", "seats", "spectators", "teams", "bots", "view", "rewind", "lasting"};
 static const char *const declaration_words[RT_DECLARE_COUNT] = {
     "enum", "struct", "entity", "message", "request", "state", "input", "options"};
 /* The first three are in the order of their kinds. */
@@ -94,6 +94,7 @@ static void parse_setting(rt_parser *parser, enum setting setting)
 {
     static const char tick_fix[] = "write for example `tick 30`, or `tick none`";
     static const char rewind_fix[] = "write for example `rewind 250ms`";
+    static const char lasting_fix[] = "write for example `lasting 10s`";
     rt_tokens *tokens = &parser->tokens;
     rt_schema *schema = parser->schema;
     switch (setting) {
@@ -119,6 +120,10 @@ static void parse_setting(rt_parser *parser, enum setting setting)
         break;
     case VIEW:
         parse_view(tokens, schema);
+        break;
+    case LASTING:
+        schema->lasting_s = rt_take_count(tokens, 1, RT_MAX_LASTING_S, lasting_fix);
+        rt_expect(tokens, "s", lasting_fix);
         break;
     default:
         schema->rewind_ms = rt_take_count(tokens, 1, RT_MAX_REWIND_MS, rewind_fix);
@@ -197,8 +202,8 @@ static void read_outline(rt_parser *parser, const rt_token *settings[SETTING_COU
             note_declaration(parser, kind, word);
         } else if (setting == SETTING_COUNT) {
             rt_tokens_fail(tokens, word,
-                           "use game, tick, seats, spectators, teams, bots, view, rewind, enum, "
-                           "struct, entity, state, input, options, message or request",
+                           "use game, tick, seats, spectators, teams, bots, view, rewind, lasting, "
+                           "enum, struct, entity, state, input, options, message or request",
                            "no declaration starts with `%.*s`", RT_TOKEN_TEXT(word));
         } else if (settings[setting]) {
             rt_tokens_fail(tokens, word, "remove one", "`%s` is set twice", setting_words[setting]);

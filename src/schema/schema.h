@@ -33,6 +33,7 @@ enum {
     RT_MAX_TEAMS = 256,
     RT_MAX_TICK_HZ = 240,
     RT_MAX_REWIND_MS = 1000,
+    RT_MAX_LASTING_S = 86400,
     RT_DEFAULT_RATE_PER_S = 100,
     RT_ITEMS_OFFSET = 4, /* of `items` in bytes, a list or a map */
 };
@@ -134,6 +135,7 @@ typedef struct rt_schema {
     uint32_t tick_hz; /* 0 for `tick none` */
     uint32_t min_seats, max_seats, spectators, teams, bots;
     uint32_t rewind_ms; /* 0 unless some entity has `rewind` */
+    uint32_t lasting_s; /* between a world's saves to disk; 0 for rooms that end when empty */
     rt_view_kind view;
     float view_size[3]; /* the radius three times, or a zone's sides; 0 where there is no side */
 

@@ -2,6 +2,7 @@
 #include "server/hosting.h"
 
 #include "base/text.h"
+#include "server/library.h"
 
 #include <sodium.h>
 #include <stdlib.h>
@@ -112,6 +113,21 @@ rt_result rt_host_set_option(rt_host *host, const char *setting, rt_error *error
         return rt_fail(error, RT_ERROR_INVALID, "\"%s\" names no game that is being run", setting);
     return rt_record_assign(game->rules->schema->options, game->options, setting + size + 1, true,
                             error);
+}
+
+rt_result rt_load_games(rt_host *host, const rt_server_desc *desc, rt_error *error)
+{
+    for (const rt_served_game *served = desc->games; served < desc->games + desc->game_count;
+         served++) {
+        const rt_game *game =
+            served->game ? served->game : rt_library_open_file(served->library, error);
+        if (!game || rt_host_add_game(host, game, error) != RT_OK)
+            return RT_ERROR_INVALID;
+    }
+    for (uint32_t i = 0; i < desc->setting_count; i++)
+        if (rt_host_set_option(host, desc->settings[i], error) != RT_OK)
+            return RT_ERROR_INVALID;
+    return RT_OK;
 }
 
 bool rt_host_run(rt_host *host, uint64_t now_us)

@@ -60,6 +60,8 @@ const char *rt_host_game_name(const rt_host *host, uint32_t game);
 /* "GAME.OPTION=VALUE": the default for new rooms. */
 rt_result rt_host_set_option(rt_host *host, const char *setting, rt_error *error);
 
+#include <roomtick/server.h>
+rt_result rt_load_games(rt_host *host, const rt_server_desc *desc, rt_error *error);
 void rt_host_datagram(rt_host *host, uint64_t now_us, const rt_address *from, rt_bytes bytes);
 
 /* `stream` is the caller's name for a WebSocket. The peer lasts until either side closes it. */

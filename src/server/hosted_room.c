@@ -102,8 +102,8 @@ rt_hosted_room *rt_hosted_room_create(rt_host *host, rt_hosted_game *game, const
         (rt_listing){.id = drawn[0], .game = game->number, .seats = (uint16_t)schema->max_seats};
     hosted->entry.listing.options_hash = rt_options_hash(host, schema->options, options);
     hosted->seats = RT_NEW(rt_hosted_seat, rt_all_seats(schema));
-    hosted->room =
-        rt_room_create(game->rules, drawn[1], options, (rt_room_hooks){on_unseat, on_log, hosted});
+    hosted->room = rt_room_create(game->rules, drawn[1], options,
+                                  (rt_room_hooks){on_unseat, on_log, hosted, NULL, 0});
     rt_snapshot_init(&hosted->snapshot, &game->encoder, hosted->room);
     if (schema->tick_hz) {
         uint64_t slice = host->now_us * schema->tick_hz / (1000000 / SLICES) + 1;
@@ -248,6 +248,8 @@ void rt_hosted_room_serve(rt_hosted_room *hosted)
     }
     if (has_news)
         send_frames(hosted);
+    if (rt_room_needs_checkpoint(room))
+        rt_room_checkpoint(room);
     if (has_news && room->close_detail) {
         rt_hosted_room_close(hosted, RT_REASON_ROOM_CLOSED);
         return;

@@ -1,6 +1,7 @@
 #include "server/key_file.h"
 
 #include "base/text.h"
+#include "net/files.h"
 #include "net/url.h"
 
 #include <errno.h>
@@ -8,24 +9,14 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 static const char heading[] = "roomtick-key 1";
 
-static void make_folders(char *path)
-{
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mkdir(path, strchr(slash + 1, '/') ? 0777 : 0700);
-        *slash = '/';
-    }
-}
-
 /* Written aside and linked into place, so that neither a crash nor a second server leaves half. */
-static bool create(char *path)
+static bool create(const char *path)
 {
-    make_folders(path);
+    rt_make_folders(path);
     char aside[PATH_MAX + 8];
     snprintf(aside, sizeof aside, "%s.XXXXXX", path);
     int file = mkstemp(aside);

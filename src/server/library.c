@@ -2,40 +2,80 @@
 
 #include "base/memory.h"
 #include "base/text.h"
+#include "net/files.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <limits.h>
+#include <sodium.h>
 #include <stdio.h>
-#include <string.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-static const rt_game *load(const char *path, rt_error *error)
+static uint64_t hash_code(rt_bytes file, rt_bytes key)
+{
+    uint64_t hash[2];
+    crypto_generichash_state state;
+    crypto_generichash_init(&state, NULL, 0, sizeof hash);
+    crypto_generichash_update(&state, file.data, file.size);
+    crypto_generichash_update(&state, key.data, key.size);
+    crypto_generichash_final(&state, (uint8_t *)hash, sizeof hash);
+    return RT_MAX(hash[0], 1);
+}
+
+rt_result rt_library_read(rt_library *library, const rt_served_game *served, rt_error *error)
+{
+    RT_ASSERT(served->game || served->library, "give each rt_served_game a `game` or a `library`");
+    *library = (rt_library){.linked = served->game};
+    const char *path = served->game ? "/proc/self/exe" : served->library;
+    rt_bytes file;
+    if (!rt_read_file(path, RT_MAX_LIBRARY_BYTES, &file))
+        return rt_fail(error, RT_ERROR_INVALID, "cannot load %s: %s", path, strerror(errno));
+    library->code = hash_code(file, rt_bytes_of_text(served->game ? served->game->schema : ""));
+    if (served->game)
+        free((void *)file.data);
+    else
+        library->bytes = file;
+    return RT_OK;
+}
+
+/* The caller knows the file by a better name than `path`. */
+static const rt_game *open_unnamed(const char *path, rt_error *error)
+{
+    void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const rt_game *game = handle ? dlsym(handle, "rt_this_game") : NULL;
+    const char *cause = handle ? "it has no RT_GAME(...), so it is not a game" : dlerror();
+    size_t named = strncmp(cause, path, strlen(path)) == 0 ? strlen(path) + strlen(": ") : 0;
+    if (!game)
+        rt_fail(error, RT_ERROR_INVALID, "%s", cause + named);
+    return game;
+}
+
+const rt_game *rt_library_open(const rt_library *library, rt_error *error)
+{
+    if (library->linked)
+        return library->linked;
+    /* It stays open: debuggers find the symbols through it, and dlopen must not see its name twice.
+     */
+    int file = memfd_create("roomtick-game", MFD_CLOEXEC);
+    if (file < 0 || !rt_write_all(file, library->bytes)) {
+        rt_fail(error, RT_ERROR_SYSTEM, "%s", strerror(errno));
+        return NULL;
+    }
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), file);
+    return open_unnamed(path, error);
+}
+
+const rt_game *rt_library_open_file(const char *path, rt_error *error)
 {
     /* Without a slash, dlopen would search the system's folders. */
     char local[PATH_MAX];
     snprintf(local, sizeof local, "%s%s", strchr(path, '/') ? "" : "./", path);
-    void *library = dlopen(local, RTLD_NOW | RTLD_LOCAL);
-    if (!library) {
-        rt_fail(error, RT_ERROR_INVALID, "cannot load %s", dlerror());
-        return NULL;
-    }
-    const rt_game *game = dlsym(library, "rt_this_game");
+    rt_error cause;
+    const rt_game *game = open_unnamed(local, &cause);
     if (!game)
-        rt_fail(error, RT_ERROR_INVALID, "%s is not a game: it has no RT_GAME(...)", path);
+        rt_fail(error, RT_ERROR_INVALID, "cannot load %s: %s", path, cause.text);
     return game;
-}
-
-rt_result rt_load_games(rt_host *host, const rt_server_desc *desc, rt_error *error)
-{
-    for (const rt_served_game *served = desc->games; served < desc->games + desc->game_count;
-         served++) {
-        RT_ASSERT(served->game || served->library,
-                  "give each rt_served_game a `game` or a `library`");
-        const rt_game *game = served->game ? served->game : load(served->library, error);
-        if (!game || rt_host_add_game(host, game, error) != RT_OK)
-            return RT_ERROR_INVALID;
-    }
-    for (uint32_t i = 0; i < desc->setting_count; i++)
-        if (rt_host_set_option(host, desc->settings[i], error) != RT_OK)
-            return RT_ERROR_INVALID;
-    return RT_OK;
 }

@@ -1,12 +1,24 @@
+/* A game's code: a shared library, or rules that are linked into this program. */
 #ifndef RT_SERVER_LIBRARY_H
 #define RT_SERVER_LIBRARY_H
 
-#include "server/host.h"
+#include "base/bits.h"
 
 #include <roomtick/server.h>
 
-/* Adds the games to the host, loading those that are libraries, which then stay loaded; and applies
- * the settings. */
-rt_result rt_load_games(rt_host *host, const rt_server_desc *desc, rt_error *error);
+enum { RT_MAX_LIBRARY_BYTES = 512 << 20 };
+
+typedef struct rt_library {
+    uint64_t code;  /* a hash of the file, or of this program and the schema; never 0 */
+    rt_bytes bytes; /* the file as it was read; release with free() */
+    const rt_game *linked;
+} rt_library;
+
+/* Runs none of it. */
+rt_result rt_library_read(rt_library *library, const rt_served_game *served, rt_error *error);
+
+/* These load for good. The first uses the bytes, whatever has become of the file since. */
+const rt_game *rt_library_open(const rt_library *library, rt_error *error);
+const rt_game *rt_library_open_file(const char *path, rt_error *error);
 
 #endif

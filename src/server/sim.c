@@ -110,9 +110,9 @@ static void post(rt_sim_client *client, errand errand, rt_bytes bytes)
     rt_queue_push_blob(&client->sim->to_server, RT_BYTES_OF(head), bytes);
 }
 
-static void open_wire(void *context, rt_transport transport, uint32_t path)
+static void open_wire(void *context, rt_transport transport, uint32_t path, uint32_t place)
 {
-    (void)path;
+    (void)path, (void)place;
     rt_sim_client *client = context;
     client->transport = transport;
     client->is_cut = client->is_blocked = false;

@@ -112,7 +112,7 @@ static void send_datagram(void *context, const rt_address *to, rt_bytes bytes)
     send_down(context, 0, bytes);
 }
 
-static void open_wire(void *context, rt_transport transport, uint32_t path)
+static void open_wire(void *context, rt_transport transport, uint32_t path, uint32_t place)
 {
     (void)context, (void)transport, (void)path;
 }

@@ -14,6 +14,7 @@ export interface Bridge {
     room: number,
     spectate: boolean,
     predicts: boolean,
+    nonce: number,
   ): number;
   opened(nowMs: number): void;
   received(nowMs: number, at: number, size: number): void;

@@ -119,7 +119,8 @@ export class LiveRoom {
   private create(game: Game, { name, options = {}, ticket, room, spectate }: JoinOptions): void {
     const { core, news } = this;
     const texts = core.strings(game.schema, name ?? "", optionsText(options), ticket ?? "");
-    const fault = core.bridge.create(...texts, roomNumber(room), !!spectate, !!this.steps);
+    const nonce = Math.random() * 2 ** 53;
+    const fault = core.bridge.create(...texts, roomNumber(room), !!spectate, !!this.steps, nonce);
     if (fault) throw new RoomtickError("invalid", core.heap.text(fault));
 
     const layout = (this.layout = readLayout(core));
@@ -149,7 +150,7 @@ export class LiveRoom {
   private imports(): Imports {
     const { tables, news } = this;
     return {
-      open: () => this.wire.open(),
+      open: (_context, _transport, _path, place) => this.wire.open(place),
       shut: () => this.wire.shut(),
       send: (at, size) => this.wire.send(this.core.heap.refresh().bytes, at, size),
       step: (type, entity, input, dt, tick) => this.steps!.run(type, entity, input, dt, tick),

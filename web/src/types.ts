@@ -53,6 +53,7 @@ export type Reason =
   | "too_frequent"
   | "rejected"
   | "unreachable"
+  | "crashed"
   | "unknown" // from a newer server
   | "invalid" // the program gave a wrong value
   | "closed" // the program used a room that it has left

@@ -38,11 +38,11 @@ export class Wire {
     this.events = events;
   }
 
-  open(): void {
+  open(place: number): void {
     const fail = (why: string): void => this.events.failed(`${this.url}: ${why}`);
     let socket: Socket;
     try {
-      socket = this.socket = new this.Socket(this.url);
+      socket = this.socket = new this.Socket(`${this.url}?to=${place}`);
     } catch (error) {
       // The core is running now, and must not be entered twice.
       return queueMicrotask(() => fail(describe(error)));

@@ -5,7 +5,8 @@
 #define FROM_HOST(name) __attribute__((import_module("host"), import_name(#name)))
 #define TO_HOST(name) __attribute__((export_name(#name)))
 
-FROM_HOST(open) void host_open(void *context, rt_transport transport, uint32_t path);
+FROM_HOST(open)
+void host_open(void *context, rt_transport transport, uint32_t path, uint32_t place);
 FROM_HOST(shut) void host_shut(void *context);
 FROM_HOST(send) bool host_send(const void *bytes, size_t size);
 FROM_HOST(spawn) void host_spawn(rt_client *from, uint32_t type, const void *entity);
@@ -72,7 +73,7 @@ static void tell_state(rt_client *from, const void *state, uint64_t fields)
 /* Gives NULL, or what is wrong. */
 TO_HOST(create)
 const char *create(const char *schema, const char *name, const char *options, const char *ticket,
-                   double room, bool spectate, bool predicts)
+                   double room, bool spectate, bool predicts, double nonce)
 {
     rt_game game = {RT_GAME_ABI, schema, NULL};
     rt_client_desc desc = {
@@ -94,6 +95,7 @@ const char *create(const char *schema, const char *name, const char *options, co
     };
     rt_wire wire = {.has_websocket = true,
                     .paths = 1,
+                    .nonce = (uint64_t)nonce,
                     .open = host_open,
                     .shut = host_shut,
                     .send = send_bytes};
