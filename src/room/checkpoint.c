@@ -203,9 +203,7 @@ static void walk_timers(archive *file, rt_timers *timers)
     timers->last_id = number(file, timers->last_id);
     uint32_t total = count(file, timers->heap.count, RT_MAX_TIMERS);
     for (uint32_t i = 0, at = 0; i < total && is_good(file); i++) {
-        rt_timer_state timer = {0};
-        while (file->out && !timer.alarm.place)
-            timer = *timers->started.items[at++];
+        rt_timer_state timer = file->out ? *rt_next_timer(timers, &at) : (rt_timer_state){0};
         raw(file, &timer.alarm.due, sizeof timer.alarm.due);
         require(file, timer.alarm.due != RT_NEVER);
         timer.alarm.order = number(file, timer.alarm.order);
@@ -268,22 +266,27 @@ void rt_room_load_attached(rt_room *room, rt_bytes saved)
         RT_CALL(room, load, room, saved.data, saved.size);
 }
 
-static void walk_attached(archive *file, rt_room *room)
+rt_bytes rt_room_save_attached(rt_room *room)
 {
-    rt_writer *saved = &room->rules->saved;
-    saved->bits = 0;
-    end_byte(file);
-    if (file->in) {
-        /* A copy is aligned for any type. */
-        rt_bytes bytes = rt_read_blob(file->in);
-        rt_write_bytes(saved, bytes.data, bytes.size);
-        return;
-    }
+    room->rules->saved.bits = 0;
     rt_watch_room(room, RT_NO_EVENT);
     if (room->events > 0)
         RT_CALL(room, save, room);
     room->rules->watch->callback = RT_NO_CALLBACK;
-    rt_write_blob(file->out, rt_written(saved));
+    return rt_written(&room->rules->saved);
+}
+
+static void walk_attached(archive *file, rt_room *room)
+{
+    end_byte(file);
+    if (file->out) {
+        rt_write_blob(file->out, rt_room_save_attached(room));
+        return;
+    }
+    /* A copy is aligned for any type. */
+    rt_bytes bytes = rt_read_blob(file->in);
+    room->rules->saved.bits = 0;
+    rt_write_bytes(&room->rules->saved, bytes.data, bytes.size);
 }
 
 static void walk_room(archive *file, rt_room *room)
@@ -367,6 +370,7 @@ void rt_room_checkpoint(rt_room *room)
     }
     room->checkpoint.bits = room->journal.bits = 0;
     room->told_bytes = 0;
+    memset(room->sent, 0, rt_post_tags(room->schema) * sizeof *room->sent);
     walk_checkpoint(&(archive){.out = &room->checkpoint}, room);
 }
 

@@ -38,6 +38,12 @@ static rt_writer *start_post(rt_room *room, uint32_t tag)
     return out;
 }
 
+/* For the determinism check, which would not find an unreliable post in any outbox. */
+static void note_sent(rt_room *room, uint32_t tag, rt_to to, rt_bytes post)
+{
+    room->sent[tag] = rt_hash(rt_hash(room->sent[tag], RT_BYTES_OF(to)), post);
+}
+
 static bool is_addressed(const rt_room *room, rt_to to, rt_seat seat)
 {
     switch (to.kind) {
@@ -62,6 +68,7 @@ void rt_send(rt_room *room, rt_to to, uint32_t type, const void *message)
     rt_mend_and_report(room, declared->record, room->rules->outgoing);
     rt_writer *out = start_post(room, rt_post_tag(type, false));
     rt_value_write(out, declared->record, room->rules->outgoing, RT_WIRE);
+    note_sent(room, rt_post_tag(type, false), to, rt_written(out));
 
     if (to.kind == RT_TO_SEAT) {
         deliver(room, (rt_seat)to.which, rt_written(out), declared->unreliable);
@@ -79,6 +86,7 @@ void rt_send_refusal(rt_room *room, rt_seat seat, uint32_t number, rt_reason rea
     rt_write_varint(out, number);
     rt_write_varint(out, reason);
     rt_write_blob(out, detail);
+    note_sent(room, RT_POST_REFUSAL, rt_to_seat(seat), rt_written(out));
     deliver(room, seat, rt_written(out), number == 0);
 }
 
@@ -128,6 +136,7 @@ static void answer(rt_room *room, rt_seat from, uint32_t type)
     rt_writer *out = start_post(room, rt_post_tag(type, true));
     rt_write_varint(out, number);
     rt_value_write(out, reply, rules->reply, RT_WIRE);
+    note_sent(room, rt_post_tag(type, true), rt_to_seat(from), rt_written(out));
     deliver(room, from, rt_written(out), false);
 }
 

@@ -34,6 +34,10 @@ char *rt_copy_detail(const char *detail);
 /* Mends what the rules wrote, and logs the first fault in each field. */
 void rt_mend_and_report(rt_room *room, const rt_type *record, void *value);
 
+/* checkpoint.c */
+/* Runs `save`. The bytes last until the next room is saved or restored. */
+rt_bytes rt_room_save_attached(rt_room *room);
+
 /* entities.c */
 void rt_pool_init(rt_pool *pool, const rt_schema *schema, const rt_entity_type *type);
 void rt_pool_free(rt_pool *pool);
@@ -62,6 +66,8 @@ void rt_timer_start(rt_timers *timers, rt_timer_state timer);
 void rt_run_timers(rt_room *room, uint64_t until_ms);
 /* Passes over the timer's next call. */
 void rt_skip_timer(rt_room *room, rt_timer timer);
+/* The running timers, oldest first: start `at` at 0, and call it once for each in the heap. */
+const rt_timer_state *rt_next_timer(const rt_timers *timers, uint32_t *at);
 void rt_timers_free(rt_timers *timers);
 
 /* messages.c */

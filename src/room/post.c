@@ -1,5 +1,26 @@
 #include "room/post.h"
 
+const rt_type *rt_post_record(const rt_schema *schema, uint32_t tag)
+{
+    if (tag == RT_POST_REFUSAL)
+        return NULL;
+    const rt_message_type *declared = &schema->messages.items[(tag - 1) / 2];
+    return tag % 2 ? declared->record : declared->reply;
+}
+
+bool rt_post_read(const rt_schema *schema, rt_bytes post, rt_post_head *head, void *value)
+{
+    rt_reader in = rt_reader_of(post);
+    *head = (rt_post_head){.tag = rt_read_bounded(&in, rt_post_tags(schema) - 1)};
+    head->record = rt_post_record(schema, head->tag);
+    if (!head->record)
+        return head->tag == RT_POST_REFUSAL && rt_reader_ok(&in);
+    if (head->tag % 2 == 0)
+        head->number = rt_read_bounded(&in, UINT32_MAX);
+    rt_value_read(&in, head->record, value, RT_WIRE);
+    return rt_reader_done(&in);
+}
+
 bool rt_outbox_push(rt_outbox *outbox, rt_bytes post)
 {
     if (rt_queue_size(&outbox->queue) + post.size > RT_MAX_OUTBOX_BYTES)

@@ -23,6 +23,23 @@ static inline uint32_t rt_post_tag(uint32_t type, bool is_reply)
     return 1 + 2 * type + is_reply;
 }
 
+static inline uint32_t rt_post_tags(const rt_schema *schema)
+{
+    return rt_post_tag(schema->messages.count, false);
+}
+
+/* What follows the tag, which is one of the schema's. NULL for a refusal. */
+const rt_type *rt_post_record(const rt_schema *schema, uint32_t tag);
+
+typedef struct rt_post_head {
+    uint32_t tag;
+    uint32_t number;       /* of a reply's request */
+    const rt_type *record; /* NULL for a refusal, whose rest is not read */
+} rt_post_head;
+
+/* Decodes a post into `value`, which has the schema's `largest_message_size`. */
+bool rt_post_read(const rt_schema *schema, rt_bytes post, rt_post_head *head, void *value);
+
 /* The posts that the other side has not confirmed, as blobs. Zero is empty. */
 typedef struct rt_outbox {
     rt_queue queue;

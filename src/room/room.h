@@ -114,6 +114,7 @@ struct rt_room {
     /* The room as it once was, and the events since. Together they make it again. */
     rt_writer checkpoint, journal;
     uint32_t checkpoint_tick;
+    uint64_t *sent; /* by post tag: a hash of what the journal's events have sent, and to whom */
     uint32_t told_bytes; /* of the journal, to `hooks.journal` */
 };
 

@@ -103,6 +103,13 @@ void rt_run_timers(rt_room *room, uint64_t until_ms)
     room->time_ms = until_ms;
 }
 
+const rt_timer_state *rt_next_timer(const rt_timers *timers, uint32_t *at)
+{
+    while (!timers->started.items[*at]->alarm.place)
+        ++*at;
+    return timers->started.items[(*at)++];
+}
+
 void rt_timers_free(rt_timers *timers)
 {
     for (uint32_t i = 0; i < timers->started.count; i++)
