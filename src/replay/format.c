@@ -34,7 +34,7 @@ void rt_part_write(rt_writer *out, const rt_part *part)
 rt_part rt_part_read(rt_reader *in)
 {
     rt_part part = {.kind = (rt_part_kind)rt_read_bits(in, 8)};
-    rt_reader_require(in, part.kind >= RT_PART_CODE && part.kind <= RT_PART_END);
+    rt_reader_require(in, part.kind >= RT_PART_CODE && part.kind <= RT_PART_FAULT);
     if (part.kind == RT_PART_CODE)
         part.room = rt_read_u64(in);
     if (part.kind == RT_PART_MARK) {

@@ -14,6 +14,7 @@
  *   3 EVENTS    blob journal
  *   4 MARK      varint ticks and varint ms since the last MARK or KEYFRAME, u64 the room's hash
  *   5 END       the recording is whole; if the room is opened again, a CODE follows
+ *   6 FAULT     as END, and the last event is one that crashed or hung the rules
  *
  * A block's size has a check of its own, so a file that ends early can be told from a damaged one.
  */
@@ -37,6 +38,7 @@ typedef enum rt_part_kind {
     RT_PART_EVENTS,
     RT_PART_MARK,
     RT_PART_END,
+    RT_PART_FAULT,
 } rt_part_kind;
 
 typedef struct rt_part {

@@ -344,7 +344,7 @@ rt_result rt_recorder_keep_fault(rt_recorder *recorder, const rt_image *image, c
     if (unlink(whole_path) == 0)
         rt_quota_recount(&recorder->quota);
     add_segment(&fault, image, head, true);
-    add_part(&fault, (rt_part){.kind = RT_PART_END});
+    add_part(&fault, (rt_part){.kind = RT_PART_FAULT});
     const char *why = write_block(recorder, &fault);
     drop_waiting(&fault);
     if (why)
