@@ -1,0 +1,22 @@
+/* Elo for teams. Each team is scored against each other one, and the mean of those surprises moves
+ * its members by a step that shrinks from 64 points to 16 as they play more games. */
+#ifndef RT_STORE_RATING_H
+#define RT_STORE_RATING_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { RT_FIRST_RATING = 1500 };
+
+typedef struct rt_rated {
+    int32_t rating;
+    uint32_t games;
+    uint32_t team;    /* any number; in a free-for-all, each player has a different one */
+    uint32_t placing; /* lower is better and equal is a draw; a team has its best member's */
+} rt_rated;
+
+/* Updates each `rating` and `games`, unless there is only one team. A team is as strong as its mean
+ * rating, and a larger one is expected to win unless the game is `asymmetric` by design. */
+void rt_rate(rt_rated *players, uint32_t count, bool asymmetric);
+
+#endif

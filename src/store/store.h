@@ -1,0 +1,35 @@
+/* Lasting data: records, counters, leaderboards, ratings and bans (see store/request.h).
+ *
+ * Requests run in order on the store's own thread, and a write is answered only once it is on the
+ * disk. Call these functions from one thread. A forked child must call none of them. */
+#ifndef RT_STORE_STORE_H
+#define RT_STORE_STORE_H
+
+#include "store/request.h"
+
+typedef struct rt_store rt_store;
+
+typedef struct rt_store_desc {
+    /* An existing folder, for roomtick.db. With NULL the data lives in memory, there is no thread,
+     * and each answer can be collected as soon as its request is submitted. */
+    const char *folder;
+    uint32_t lock_wait_ms;   /* how long after its submission a request gives up on a lock; 5,000 */
+    uint32_t max_requests;   /* submitted and not yet collected; 65,536 */
+    size_t max_queued_bytes; /* of those requests; 64 MiB */
+} rt_store_desc;
+
+/* NULL, with an error that names the file, if it is newer, damaged, foreign or out of reach. */
+rt_store *rt_store_open(const rt_store_desc *desc, rt_error *error);
+/* Finishes what was submitted, and discards the answers. NULL is harmless. */
+void rt_store_close(rt_store *store);
+
+/* Never blocks. After RT_STORE_OK, exactly one answer follows, with the same `tag`. RT_STORE_BUSY
+ * and RT_STORE_INVALID are themselves the answer. `unix_ms` decides periods and which bans hold. */
+rt_store_status rt_store_submit(rt_store *store, uint64_t tag, const rt_store_request *request,
+                                uint64_t unix_ms);
+/* Readable while answers wait: collect until there is none, and do not read it. -1 in memory. */
+int rt_store_descriptor(const rt_store *store);
+/* The next answer, in the order of submission, which is good until the next call. Never blocks. */
+bool rt_store_collect(rt_store *store, uint64_t *tag, rt_store_answer *answer);
+
+#endif
