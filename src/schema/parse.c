@@ -3,6 +3,7 @@
 #include "schema/parser.h"
 
 #include "base/random.h"
+#include "base/text.h"
 #include "schema/value.h"
 
 #include <ctype.h>
@@ -43,7 +44,7 @@ void rt_end_line(rt_parser *parser)
     rt_skip_newlines(&parser->tokens);
     token = rt_peek(&parser->tokens);
     if (rt_token_is(token, "{") || rt_token_is(token, "reply"))
-        rt_tokens_fail(&parser->tokens, token, "remove it; only a `request` has one `reply`",
+        rt_tokens_lint(&parser->tokens, token, "remove it; only a `request` has one `reply`",
                        "`%.*s` belongs to no declaration", RT_TOKEN_TEXT(token));
 }
 
@@ -179,11 +180,11 @@ static void note_declaration(rt_parser *parser, rt_declaration_kind kind, const 
         const rt_token *word = rt_take_name(tokens, "give it one, such as `Ship`");
         const char *name = rt_keep_text(parser, word->text, word->size);
         if (name[0] < 'A' || name[0] > 'Z')
-            rt_tokens_fail(tokens, word, "start it with a capital letter",
+            rt_tokens_lint(tokens, word, "start it with a capital letter",
                            "`%s` names a type in C and TypeScript", name);
         if (find_word(word, generated_names, RT_LENGTH(generated_names)) <
             RT_LENGTH(generated_names))
-            rt_tokens_fail(tokens, word, "choose another name", "every game already has `%s`",
+            rt_tokens_lint(tokens, word, "choose another name", "every game already has `%s`",
                            name);
         declare(parser, kind, name, word);
     }
@@ -206,7 +207,7 @@ static void read_outline(rt_parser *parser, const rt_token *settings[SETTING_COU
                            "enum, struct, entity, state, input, options, message or request",
                            "no declaration starts with `%.*s`", RT_TOKEN_TEXT(word));
         } else if (settings[setting]) {
-            rt_tokens_fail(tokens, word, "remove one", "`%s` is set twice", setting_words[setting]);
+            rt_tokens_lint(tokens, word, "remove one", "`%s` is set twice", setting_words[setting]);
         } else {
             settings[setting] = word;
             parse_setting(parser, setting);
@@ -216,7 +217,7 @@ static void read_outline(rt_parser *parser, const rt_token *settings[SETTING_COU
         rt_tokens_fail(tokens, tokens->list.items, "start with for example `game dots`",
                        "the game has no name");
     if (parser->schema->bots > parser->schema->max_seats)
-        rt_tokens_fail(tokens, settings[BOTS], "lower it, or raise `seats`",
+        rt_tokens_lint(tokens, settings[BOTS], "lower it, or raise `seats`",
                        "there are more bots than seats");
 }
 
@@ -245,11 +246,11 @@ static void parse_near(rt_parser *parser, rt_entity_type *entity)
         rt_kind kind = leaf ? leaf->type->kind : RT_KIND_BOOL;
         if (entity->record && kind != RT_KIND_INT && kind != RT_KIND_QUANTISED &&
             kind != RT_KIND_FLOAT)
-            rt_tokens_fail(tokens, word, fix, "`%s` is not an int or a float of this entity", path);
+            rt_tokens_lint(tokens, word, fix, "`%s` is not an int or a float of this entity", path);
         entity->position[entity->dimensions++] = leaf;
     } while (entity->dimensions < 3 && rt_accept(tokens, ","));
     if (entity->dimensions < 2)
-        rt_tokens_fail(tokens, first, fix, "a position has two or three parts");
+        rt_tokens_lint(tokens, first, fix, "a position has two or three parts");
 }
 
 static void parse_entity(rt_parser *parser, const rt_declaration *declaration)
@@ -267,7 +268,7 @@ static void parse_entity(rt_parser *parser, const rt_declaration *declaration)
             near_at = tokens->at;
             parse_near(parser, &entity);
             if (schema->view == RT_VIEW_ALL)
-                rt_tokens_fail(tokens, word, "add for example `view radius 256`",
+                rt_tokens_lint(tokens, word, "add for example `view radius 256`",
                                "`near` needs a view");
         } else if (rt_token_is(word, "priority")) {
             entity.priority = take_positive(tokens, "write for example `priority 2`");
@@ -356,7 +357,7 @@ static void parse_message(rt_parser *parser, const rt_declaration *declaration)
         snprintf(name, sizeof name, "%s%s", declaration->name, "Reply");
         for (uint32_t i = 0; i < parser->declarations.count; i++)
             if (strcasecmp(parser->declarations.items[i].name, name) == 0)
-                rt_tokens_fail(tokens, parser->declarations.items[i].token, "choose another name",
+                rt_tokens_lint(tokens, parser->declarations.items[i].token, "choose another name",
                                "`%s` names the reply to `%s`", name, declaration->name);
         rt_skip_newlines(tokens);
         rt_expect(tokens, "reply", "follow a request's fields with `reply { ... }`");
@@ -387,7 +388,7 @@ static void parse_singleton(rt_parser *parser, const rt_declaration *declaration
         return;
     limit_bytes(parser, declaration, record, RT_MAX_INPUT_BYTES, 0);
     if (parser->schema->tick_hz == 0)
-        rt_tokens_fail(&parser->tokens, declaration->token, "use `message Move from client`",
+        rt_tokens_lint(&parser->tokens, declaration->token, "use `message Move from client`",
                        "an input is read once a tick, and this game has none");
 }
 
@@ -428,6 +429,9 @@ rt_schema *rt_schema_parse(rt_bytes source, const char *file, rt_error *error)
     read_bodies(&parser);
 
     if (parser.tokens.failed) {
+#ifdef RT_TERSE_PARSER
+        rt_fail(error, RT_ERROR_INVALID, "%s cannot be read; `roomtick check` says why", file);
+#endif
         rt_schema_destroy(schema);
         schema = NULL;
     } else {

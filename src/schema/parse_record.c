@@ -61,6 +61,18 @@ static void find_leaves(rt_parser *parser, rt_type *record)
     }
 }
 
+static void find_mask(rt_parser *parser, rt_type *record, uint32_t start)
+{
+    for (uint32_t i = 0; i < record->leaf_count; i++)
+        if (!rt_is_scalar(record->leaves[i].type))
+            return;
+    uint8_t *mask = RT_ARENA_NEW(&parser->schema->arena, uint8_t, record->size);
+    memset(mask, 0xff, RT_MIN(start, record->size));
+    for (const rt_leaf *leaf = record->leaves; leaf < record->leaves + record->leaf_count; leaf++)
+        memset(mask + leaf->offset, leaf->type->kind == RT_KIND_BOOL ? 1 : 0xff, leaf->type->size);
+    record->mask = mask;
+}
+
 rt_type *rt_lay_out(rt_parser *parser, rt_fields fields, uint32_t start, const rt_token *token)
 {
     rt_type *record = RT_ARENA_NEW(&parser->schema->arena, rt_type, 1);
@@ -97,6 +109,7 @@ rt_type *rt_lay_out(rt_parser *parser, rt_fields fields, uint32_t start, const r
     }
     record->size = (uint32_t)size;
     find_leaves(parser, record);
+    find_mask(parser, record, start);
     return record;
 }
 
@@ -106,12 +119,12 @@ static void add_field(rt_parser *parser, record_draft *draft, const rt_token *wo
     char spaced[48];
     snprintf(spaced, sizeof spaced, " %.*s ", RT_TOKEN_TEXT(word));
     if (strstr(reserved, spaced))
-        rt_tokens_fail(tokens, word, "choose another name", "`%.*s` is a word of C or C++",
+        rt_tokens_lint(tokens, word, "choose another name", "`%.*s` is a word of C or C++",
                        RT_TOKEN_TEXT(word));
     bool is_entity = draft->kind == RT_DECLARE_ENTITY;
     if (is_entity &&
         (rt_token_is(word, "id") || rt_token_is(word, "owner") || rt_token_is(word, "team")))
-        rt_tokens_fail(tokens, word, "remove it, or choose another name",
+        rt_tokens_lint(tokens, word, "remove it, or choose another name",
                        "every entity already has `%.*s`", RT_TOKEN_TEXT(word));
     for (uint32_t i = 0; i < draft->fields.count; i++)
         if (rt_token_is(word, draft->fields.items[i].name))
@@ -159,13 +172,13 @@ static void parse_modifier(rt_parser *parser, rt_declaration_kind kind, rt_field
                        "`%.*s` does not belong after a type", RT_TOKEN_TEXT(word));
     }
     if (!allowed)
-        rt_tokens_fail(tokens, word, "put it on the entity's own field",
+        rt_tokens_lint(tokens, word, "put it on the entity's own field",
                        "`%.*s` has no meaning here", RT_TOKEN_TEXT(word));
     if (field->audience != RT_AUDIENCE_ALL && audience != field->audience)
-        rt_tokens_fail(tokens, word, "keep one", "a field is for `owner`, `team` or `server`");
+        rt_tokens_lint(tokens, word, "keep one", "a field is for `owner`, `team` or `server`");
     field->audience = audience;
     if (field->predicted && audience == RT_AUDIENCE_SERVER)
-        rt_tokens_fail(tokens, word, "use `owner`", "a client cannot predict what it may not see");
+        rt_tokens_lint(tokens, word, "use `owner`", "a client cannot predict what it may not see");
     if ((field->smooth || field->predicted) && parser->schema->tick_hz == 0)
         rt_tokens_fail(tokens, word, "remove it, or write for example `tick 30`",
                        "`%.*s` needs a tick", RT_TOKEN_TEXT(word));
@@ -195,7 +208,7 @@ static void set_default(rt_tokens *tokens, const rt_type *type, void *value, con
         tokens->at = resume_at;
     }
     if (result != RT_OK)
-        rt_tokens_fail(tokens, token, "change the default or the type", "this field %s", why.text);
+        rt_tokens_lint(tokens, token, "change the default or the type", "this field %s", why.text);
 }
 
 static const char *take_comment(rt_parser *parser)
@@ -236,7 +249,7 @@ static void parse_fields(rt_parser *parser, record_draft *draft)
     bool separated = rt_accept(tokens, ";") || rt_accept(tokens, ",");
     shared.comment = take_comment(parser);
     if (!rt_skip_newlines(tokens) && !separated && !rt_token_is(rt_peek(tokens), "}"))
-        rt_tokens_fail(tokens, rt_peek(tokens), fix, "the field should end here");
+        rt_tokens_lint(tokens, rt_peek(tokens), fix, "the field should end here");
     for (uint32_t i = first; i < draft->fields.count; i++) {
         shared.name = draft->fields.items[i].name;
         draft->fields.items[i] = shared;

@@ -188,7 +188,7 @@ static const rt_type *parse_enum(rt_parser *parser, const char *name)
         const rt_token *word = rt_take_name(tokens, fix);
         for (uint32_t i = 0; i < names.count; i++)
             if (rt_token_is(word, names.items[i]))
-                rt_tokens_fail(tokens, word, "remove one", "`%s` is in `%s` twice", names.items[i],
+                rt_tokens_lint(tokens, word, "remove one", "`%s` is in `%s` twice", names.items[i],
                                name);
         if (names.count == RT_MAX_DECLARATIONS)
             rt_tokens_fail(tokens, word, "use an int", "an enum has at most %d values",

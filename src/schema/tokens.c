@@ -24,6 +24,7 @@ static bool is_word_character(char character)
            ((character | 0x20) >= 'a' && (character | 0x20) <= 'z');
 }
 
+#ifndef RT_TERSE_PARSER
 static int count_characters(const char *from, const char *to)
 {
     int count = 0;
@@ -84,6 +85,7 @@ void rt_tokens_fail(rt_tokens *tokens, const rt_token *token, const char *fix, c
             column, sentence, shown, count_characters(start, token->text), "", RT_MAX(width, 1),
             "^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^", fix);
 }
+#endif
 
 static const char *skip_while(const char *at, const char *end, bool (*test)(char))
 {
@@ -144,9 +146,9 @@ static rt_token scan(rt_tokens *tokens, const char *at)
     } else if (*at == '.' && next < end && *next == '.') {
         next++;
     } else if (*at == '/' && next < end && (*next == '/' || *next == '*')) {
-        rt_tokens_fail(tokens, &token, "start a comment with #", "this is not a comment");
+        rt_tokens_lint(tokens, &token, "start a comment with #", "this is not a comment");
     } else if (*at == '\0' || !strchr("{}:;,=/.-", *at)) {
-        rt_tokens_fail(tokens, &token, "use ASCII letters, digits and spaces outside comments",
+        rt_tokens_lint(tokens, &token, "use ASCII letters, digits and spaces outside comments",
                        "this character (byte 0x%02x) has no meaning here", (uint8_t)*at);
     }
     token.size = (uint32_t)(next - at);
@@ -165,7 +167,7 @@ rt_tokens rt_tokenise(rt_bytes source, const char *file, rt_error *error)
     if (source.size >= 2 &&
         (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0)) {
         tokens.source_end = text;
-        rt_tokens_fail(&tokens, &token, "save it as UTF-8", "the file is saved as UTF-16");
+        rt_tokens_lint(&tokens, &token, "save it as UTF-8", "the file is saved as UTF-16");
     }
     /* What clients are sent ends its last line, and must fit too. */
     if (source.size + (source.size && !is_line_end(text[source.size - 1])) > RT_MAX_SCHEMA_BYTES)
@@ -241,7 +243,7 @@ const rt_token *rt_take_name(rt_tokens *tokens, const char *fix)
     if (token->kind != RT_TOKEN_WORD)
         rt_tokens_fail(tokens, token, fix, "a name is missing");
     else if (token->text[0] == '_')
-        rt_tokens_fail(tokens, token, "drop the underscore", "a name starts with a letter");
+        rt_tokens_lint(tokens, token, "drop the underscore", "a name starts with a letter");
     else if (token->size > RT_MAX_NAME_BYTES)
         rt_tokens_fail(tokens, token, "shorten it", "a name has at most %d characters",
                        RT_MAX_NAME_BYTES);

@@ -37,9 +37,19 @@ rt_tokens rt_tokenise(rt_bytes source, const char *file, rt_error *error);
 /* The tokens again, one declaration or field to a line. Release with free(). */
 char *rt_tokens_text(const rt_tokens *tokens);
 
+#ifndef RT_TERSE_PARSER
 /* Reports the first error: the problem, then the token's line with `fix` beside a caret. */
 __attribute__((format(printf, 4, 5))) void
 rt_tokens_fail(rt_tokens *tokens, const rt_token *token, const char *fix, const char *problem, ...);
+/* The same for a fault that would do a client no harm. */
+#define rt_tokens_lint rt_tokens_fail
+#else
+/* A browser parses only what `roomtick gen` or a server has accepted. To spare it the download, its
+ * parser does not say what is wrong, and makes only the checks that keep hostile text harmless. */
+int rt_unsaid(const void *first, ...);
+#define rt_tokens_lint(...) ((void)sizeof rt_unsaid(__VA_ARGS__))
+#define rt_tokens_fail(tokens, ...) (rt_tokens_lint(__VA_ARGS__), (void)((tokens)->failed = true))
+#endif
 
 const rt_token *rt_peek(const rt_tokens *tokens);
 const rt_token *rt_take(rt_tokens *tokens);

@@ -284,7 +284,7 @@ test("a join that cannot succeed says why", async (t) => {
   await assert.rejects(there.join(other, { rules }), /rules were built from another schema/);
   await assert.rejects(
     there.join({ name: "x", schema: "game x\ntick 999\n" }),
-    /:2:6: .*\n.*\n {5}\^\^\^ /,
+    /`roomtick check` says why/,
   );
   assert.throws(() => connect("ftp://localhost", { WebSocket }), RoomtickError);
   if (!globalThis.WebSocket) assert.throws(() => connect(server.url), /from "ws"/);

@@ -12,9 +12,9 @@ const coreSources = {
   "src/schema": /^(?!gen).*\.c$/,
   "src/room": /^(rules|post)\.c$/,
   "src/sync": /^(frame|track|edit|mirror)\.c$/,
-  "src/link": /^(?!noise|packet).*\.c$/,
+  "src/link": /^(?!noise|packet|stream).*\.c$/,
   "src/client": /^(?!dialer).*\.c$/,
-  "web/wasm": /^(bridge|libc)\.c$/,
+  "web/wasm": /^(bridge|libc|no_datagrams)\.c$/,
 };
 
 /** These keep their inlining; all else is made as small as it can be. */
@@ -26,7 +26,7 @@ const parts = {
     const sources = Object.entries(coreSources).flatMap(([folder, pattern]) =>
       filesIn(join(root, folder), pattern),
     );
-    const flags = ["-std=c11", "-flto", "-Wall", "-Wextra"];
+    const flags = ["-std=c11", "-flto", "-Wall", "-Wextra", "-DRT_TERSE_PARSER"];
     const scratch = mkdtempSync(join(tmpdir(), "roomtick-core-"));
     process.on("exit", () => rmSync(scratch, { recursive: true }));
     const inputs = sources.map((source) => {
@@ -35,7 +35,8 @@ const parts = {
       compileObject(object, [...flags, "-Os", source]);
       return object;
     });
-    compileWasm(join(out, "roomtick.wasm"), [...flags, "-Oz", ...inputs]);
+    const inlinesOnlyToShrink = "-Wl,-mllvm,-inline-threshold=0";
+    compileWasm(join(out, "roomtick.wasm"), [...flags, "-Oz", inlinesOnlyToShrink, ...inputs]);
   },
 
   async script(out) {

@@ -50,5 +50,7 @@ export function compileObject(out, words) {
 export function compileWasm(out, words, advice) {
   const linking = "-Wl,--stack-first,-z,stack-size=1048576,--max-memory=1073741824,--strip-debug";
   run("clang", [...wasmFlags, "-mexec-model=reactor", linking, ...words, "-o", out], advice);
-  run("wasm-opt", ["-Oz", "--strip-debug", "--strip-producers", out, "-o", out]);
+  const facts = ["--zero-filled-memory", "--low-memory-unused"];
+  const strip = ["--strip-debug", "--strip-producers", "--strip-target-features"];
+  run("wasm-opt", ["-Oz", "--converge", ...facts, ...strip, out, "-o", out]);
 }

@@ -1,5 +1,5 @@
-/* The two largest parts of the C library, replaced to spare every player 9 KB of download: the
- * allocator, and formatting, which only errors need and web/src/format.ts does. */
+/* What the core uses of the C library, replaced by the smallest code that will do, to spare every
+ * player 11 KB of download. Only errors need formatting, and web/src/format.ts does that. */
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -103,6 +103,89 @@ void *realloc(void *memory, size_t size)
         free(memory);
     }
     return larger;
+}
+
+static void swap(char *a, char *b, size_t size)
+{
+    while (size-- > 0) {
+        char held = a[size];
+        a[size] = b[size];
+        b[size] = held;
+    }
+}
+
+/* A heapsort: the first passes build the heap, and each later one takes off its top. */
+void qsort(void *first, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+    char *items = first;
+    for (size_t unsifted = count / 2; count > 1;) {
+        if (unsifted > 0)
+            unsifted--;
+        else
+            swap(items, items + --count * size, size);
+        for (size_t parent = unsifted, child; (child = 2 * parent + 1) < count; parent = child) {
+            child +=
+                child + 1 < count && compare(items + child * size, items + (child + 1) * size) < 0;
+            if (compare(items + parent * size, items + child * size) >= 0)
+                break;
+            swap(items + parent * size, items + child * size, size);
+        }
+    }
+}
+
+size_t strnlen(const char *text, size_t most)
+{
+    size_t size = 0;
+    while (size < most && text[size])
+        size++;
+    return size;
+}
+
+size_t strlen(const char *text)
+{
+    return strnlen(text, SIZE_MAX);
+}
+
+void *memchr(const void *bytes, int wanted, size_t size)
+{
+    for (const char *at = bytes; size-- > 0; at++)
+        if (*at == (char)wanted)
+            return (void *)at;
+    return NULL;
+}
+
+char *strchr(const char *text, int wanted)
+{
+    return memchr(text, wanted, strlen(text) + 1);
+}
+
+size_t strspn(const char *text, const char *allowed)
+{
+    size_t size = 0;
+    while (text[size] && strchr(allowed, text[size]))
+        size++;
+    return size;
+}
+
+int strncmp(const char *a, const char *b, size_t most)
+{
+    for (; most > 0; most--, a++, b++)
+        if (*a != *b || !*a)
+            return (uint8_t)*a - (uint8_t)*b;
+    return 0;
+}
+
+int strcmp(const char *a, const char *b)
+{
+    return strncmp(a, b, SIZE_MAX);
+}
+
+char *strstr(const char *text, const char *part)
+{
+    for (; strncmp(text, part, strlen(part)) != 0; text++)
+        if (!*text)
+            return NULL;
+    return (char *)text;
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
