@@ -43,7 +43,7 @@ rt_result rt_client_send(rt_client *client, uint32_t type, const void *message, 
     const rt_type *record = schema->messages.items[type].record;
     if (!client->message)
         client->message = rt_allocate(1, schema->largest_message_size);
-    rt_record_copy(record, client->message, message);
+    rt_value_copy(record, client->message, message);
     const rt_leaf *wrong = rt_record_mend(record, client->message);
     if (wrong)
         return rt_fail(&client->error, RT_ERROR_INVALID, "%s.%s is outside what its type allows",

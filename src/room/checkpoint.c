@@ -6,12 +6,13 @@
  *   u64      the room's age in ms
  *   varint   its tick
  *   then its other numbers, its options and state, its pools, seats, timers and zone links, in the
- *   order of the functions below; zeros to the end of the byte; and what `save` gave, as a blob
- *   the people's outboxes; zeros to the end of the byte
+ *   order of the functions below, and what `save` gave, as a blob
+ *   the people's outboxes
  *   u32      how many bytes came before the outboxes
  *
- * Counts are varints, and records are RT_EXACT values. Outboxes shrink as clients confirm, which is
- * no event, so the room's hash is of what comes before them. */
+ * Everything takes whole bytes, and counts are varints. A record of scalars is its memory with the
+ * padding zeroed; any other is an RT_EXACT value. Outboxes shrink as clients confirm, which is no
+ * event, so the room's hash is of what comes before them. docs/rules.md has every field. */
 #include "room/parts.h"
 
 #include <math.h>
@@ -19,7 +20,7 @@
 
 enum {
     FORMAT_VERSION = 2,
-    KEPT_JOURNAL_BYTES = 65536,
+    SPARE_BYTES = 65536,
     /* With twice the checkpoint's size on top: saving then costs less than the journal it ends. */
     LEAST_JOURNAL_BYTES = 256,
     MOST_TICKLESS_EVENTS = 256,
@@ -29,7 +30,6 @@ enum {
 typedef struct archive {
     rt_writer *out;
     rt_reader *in;
-
 } archive;
 
 static bool is_good(const archive *file)
@@ -59,7 +59,7 @@ static uint32_t number(archive *file, uint32_t value)
 
 static bool flag(archive *file, bool value)
 {
-    return file->in ? rt_read_flag(file->in) : rt_write_flag(file->out, value);
+    return count(file, value, 1);
 }
 
 static void raw(archive *file, void *bytes, size_t size)
@@ -70,12 +70,42 @@ static void raw(archive *file, void *bytes, size_t size)
         rt_write_bytes(file->out, bytes, size);
 }
 
+/* Padding may hold anything, and a bool must hold 0 or 1. */
+static void copy_masked(uint8_t *restrict to, const uint8_t *restrict from, const rt_type *type,
+                        size_t count)
+{
+    const uint8_t *restrict mask = type->mask;
+    for (size_t size = type->size; count > 0; count--, to += size, from += size)
+        for (size_t at = 0; at < size; at++)
+            to[at] = from[at] & mask[at];
+}
+
+/* Of records that lie one after another, and whose type has a mask. */
+static void plain_records(archive *file, const rt_type *type, void *values, size_t count)
+{
+    size_t size = count * type->size;
+    if (file->out) {
+        rt_writer_reserve(file->out, size);
+        copy_masked(file->out->data + file->out->bits / 8, values, type, count);
+        file->out->bits += 8 * size;
+        return;
+    }
+    rt_bytes bytes = rt_read_span(file->in, size);
+    if (rt_reader_ok(file->in))
+        copy_masked(values, bytes.data, type, count);
+}
+
 static void record(archive *file, const rt_type *type, void *value)
 {
-    if (file->in)
+    if (type->mask) {
+        plain_records(file, type, value, 1);
+    } else if (file->in) {
         rt_value_read(file->in, type, value, RT_EXACT);
-    else
+        rt_read_bits(file->in, -file->in->at_bit % 8);
+    } else {
         rt_value_write(file->out, type, value, RT_EXACT);
+        rt_write_bits(file->out, 0, -file->out->bits % 8);
+    }
 }
 
 /* Of a record that is always in range, which the rules rely on. State may not be, between ticks. */
@@ -94,38 +124,73 @@ static void text(archive *file, char *value, size_t capacity)
         rt_write_blob(file->out, rt_bytes_of_text(value));
 }
 
-static void walk_pool(archive *file, const rt_schema *schema, rt_pool *pool)
+/* Slots are first used in order, so the first id of zero ends those that ever were. */
+static uint32_t count_used_slots(const rt_pool *pool)
 {
-    const rt_entity_type *type = pool->type;
-    size_t floats = rt_history_floats(schema, type);
-    pool->next_slot = count(file, pool->next_slot, type->max);
-    for (uint32_t seat = 0; seat < schema->max_seats; seat++)
-        pool->owned[seat] = number(file, pool->owned[seat]);
-    /* Slots are first used in order, so an id of zero ends those that ever were. */
-    uint32_t slot = 0;
-    for (; slot < type->max && (pool->ids[slot] = count(file, pool->ids[slot], INT32_MAX));
-         slot++) {
-        require(file, rt_slot_of(schema, type, pool->ids[slot]) == slot &&
-                          pool->ids[slot] >> schema->slot_bits > 0);
-        if (flag(file, rt_bit(pool->teleported, slot)))
-            rt_bit_set(pool->teleported, slot);
-        if (!flag(file, rt_bit(pool->alive, slot)))
-            continue;
+    uint32_t low = 0;
+    for (uint32_t high = pool->type->max; low < high;) {
+        uint32_t middle = low + (high - low) / 2;
+        if (pool->ids[middle])
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static void walk_slots(archive *file, const rt_schema *schema, rt_pool *pool)
+{
+    uint32_t used = count(file, count_used_slots(pool), pool->type->max);
+    pool->next_slot = count(file, pool->next_slot, used);
+    raw(file, pool->ids, used * sizeof *pool->ids);
+    raw(file, pool->alive, (used + 7) / 8);
+    raw(file, pool->teleported, (used + 7) / 8);
+    if (file->out)
+        return;
+    bool sound = rt_bit_next(pool->alive, pool->words, used) == RT_NO_BIT;
+    for (uint32_t slot = 0; slot < used; slot++) {
+        rt_id id = pool->ids[slot];
+        sound &= rt_slot_of(schema, pool->type, id) == slot && id >> schema->slot_bits > 0 &&
+                 id <= INT32_MAX;
+    }
+    require(file, sound);
+    for (uint32_t word = 0; word < pool->words; word++)
+        pool->count += (uint32_t)__builtin_popcountll(pool->alive[word]);
+}
+
+/* Living entities in neighbouring slots. */
+static void walk_run(archive *file, const rt_schema *schema, rt_pool *pool, uint32_t first,
+                     uint32_t end)
+{
+    const rt_type *type = pool->type->record;
+    raw(file, pool->born_ticks + first, (end - first) * sizeof *pool->born_ticks);
+    if (type->mask)
+        plain_records(file, type, rt_pool_item(pool, first), end - first);
+    for (uint32_t slot = first; !type->mask && slot < end && is_good(file); slot++) {
         rt_entity *entity = rt_pool_item(pool, slot);
-        if (file->in) {
-            rt_bit_set(pool->alive, slot);
-            pool->count++;
-        }
-        entity->id = number(file, entity->id);
-        pool->born_ticks[slot] = number(file, pool->born_ticks[slot]);
-        record(file, type->record, entity);
-        if (!pool->history)
-            continue;
-        pool->first_ticks[slot] = number(file, pool->first_ticks[slot]);
+        raw(file, &entity->id, sizeof entity->id);
+        record(file, type, entity);
+    }
+    size_t floats = rt_history_floats(schema, pool->type);
+    for (uint32_t slot = first; pool->history && slot < end && is_good(file); slot++) {
+        raw(file, &pool->first_ticks[slot], sizeof *pool->first_ticks);
         if (pool->first_ticks[slot] != UINT32_MAX)
             raw(file, pool->history + slot * floats, floats * sizeof(float));
     }
-    require(file, pool->next_slot <= slot);
+}
+
+static void walk_pool(archive *file, const rt_schema *schema, rt_pool *pool)
+{
+    pool->has_views = flag(file, pool->has_views);
+    for (uint32_t seat = 0; seat < schema->max_seats; seat++)
+        pool->owned[seat] = number(file, pool->owned[seat]);
+    walk_slots(file, schema, pool);
+    for (uint32_t first = 0, end = 0;
+         is_good(file) && (first = rt_bit_next(pool->alive, pool->words, end)) != RT_NO_BIT;) {
+        for (end = first + 1; end < pool->type->max && rt_bit(pool->alive, end);)
+            end += end % 64 == 0 && pool->alive[end / 64] == UINT64_MAX ? 64 : 1;
+        walk_run(file, schema, pool, first, end);
+    }
 }
 
 static void walk_view(archive *file, const rt_room *room, rt_seat_state *seat)
@@ -142,10 +207,10 @@ static void walk_view(archive *file, const rt_room *room, rt_seat_state *seat)
         const rt_entity_type *declared = room->pools[type].type;
         rt_ids *visible = &seat->visible[type];
         uint32_t total = count(file, visible->count, declared->max);
-        for (uint32_t i = 0, least = 0; i < total && is_good(file); i++) {
-            if (file->in)
-                RT_APPEND(*visible) = 0;
-            visible->items[i] = number(file, visible->items[i]);
+        if (file->in && total > 0 && is_good(file))
+            *visible = (rt_ids){RT_NEW(rt_id, total), total, total};
+        raw(file, visible->items, visible->count * sizeof(rt_id));
+        for (uint32_t i = 0, least = 0; file->in && i < visible->count; i++) {
             uint32_t slot = rt_slot_of(room->schema, declared, visible->items[i]);
             require(file, slot >= least && slot < declared->max);
             least = slot + 1;
@@ -242,14 +307,6 @@ static void walk_head(archive *file, rt_checkpoint_head *head)
     require(file, head->time_ms < RT_MAX_AGE_MS);
 }
 
-static void end_byte(archive *file)
-{
-    if (file->in)
-        rt_read_bits(file->in, -file->in->at_bit % 8);
-    else
-        rt_write_bits(file->out, 0, -file->out->bits % 8);
-}
-
 void rt_save(rt_room *room, const void *bytes, size_t size)
 {
     rt_writer *saved = &room->rules->saved;
@@ -263,7 +320,8 @@ void rt_room_load_attached(rt_room *room, rt_bytes saved)
 {
     rt_watch_room(room, RT_NO_EVENT);
     if (room->events > 0)
-        RT_CALL(room, load, room, saved.data, saved.size);
+        RT_CALL(room, load, room, saved.data ? saved.data : (const void *)&(max_align_t){0},
+                saved.size);
 }
 
 rt_bytes rt_room_save_attached(rt_room *room)
@@ -278,7 +336,6 @@ rt_bytes rt_room_save_attached(rt_room *room)
 
 static void walk_attached(archive *file, rt_room *room)
 {
-    end_byte(file);
     if (file->out) {
         rt_write_blob(file->out, rt_room_save_attached(room));
         return;
@@ -329,7 +386,6 @@ static void walk_checkpoint(archive *file, rt_room *room)
     for (rt_seat seat = 0; seat < (rt_seat)rt_all_seats(room->schema); seat++)
         if (room->seats[seat].occupant == RT_PERSON)
             walk_outbox(file, &room->seats[seat]);
-    end_byte(file);
     uint32_t stated = hashed_bytes;
     raw(file, &stated, sizeof stated);
     require(file, stated == hashed_bytes);
@@ -360,18 +416,25 @@ bool rt_room_needs_checkpoint(const rt_room *room)
            room->journal.bits > 2 * room->checkpoint.bits + 8 * (size_t)LEAST_JOURNAL_BYTES;
 }
 
+static void shrink(rt_writer *writer, size_t kept_bytes)
+{
+    if (writer->capacity <= SPARE_BYTES + 4 * kept_bytes)
+        return;
+    rt_writer smaller = {0};
+    rt_write_bytes(&smaller, writer->data, kept_bytes);
+    free(writer->data);
+    *writer = smaller;
+}
+
 void rt_room_checkpoint(rt_room *room)
 {
     /* One burst of large messages should not cost the room that memory for good. */
-    if (room->journal.capacity > KEPT_JOURNAL_BYTES) {
-        free(room->journal.data);
-        free(room->checkpoint.data);
-        room->journal = room->checkpoint = (rt_writer){0};
-    }
+    shrink(&room->journal, 0);
     room->checkpoint.bits = room->journal.bits = 0;
     room->told_bytes = 0;
     memset(room->sent, 0, rt_post_tags(room->schema) * sizeof *room->sent);
     walk_checkpoint(&(archive){.out = &room->checkpoint}, room);
+    shrink(&room->checkpoint, rt_written(&room->checkpoint).size);
 }
 
 rt_room *rt_room_restore(rt_rules *rules, rt_bytes checkpoint, rt_bytes journal,

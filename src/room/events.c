@@ -6,22 +6,27 @@
 
 enum { MOST_VIEW_ROUNDS = 8 };
 
-static void mend(rt_room *room)
+void rt_mend_room(rt_room *room)
 {
     rt_mend_and_report(room, room->schema->state, room->state);
     rt_mend_entities(room);
 }
 
-void rt_settle(rt_room *room)
+void rt_settle_views(rt_room *room)
 {
     rt_settle_seats(room);
-    mend(room);
+    rt_mend_room(room);
     /* Without a tick, what `enter_` and `exit_` did would stay unseen until some other event. */
     int rounds = room->schema->tick_hz ? 1 : MOST_VIEW_ROUNDS;
     while (rounds-- > 0 && rt_update_views(room)) {
         rt_settle_seats(room);
-        mend(room);
+        rt_mend_room(room);
     }
+}
+
+static void settle(rt_room *room)
+{
+    rt_settle_views(room);
     rt_record_history(room);
 }
 
@@ -36,7 +41,7 @@ static void run_tick(rt_room *room)
         rt_step_entities(room);
         RT_CALL(room, tick, room);
     }
-    rt_settle(room);
+    settle(room);
 }
 
 static bool is_text(rt_bytes bytes, size_t most)
@@ -154,7 +159,7 @@ static void run_happening(rt_room *room, const rt_event *event, int32_t message_
         return;
     if (!room->close_detail)
         rt_think(room);
-    rt_settle(room);
+    settle(room);
 }
 
 /* Decodes a message, or turns the event into its refusal. */
@@ -203,7 +208,7 @@ static void run(rt_room *room, const rt_event *event, int32_t message_type)
     switch (event->kind) {
     case RT_EVENT_CREATE:
         RT_CALL(room, create, room);
-        rt_settle(room);
+        settle(room);
         break;
     case RT_EVENT_CLAIM:
         room->seats[event->seat].turn = (uint32_t)event->number;

@@ -48,6 +48,45 @@ void rt_record_history(rt_room *room)
     }
 }
 
+/* Its place in a moment, or 0 if the pool keeps no history of it. */
+static uint32_t column_of(const rt_pool *pool, const char *path)
+{
+    const rt_type *record = pool->type->record;
+    for (uint32_t i = 0, column = 1; pool->history && i < record->leaf_count; i++) {
+        if (record->leaves[i].smooth && strcmp(record->leaves[i].path, path) == 0)
+            return column;
+        column += record->leaves[i].smooth;
+    }
+    return 0;
+}
+
+void rt_carry_history(const rt_room *room, rt_pool *pool, uint32_t slot, const rt_room *old_room,
+                      const rt_pool *old_pool, uint32_t old_slot)
+{
+    uint32_t first = (old_pool->history ? old_pool->first_ticks : old_pool->born_ticks)[old_slot];
+    pool->first_ticks[slot] = first;
+    if (!pool->history || first > room->tick)
+        return;
+    uint32_t ticks = RT_MIN(ring_ticks(room->schema) - 1, room->tick - first) + 1;
+    const rt_type *record = pool->type->record;
+    for (uint32_t age = 0; old_pool->history && age < RT_MIN(ticks, ring_ticks(old_room->schema));
+         age++)
+        *moment(room, pool, slot, room->tick - age) =
+            *moment(old_room, old_pool, old_slot, room->tick - age);
+    for (uint32_t i = 0, column = 1; i < record->leaf_count; i++) {
+        if (!record->leaves[i].smooth)
+            continue;
+        uint32_t old_column = column_of(old_pool, record->leaves[i].path);
+        float value = *(float *)rt_at(rt_pool_item(pool, slot), record->leaves[i].offset);
+        for (uint32_t age = 0; age < ticks; age++) {
+            if (old_column && age < ring_ticks(old_room->schema))
+                value = moment(old_room, old_pool, old_slot, room->tick - age)[old_column];
+            moment(room, pool, slot, room->tick - age)[column] = value;
+        }
+        column++;
+    }
+}
+
 bool rt_rewind(const rt_room *room, rt_seat seat, const void *entity, void *seen)
 {
     uint32_t slot;

@@ -42,9 +42,10 @@ uint64_t rt_journal_count(rt_bytes journal, rt_event *last)
 
 void rt_journal_bury(rt_writer *out, rt_bytes journal, rt_timer timer)
 {
-    for (rt_reader in = rt_reader_of(journal); rt_bits_left(&in) > 0;) {
+    rt_reader in = rt_reader_of(journal);
+    for (uint64_t left = rt_journal_count(journal, NULL); left > 0; left--) {
         rt_event event = rt_journal_read(&in);
-        if (rt_bits_left(&in) == 0) {
+        if (left == 1) {
             if (event.kind == RT_EVENT_TICK || event.kind == RT_EVENT_TIME)
                 event.seat = (rt_seat)timer;
             event.kind |= RT_EVENT_DROPPED;

@@ -30,23 +30,17 @@ static void deliver(rt_room *room, rt_seat to, rt_bytes post, bool unreliable)
         rt_queue_push_blob(&seat->unreliable, (rt_bytes){0}, post);
 }
 
-static rt_writer *start_post(rt_room *room, uint32_t tag)
-{
-    rt_writer *out = &room->rules->encoded;
-    out->bits = 0;
-    rt_write_varint(out, tag);
-    return out;
-}
-
 /* For the determinism check, which would not find an unreliable post in any outbox. */
 static void note_sent(rt_room *room, uint32_t tag, rt_to to, rt_bytes post)
 {
     room->sent[tag] = rt_hash(rt_hash(room->sent[tag], RT_BYTES_OF(to)), post);
 }
 
-static bool is_addressed(const rt_room *room, rt_to to, rt_seat seat)
+bool rt_is_addressed(const rt_room *room, rt_to to, rt_seat seat)
 {
     switch (to.kind) {
+    case RT_TO_SEAT:
+        return seat == (rt_seat)to.which;
     case RT_TO_OTHERS:
         return seat != (rt_seat)to.which;
     case RT_TO_TEAM:
@@ -64,28 +58,29 @@ void rt_send(rt_room *room, rt_to to, uint32_t type, const void *message)
     RT_ASSERT(type < schema->messages.count && !schema->messages.items[type].from_client,
               "give rt_send the Name_TYPE of a message that is `from server`");
     const rt_message_type *declared = &schema->messages.items[type];
-    rt_record_copy(declared->record, room->rules->outgoing, message);
+    rt_value_copy(declared->record, room->rules->outgoing, message);
     rt_mend_and_report(room, declared->record, room->rules->outgoing);
-    rt_writer *out = start_post(room, rt_post_tag(type, false));
-    rt_value_write(out, declared->record, room->rules->outgoing, RT_WIRE);
+    rt_writer *out = &room->rules->encoded;
+    rt_post_write(out, &(rt_post_head){rt_post_tag(type, false), 0, declared->record},
+                  room->rules->outgoing);
     note_sent(room, rt_post_tag(type, false), to, rt_written(out));
+    if (room->hooks.post)
+        room->hooks.post(room->hooks.context, to, rt_written(out));
 
     if (to.kind == RT_TO_SEAT) {
         deliver(room, (rt_seat)to.which, rt_written(out), declared->unreliable);
         return;
     }
     for (rt_seat seat = 0; seat < (rt_seat)rt_all_seats(schema); seat++)
-        if (room->seats[seat].occupant == RT_PERSON && is_addressed(room, to, seat))
+        if (room->seats[seat].occupant == RT_PERSON && rt_is_addressed(room, to, seat))
             deliver(room, seat, rt_written(out), declared->unreliable);
 }
 
 void rt_send_refusal(rt_room *room, rt_seat seat, uint32_t number, rt_reason reason,
                      rt_bytes detail)
 {
-    rt_writer *out = start_post(room, RT_POST_REFUSAL);
-    rt_write_varint(out, number);
-    rt_write_varint(out, reason);
-    rt_write_blob(out, detail);
+    rt_writer *out = &room->rules->encoded;
+    rt_post_write_refusal(out, number, reason, detail);
     note_sent(room, RT_POST_REFUSAL, rt_to_seat(seat), rt_written(out));
     deliver(room, seat, rt_written(out), number == 0);
 }
@@ -133,9 +128,8 @@ static void answer(rt_room *room, rt_seat from, uint32_t type)
     if (room->rejection)
         return;
     rt_mend_and_report(room, reply, rules->reply);
-    rt_writer *out = start_post(room, rt_post_tag(type, true));
-    rt_write_varint(out, number);
-    rt_value_write(out, reply, rules->reply, RT_WIRE);
+    rt_writer *out = &rules->encoded;
+    rt_post_write(out, &(rt_post_head){rt_post_tag(type, true), number, reply}, rules->reply);
     note_sent(room, rt_post_tag(type, true), rt_to_seat(from), rt_written(out));
     deliver(room, from, rt_written(out), false);
 }

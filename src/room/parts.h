@@ -25,6 +25,7 @@ static inline void rt_watch_room(const rt_room *room, uint64_t event)
     watch->room = room->hooks.id;
     watch->event = event;
     watch->callback = RT_NO_CALLBACK;
+    watch->timer = 0;
     watch->beat++;
 }
 
@@ -87,9 +88,14 @@ void rt_view_scratch_free(struct rt_view_scratch *scratch);
 /* How many floats of history one entity of the type has. */
 uint32_t rt_history_floats(const rt_schema *schema, const rt_entity_type *type);
 void rt_record_history(rt_room *room);
+/* For an entity that has been carried over. Where its past is unknown, it has stood still. */
+void rt_carry_history(const rt_room *room, rt_pool *pool, uint32_t slot, const rt_room *old_room,
+                      const rt_pool *old_pool, uint32_t old_slot);
 
 /* events.c */
-void rt_settle(rt_room *room);
+void rt_mend_room(rt_room *room);
+/* Brings seats, values and views up to date, as the end of a tick does. */
+void rt_settle_views(rt_room *room);
 bool rt_replay_journal(rt_room *room, rt_bytes journal);
 
 #endif

@@ -8,6 +8,23 @@ const rt_type *rt_post_record(const rt_schema *schema, uint32_t tag)
     return tag % 2 ? declared->record : declared->reply;
 }
 
+void rt_post_write(rt_writer *out, const rt_post_head *head, const void *value)
+{
+    out->bits = 0;
+    rt_write_varint(out, head->tag);
+    if (head->tag % 2 == 0)
+        rt_write_varint(out, head->number);
+    if (head->record)
+        rt_value_write(out, head->record, value, RT_WIRE);
+}
+
+void rt_post_write_refusal(rt_writer *out, uint32_t number, rt_reason reason, rt_bytes detail)
+{
+    rt_post_write(out, &(rt_post_head){RT_POST_REFUSAL, number, NULL}, NULL);
+    rt_write_varint(out, reason);
+    rt_write_blob(out, detail);
+}
+
 bool rt_post_read(const rt_schema *schema, rt_bytes post, rt_post_head *head, void *value)
 {
     rt_reader in = rt_reader_of(post);
@@ -54,14 +71,4 @@ bool rt_outbox_restart(rt_outbox *outbox, uint32_t number)
     rt_outbox_confirm(outbox, number);
     outbox->sent = outbox->sent_bytes = outbox->part_bytes = 0;
     return true;
-}
-
-void rt_record_copy(const rt_type *record, void *to, const void *from)
-{
-    if (record->size <= 256) {
-        memcpy(to, from, record->size);
-        return;
-    }
-    for (const rt_leaf *leaf = record->leaves; leaf < record->leaves + record->leaf_count; leaf++)
-        rt_value_copy(leaf->type, rt_at(to, leaf->offset), rt_at(from, leaf->offset));
 }

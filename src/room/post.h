@@ -37,6 +37,9 @@ typedef struct rt_post_head {
     const rt_type *record; /* NULL for a refusal, whose rest is not read */
 } rt_post_head;
 
+/* Each replaces what `out` holds. */
+void rt_post_write(rt_writer *out, const rt_post_head *head, const void *value);
+void rt_post_write_refusal(rt_writer *out, uint32_t number, rt_reason reason, rt_bytes detail);
 /* Decodes a post into `value`, which has the schema's `largest_message_size`. */
 bool rt_post_read(const rt_schema *schema, rt_bytes post, rt_post_head *head, void *value);
 
@@ -56,8 +59,5 @@ bool rt_outbox_push(rt_outbox *outbox, rt_bytes post);
 bool rt_outbox_confirm(rt_outbox *outbox, uint32_t number);
 /* For a new connection whose other end has the posts up to `number`. False if it cannot have. */
 bool rt_outbox_restart(rt_outbox *outbox, uint32_t number);
-
-/* Copies a record that may be far larger than what it holds. */
-void rt_record_copy(const rt_type *record, void *to, const void *from);
 
 #endif

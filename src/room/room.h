@@ -28,6 +28,7 @@ typedef struct rt_pool {
     uint32_t next_slot; /* slots are used in turn, so that a stale pointer stays harmless longest */
     rt_id *owned;       /* by seat: what rt_owned last found */
     float *history;     /* see history.c */
+    bool has_views;     /* rt_has_views of the rules that last updated the seats' views */
 } rt_pool;
 
 typedef enum rt_occupant { RT_NOBODY, RT_PERSON, RT_BOT } rt_occupant;
@@ -61,6 +62,7 @@ typedef struct rt_timer_state {
     rt_alarm alarm; /* in ms; `order` is the timer's id */
     uint32_t period_ms, subject;
     int32_t tag;
+    rt_timer cause; /* the watch's timer when it was started; matters only during that event */
 } rt_timer_state;
 
 typedef struct rt_timers {
@@ -83,6 +85,8 @@ typedef struct rt_room_hooks {
     /* The journal's newest bytes, before the last event in them runs. Inputs wait for the next. */
     void (*journal)(void *context, rt_bytes bytes);
     uint64_t id; /* what the rules' watch calls the room */
+    /* Each message from rt_send, whether or not anybody is there to receive it. */
+    void (*post)(void *context, rt_to to, rt_bytes post);
 } rt_room_hooks;
 
 struct rt_room {
@@ -157,6 +161,8 @@ bool rt_room_apply(rt_room *room, rt_event event);
 
 /* Where the next person would sit, perhaps in a bot's place; RT_NO_SEAT if nowhere. */
 rt_seat rt_room_free_seat(const rt_room *room, bool spectator);
+
+bool rt_is_addressed(const rt_room *room, rt_to to, rt_seat seat);
 
 /* Replaces the checkpoint and empties the journal. */
 void rt_room_checkpoint(rt_room *room);

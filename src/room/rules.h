@@ -17,7 +17,7 @@ typedef struct rt_watch {
     uint64_t event;    /* its number in that room; RT_NO_EVENT while it is saved or loaded */
     uint32_t beat;     /* goes up with each event */
     uint32_t callback; /* the last that began: see rt_name_callback */
-    rt_timer timer;    /* whose callback is running, or 0 */
+    rt_timer timer;    /* whose callback is running, or that started it in this event; or 0 */
 } rt_watch;
 
 #define RT_NO_EVENT UINT64_MAX

@@ -40,7 +40,8 @@ static rt_timer start(rt_room *room, uint32_t delay_ms, bool repeats, int32_t ta
     delay_ms = RT_MAX(delay_ms, 1);
     timers->last_id = timers->last_id % UINT32_MAX + 1;
     rt_alarm alarm = {.due = room->time_ms + delay_ms, .order = timers->last_id};
-    rt_timer_start(timers, (rt_timer_state){alarm, repeats ? delay_ms : 0, subject, tag});
+    rt_timer_start(timers, (rt_timer_state){alarm, repeats ? delay_ms : 0, subject, tag,
+                                            room->rules->watch->timer});
     return timers->last_id;
 }
 
@@ -89,6 +90,7 @@ void rt_skip_timer(rt_room *room, rt_timer timer)
 void rt_run_timers(rt_room *room, uint64_t until_ms)
 {
     uint64_t earliest_ms = until_ms - RT_MIN(until_ms, MOST_CATCH_UP_MS);
+    rt_timer newest = room->timers.last_id;
     rt_alarm *alarm;
     while (!room->close_detail && (alarm = rt_heap_pop(&room->timers.heap, until_ms))) {
         const rt_timer_state *timer = RT_CONTAINER(alarm, rt_timer_state, alarm);
@@ -96,7 +98,9 @@ void rt_run_timers(rt_room *room, uint64_t until_ms)
         room->time_ms = RT_MAX(room->time_ms, due_ms);
         if (timer->period_ms)
             rt_heap_set(&room->timers.heap, alarm, due_ms + timer->period_ms);
-        room->rules->watch->timer = alarm->order;
+        /* A tombstone could not name a timer that this event started, so its starter answers. */
+        bool is_new = room->timers.last_id - alarm->order < room->timers.last_id - newest;
+        room->rules->watch->timer = is_new ? timer->cause : alarm->order;
         RT_CALL(room, timer, room, timer->tag, timer->subject);
         room->rules->watch->timer = 0;
     }

@@ -240,12 +240,24 @@ static void update_type(rt_room *room, uint32_t type)
             replace_view(room, type, seat);
 }
 
+/* Rules that a room was carried to may have given up a type's views. */
+static bool note_views(rt_room *room, uint32_t type)
+{
+    bool has_views = rt_has_views(room->rules, type);
+    if (room->pools[type].has_views && !has_views)
+        for (uint32_t seat = 0; seat < rt_all_seats(room->schema); seat++)
+            if (room->seats[seat].visible)
+                room->seats[seat].visible[type].count = 0;
+    room->pools[type].has_views = has_views;
+    return has_views;
+}
+
 bool rt_update_views(rt_room *room)
 {
     const rt_schema *schema = room->schema;
     bool any = false;
     for (uint32_t type = 0; type < schema->entities.count; type++)
-        any |= rt_has_views(room->rules, type);
+        any |= note_views(room, type);
     if (!any)
         return false;
     if (!room->view_scratch)

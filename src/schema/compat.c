@@ -110,16 +110,13 @@ static void compare_range(comparison *walk, const rt_type *server, const rt_type
 
 static void compare_types(comparison *walk, const rt_type *server, const rt_type *client)
 {
-    static const char *const kinds[] = {"a bool",   "an int",  "an enum", "a float",
-                                        "an angle", "a float", "a ref",   "text",
-                                        "bytes",    "a list",  "a map",   "a struct"};
     const rt_type *sender = walk->upward ? client : server;
     const rt_type *receiver = walk->upward ? server : client;
     if (is_number(sender) && is_number(receiver) && receiver->kind != RT_KIND_INT)
         sender = receiver;
     if (sender->kind != receiver->kind) {
-        breaks(walk, "is %s on the server and %s in the client", kinds[server->kind],
-               kinds[client->kind]);
+        breaks(walk, "is %s on the server and %s in the client", rt_kind_name(server->kind),
+               rt_kind_name(client->kind));
     } else if (is_number(client)) {
         compare_range(walk, server, client);
     } else if (client->kind == RT_KIND_REF) {

@@ -54,6 +54,14 @@ int32_t rt_find_message_type(const rt_schema *schema, const char *name)
     return -1;
 }
 
+const char *rt_kind_name(rt_kind kind)
+{
+    static const char *const names[] = {"a bool",   "an int",  "an enum", "a float",
+                                        "an angle", "a float", "a ref",   "text",
+                                        "bytes",    "a list",  "a map",   "a struct"};
+    return names[kind];
+}
+
 bool rt_split_id(const rt_schema *schema, rt_id id, uint32_t *type, uint32_t *slot)
 {
     *slot = id & ((1U << schema->slot_bits) - 1);

@@ -105,6 +105,8 @@ struct rt_type {
     const rt_leaf *leaves;
     uint32_t leaf_count;
     const void *initial; /* the defaults; only for scalars and text, so lists start empty */
+    /* If every leaf is a scalar: for each byte, the bits that mean something. Otherwise NULL. */
+    const uint8_t *mask;
 };
 
 typedef struct rt_entity_type {
@@ -161,6 +163,9 @@ const rt_leaf *rt_find_leaf(const rt_type *record, const char *path);
 int32_t rt_find_enum_value(const rt_type *type, const char *name);
 int32_t rt_find_entity_type(const rt_schema *schema, const char *name);
 int32_t rt_find_message_type(const rt_schema *schema, const char *name);
+
+/* With its article, as in "an int". */
+const char *rt_kind_name(rt_kind kind);
 
 /* The type and the slot that an id names. False if it names none. */
 bool rt_split_id(const rt_schema *schema, rt_id id, uint32_t *type, uint32_t *slot);

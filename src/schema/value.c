@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { SMALL_RECORD_BYTES = 256 };
+
 void rt_scalar_set_code(const rt_type *type, void *value, uint32_t code)
 {
     if (type->kind == RT_KIND_FLOAT || type->kind == RT_KIND_REF) {
@@ -61,7 +63,14 @@ size_t rt_value_used_bytes(const rt_type *type, const void *value)
 
 void rt_value_copy(const rt_type *type, void *to, const void *from)
 {
-    memmove(to, from, rt_value_used_bytes(type, from));
+    if (type->kind != RT_KIND_STRUCT || type->mask || type->size <= SMALL_RECORD_BYTES) {
+        memmove(to, from, rt_value_used_bytes(type, from));
+        return;
+    }
+    /* An entity's id is no leaf. */
+    memmove(to, from, sizeof(rt_id));
+    for (const rt_leaf *leaf = type->leaves; leaf < type->leaves + type->leaf_count; leaf++)
+        rt_value_copy(leaf->type, rt_at(to, leaf->offset), rt_at(from, leaf->offset));
 }
 
 void rt_value_reset(const rt_type *type, void *value)

@@ -65,6 +65,7 @@ void rt_scalar_set_number(const rt_type *type, void *value, double number);
 
 /* How many of the value's first bytes mean something. */
 size_t rt_value_used_bytes(const rt_type *type, const void *value);
+/* Takes time for what the value holds, not for what it could. */
 void rt_value_copy(const rt_type *type, void *to, const void *from);
 /* Sets the defaults. */
 void rt_value_reset(const rt_type *type, void *value);

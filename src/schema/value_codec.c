@@ -2,11 +2,28 @@
 #include "base/text.h"
 #include "schema/value.h"
 
+/* Whether the items of bytes, a list or a map are coded just as they lie in memory. */
+static bool has_bare_items(const rt_type *type, rt_precision precision)
+{
+    const rt_type *item = type->item;
+    if (!item || precision == RT_WIRE)
+        return !item;
+    return item->kind == RT_KIND_STRUCT ? item->mask && !memchr(item->mask, 1, item->size)
+                                        : rt_is_scalar(item) && item->kind != RT_KIND_BOOL;
+}
+
+static size_t item_bytes(const rt_type *type)
+{
+    return type->item ? type->item->size : 1;
+}
+
 static void write_scalar(rt_writer *out, const rt_type *type, const void *value,
                          rt_precision precision)
 {
     if (precision == RT_EXACT && type->kind != RT_KIND_BOOL) {
-        rt_write_bytes(out, value, 4);
+        uint32_t bits;
+        memcpy(&bits, value, sizeof bits);
+        rt_write_bits(out, bits, 32);
         return;
     }
     uint32_t code = rt_scalar_code(type, value);
@@ -28,17 +45,19 @@ void rt_value_write(rt_writer *out, const rt_type *type, const void *value, rt_p
     } else {
         uint32_t count = rt_item_count(type, value);
         rt_write_bits(out, count, type->bits);
-        if (!type->item)
-            rt_write_bytes(out, rt_item(type, value, 0), count);
-        for (uint32_t i = 0; type->item && i < count; i++)
-            rt_value_write(out, type->item, rt_item(type, value, i), precision);
+        if (has_bare_items(type, precision))
+            rt_write_bytes(out, rt_item(type, value, 0), count * item_bytes(type));
+        else
+            for (uint32_t i = 0; i < count; i++)
+                rt_value_write(out, type->item, rt_item(type, value, i), precision);
     }
 }
 
 static void read_scalar(rt_reader *in, const rt_type *type, void *value, rt_precision precision)
 {
     if (precision == RT_EXACT && type->kind != RT_KIND_BOOL) {
-        rt_read_bytes(in, value, 4);
+        uint32_t bits = (uint32_t)rt_read_bits(in, 32);
+        memcpy(value, &bits, sizeof bits);
         return;
     }
     bool present = type->kind != RT_KIND_REF || rt_read_flag(in);
@@ -80,9 +99,9 @@ void rt_value_read(rt_reader *in, const rt_type *type, void *value, rt_precision
         rt_read_bytes(in, value, size);
         bool valid = precision == RT_EXACT || rt_text_valid_bytes(value, size) == size;
         ((char *)value)[rt_reader_require(in, valid) ? size : 0] = '\0';
-    } else if (type->kind == RT_KIND_BYTES) {
-        *(uint32_t *)value = read_length(in, type, 8);
-        rt_read_bytes(in, rt_item(type, value, 0), *(uint32_t *)value);
+    } else if (has_bare_items(type, precision)) {
+        *(uint32_t *)value = read_length(in, type, 8 * (unsigned)item_bytes(type));
+        rt_read_bytes(in, rt_item(type, value, 0), *(uint32_t *)value * item_bytes(type));
     } else {
         read_items(in, type, value, precision);
     }

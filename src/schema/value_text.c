@@ -21,6 +21,9 @@ static void add_to_list(char *list, size_t capacity, const char *word)
         snprintf(list + size, capacity - size, "%s...", size ? ", " : "");
 }
 
+#ifdef RT_TERSE_PARSER
+#define say_what_it_takes(type, error) ((void)(error), RT_ERROR_INVALID)
+#else
 static rt_result say_what_it_takes(const rt_type *type, rt_error *error)
 {
     char names[120] = "";
@@ -47,6 +50,7 @@ static rt_result say_what_it_takes(const rt_type *type, rt_error *error)
         return rt_fail(error, RT_ERROR_INVALID, "has a type that cannot be written as text");
     }
 }
+#endif
 
 rt_result rt_value_from_number(const rt_type *type, void *value, double number, rt_error *error)
 {

@@ -541,6 +541,7 @@ TEST(long_bot_matches_stay_in_range_and_replay_to_the_same_state)
         happen(RT_EVENT_AWAY, join("Ada"));
         RT_EACH(Base, base, room)
             base->health = 40;
+        rt_room_checkpoint(room);
         bool round_ended = false;
         for (int second = 0; second < 900; second++) {
             run(SECOND);

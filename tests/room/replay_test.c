@@ -59,9 +59,12 @@ TEST(a_long_run_with_floats_and_trigonometry_has_this_hash_on_every_machine)
     while (room->tick < 10000) {
         scramble_event(room, &random);
         confirm_posts(room, (rt_seat)(room->tick % 8));
+        if (rt_room_needs_checkpoint(room))
+            rt_room_checkpoint(room);
+        assert_true(room->tick - room->checkpoint_tick < 30);
         assert_true(room->journal.bits / 8 < room->checkpoint.bits / 4 + 400);
     }
-    assert_int_equal(rt_room_hash(room), 0x0c07cf976ecedab1);
+    assert_int_equal(rt_room_hash(room), 0xabaddf57edf21e67);
     rt_room_destroy(room);
     rt_rules_destroy(rules);
 }
@@ -112,7 +115,7 @@ static rt_room *play_tiny(void)
     return room;
 }
 
-TEST(format_version_1_is_these_bytes)
+TEST(format_version_2_is_these_bytes)
 {
     rt_room *room = play_tiny();
     assert_string_equal(hex(&room->journal), "66c8010101"   /* input, with its lag */
@@ -123,15 +126,39 @@ TEST(format_version_1_is_these_bytes)
                                              "2301"
                                              "2903"); /* leave, close */
     assert_string_equal(hex(&room->checkpoint),
-                        "01"               /* version */
+                        "02"               /* version */
                         "155771bbbc27bc53" /* schema */
-                        "00"               /* tick */
+                        "0300000000000000" /* events */
                         "0000000000000000" /* age */
+                        "0000"             /* tick, epoch */
                         "0100000000000000" /* random */
                         "0100b0ea01"       /* serial, bots, hold */
-                        "700000001000106000000000f00f000000c0ffffff7f40000040808130b23000"
-                        "00008480000434708cb1a595b9d1cd81a085d99581b8bd81ccd58da181b495cd"
-                        "cd859d950504d007000000000000040008fcffffff3f0000");
+                        "00000000"         /* four flags */
+                        "00"
+                        "07000000" /* options, state */
+                        "0000"
+                        "0101" /* views, owned; slots used, next slot */
+                        "01000000"
+                        "0100"     /* ids, alive, teleported */
+                        "00000000" /* born */
+                        "01000000"
+                        "00000000"
+                        "ffffffff"
+                        "0000c03f" /* id, owner, team, x */
+                        "0101000001"
+                        "00"
+                        "03616461" /* a person, serial, team, lag, received; away; name */
+                        "00"
+                        "000000" /* input; eye, followed, no view */
+                        "01"
+                        "0000000000000000" /* turn, nonce */
+                        "0101"
+                        "f401000000000000"
+                        "010002ffffffff0f" /* a timer */
+                        "0000"             /* links, saved bytes */
+                        "000021"           /* its outbox holds a refusal */
+                        "2000010d1c636c69656e74732068617665206e6f2073756368206d657373616765"
+                        "7a000000");
     rt_room *copy = restore_copy(room);
     assert_same_room(room, copy);
     rt_room_destroy(copy);
@@ -155,12 +182,12 @@ TEST(bytes_that_are_cut_short_or_of_another_game_or_version_restore_nothing)
     assert_false(restores(room->rules, (rt_bytes){checkpoint.data, checkpoint.size + 1}, none));
     assert_false(restores(room->rules, checkpoint, (rt_bytes){room->journal.data, 4}));
     assert_false(restores(room->rules, checkpoint, rt_bytes_of_text("\x05")));
-    assert_false(restores(room->rules, checkpoint, rt_bytes_of_text("\x80")));
+    assert_false(restores(room->rules, checkpoint, rt_bytes_of_text("\x0f")));
 
     rt_rules *other = scramble_rules(true);
     assert_false(restores(other, checkpoint, none));
     rt_rules_destroy(other);
-    room->checkpoint.data[0] = 2;
+    room->checkpoint.data[0] = 1;
     assert_false(restores(room->rules, checkpoint, none));
 }
 
@@ -177,7 +204,7 @@ int main(void)
         cmocka_unit_test(a_room_restored_at_any_moment_is_the_same_and_goes_on_the_same),
         cmocka_unit_test(a_long_run_with_floats_and_trigonometry_has_this_hash_on_every_machine),
         cmocka_unit_test(a_slots_teleport_mark_survives_a_checkpoint_between_two_entities),
-        cmocka_unit_test(format_version_1_is_these_bytes),
+        cmocka_unit_test(format_version_2_is_these_bytes),
         cmocka_unit_test(bytes_that_are_cut_short_or_of_another_game_or_version_restore_nothing),
         cmocka_unit_test(a_game_built_for_another_engine_is_refused),
     };

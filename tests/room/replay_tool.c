@@ -31,12 +31,9 @@ static rt_room *record(rt_rules *rules, rt_writer *checkpoint, rt_writer *journa
         scramble_event(room, &random);
     rt_room_checkpoint(room);
     rt_write_copy(checkpoint, &room->checkpoint, 0, room->checkpoint.bits);
-    for (int i = 0; i < EVENTS; i++) {
+    for (int i = 0; i < EVENTS; i++)
         scramble_event(room, &random);
-        /* A journal that stays this short is never replaced by a checkpoint. */
-        rt_write_copy(journal, &room->journal, 0, room->journal.bits);
-        room->journal.bits = 0;
-    }
+    rt_write_copy(journal, &room->journal, 0, room->journal.bits);
     return room;
 }
 
