@@ -21,7 +21,7 @@ typedef enum rt_transport {
 typedef enum rt_status {
     RT_STATUS_CONNECTING,
     RT_STATUS_PLAYING,  /* the first state has arrived */
-    RT_STATUS_RESUMING, /* the state stands still and messages are queued */
+    RT_STATUS_RESUMING, /* the state coasts a moment, then stands still; messages are queued */
     RT_STATUS_CLOSED,
 } rt_status;
 
@@ -48,6 +48,14 @@ typedef struct rt_client_callbacks {
     void (*reply)(rt_client *client, uint32_t number, uint32_t type, const void *reply);
     /* The server refused the message or request that was given this number. */
     void (*refusal)(rt_client *client, uint32_t number, rt_reason reason, const char *detail);
+    /* The room has new rules, and perhaps a new schema and options. The program keeps its own. */
+    void (*reload)(rt_client *client);
+    /* Own entities are interpolated, as the room's new steps are not the client's; or are predicted
+     * again, as the old rules are back. */
+    void (*prediction)(rt_client *client, bool predicts);
+    /* The room has gone back to the earlier state that is now on show, and messages since then are
+     * lost. Requests among them are refused next, as RT_REASON_CRASHED. */
+    void (*rollback)(rt_client *client);
 } rt_client_callbacks;
 
 typedef struct rt_client_desc {
@@ -125,7 +133,7 @@ typedef struct rt_client_stats {
     uint32_t updates;              /* states received */
     uint32_t hashes_checked, desyncs;
     uint32_t predicted_ticks, corrections;
-    uint32_t resumes;
+    uint32_t resumes, reloads, rollbacks;
     uint32_t longest_gap_ms; /* between two updates */
     float rtt_ms, loss_percent;
     float delay_ms; /* how far behind the newest state the picture runs */

@@ -54,8 +54,15 @@ static rt_result take_schema(rt_client *client, const rt_client_desc *desc, rt_e
     if (desc->rules && desc->schema && strcmp(desc->schema, desc->rules->schema) != 0)
         return rt_fail(error, RT_ERROR_INVALID, "the rules were built from another schema");
     client->join.schema_hash = client->ours->hash;
-    rt_inputs_init(client);
     return RT_OK;
+}
+
+static void free_schema(rt_client *client)
+{
+    if (client->rules)
+        rt_rules_destroy(client->rules);
+    else
+        rt_schema_destroy(client->ours);
 }
 
 static rt_result take_desc(rt_client *client, const rt_client_desc *desc, rt_error *error)
@@ -90,9 +97,12 @@ rt_client *rt_client_create(const rt_client_desc *desc, const rt_wire *wire, rt_
     client->user = desc->user;
     client->seat = RT_NO_SEAT;
     if (take_desc(client, desc, error) != RT_OK) {
-        rt_client_destroy(client);
+        free_schema(client);
+        free(client);
         return NULL;
     }
+    if (client->ours)
+        rt_inputs_init(client);
     client->connection.wire = *wire;
     client->join.nonce = wire->nonce;
     client->join.ticket = (rt_bytes){client->ticket, client->has_ticket ? RT_TICKET_BYTES : 0};
@@ -117,18 +127,19 @@ void rt_client_destroy(rt_client *client)
 
     rt_predictor_free(&client->predictor);
     rt_inputs_free(&client->inputs);
-    rt_view_free(client);
+    rt_view_free(&client->view, &client->mirror);
+    const rt_schema *shown = client->mirror.shape.schema;
     rt_mirror_free(&client->mirror);
+    rt_seating_release(client, shown);
     if (client->theirs != client->ours)
         rt_schema_destroy(client->theirs);
-    if (client->rules)
-        rt_rules_destroy(client->rules);
-    else
-        rt_schema_destroy(client->ours);
+    free_schema(client);
     free((void *)client->join.options.data);
     free(connection->packet.data);
     free(client->options);
     free(client->outbox.queue.data);
+    free(client->requests.data);
+    free(client->lost_requests.items);
     free(client->inbox.parts.data);
     free(client->message);
     free(client->converted);
@@ -168,12 +179,15 @@ static void play(rt_client *client)
     rt_connection *connection = &client->connection;
     rt_clock_move(&client->clock, &connection->link, client->now_us);
     rt_session_deliver(client, false);
-    if (client->status != RT_STATUS_PLAYING || client->reason != RT_REASON_NONE)
+    if (!rt_session_is_moving(client) || client->reason != RT_REASON_NONE)
         return;
     rt_view_interpolate(client);
-    rt_predict_correct(client, rt_queue_from(&client->correction, 0));
-    rt_queue_clear(&client->correction);
-    report_status(client);
+    if (client->status == RT_STATUS_PLAYING) {
+        rt_predict_correct(client, rt_queue_from(&client->correction, 0));
+        rt_queue_clear(&client->correction);
+        report_status(client);
+        rt_seating_announce(client);
+    }
     rt_inputs_update(client);
     rt_predict_show(client);
 }
@@ -185,9 +199,11 @@ rt_status rt_client_update(rt_client *client, uint64_t now_us)
     client->now_us = now_us;
     rt_connection_receive_held(client);
     rt_connection_maintain(client);
-    if (client->connection.stage == RT_LINK_SEATED && client->reason == RT_REASON_NONE) {
+    bool is_seated = client->connection.stage == RT_LINK_SEATED;
+    if (client->reason == RT_REASON_NONE && (is_seated || rt_session_is_moving(client))) {
         play(client);
-        rt_session_send(client);
+        if (is_seated)
+            rt_session_send(client);
     }
     rt_connection_flush(client);
     if (client->reason != RT_REASON_NONE) {
@@ -205,8 +221,7 @@ uint64_t rt_client_deadline(const rt_client *client)
         return RT_NEVER;
     if (client->reason != RT_REASON_NONE)
         return 0;
-    uint64_t session =
-        client->connection.stage == RT_LINK_SEATED ? rt_session_deadline(client) : RT_NEVER;
+    uint64_t session = rt_session_deadline(client);
     uint64_t connection = rt_connection_deadline(client);
     return RT_MIN(session, connection);
 }

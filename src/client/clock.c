@@ -9,7 +9,9 @@ enum {
     MAX_JITTER_US = 400000,
     MAX_POLL_DELAY_US = 100000,
     SAFETY_US = 3000,
-    SILENCE_US = 750000, /* that inputs go on through */
+    MAX_SLIP_US =
+        400000, /* of the room's ticks against the clock, in a drop that it coasts through */
+    MAX_BEHIND_US = 100000, /* of the picture after one */
 };
 
 /* How a clock makes up an error: the time that it would take at its first speed, and the most by
@@ -21,10 +23,37 @@ typedef struct pace {
 static const pace picture_pace = {2000000, 0.1, 500000, 0.5, 500000};
 static const pace input_pace = {400000, 0.3, 1500000, 0.5, 300000};
 
+static void restart(rt_clock *clock, double period_us)
+{
+    *clock = (rt_clock){.period_us = period_us, .extra_lead_us = clock->extra_lead_us};
+}
+
 void rt_clock_start(rt_clock *clock, uint32_t tick_hz)
 {
-    *clock =
-        (rt_clock){.period_us = tick_hz ? 1e6 / tick_hz : 0, .extra_lead_us = clock->extra_lead_us};
+    restart(clock, tick_hz ? 1e6 / tick_hz : 0);
+}
+
+void rt_clock_interrupt(rt_clock *clock)
+{
+    clock->unsettled_frames = 2;
+}
+
+bool rt_clock_coasts(const rt_clock *clock, uint64_t now_us)
+{
+    return clock->is_running && clock->unsettled_frames && now_us < clock->heard_us + RT_COAST_US;
+}
+
+bool rt_clock_resume(rt_clock *clock, uint32_t tick, uint64_t now_us)
+{
+    double shift = (double)now_us - tick * clock->period_us;
+    if (!rt_clock_coasts(clock, now_us) || fabs(shift - clock->earliest[0]) > MAX_SLIP_US) {
+        restart(clock, clock->period_us);
+        return false;
+    }
+    clock->heard_us = now_us;
+    clock->picture_shift =
+        fmin(clock->picture_shift, shift + clock->period_us + clock->jitter_us + MAX_BEHIND_US);
+    return true;
 }
 
 static void push(double *samples, size_t count, double sample)
@@ -67,6 +96,11 @@ void rt_clock_note_frame(rt_clock *clock, uint32_t tick, uint64_t now_us)
         clock->has_arrivals = true;
         judge_windows(clock);
     }
+    /* The room may have stood still meanwhile, and the first frame is sent between two ticks. */
+    if (clock->unsettled_frames) {
+        clock->unsettled_frames--;
+        clock->earliest[0] = clock->earliest[1] = clock->latest = shift;
+    }
     clock->newest_tick = tick;
     clock->earliest[0] = fmin(clock->earliest[0], shift);
     clock->latest = fmax(clock->latest, shift);
@@ -95,7 +129,8 @@ void rt_clock_note_poll(rt_clock *clock, double ticks)
 static void note_round_trip(rt_clock *clock, const rt_link *link)
 {
     if (link->latest_rtt_us == 0) {
-        clock->least_rtt_us = link->path.rtt_us;
+        if (clock->measured_us == 0)
+            clock->least_rtt_us = link->path.rtt_us;
         return;
     }
     if (clock->measured_us == link->peer_report_us)
@@ -147,11 +182,9 @@ static double tick_at(const rt_clock *clock, double *shift, double limit, uint64
     return fmin(fmax(((double)now_us - *shift) / clock->period_us, 0), UINT32_MAX - 4096.0);
 }
 
-void rt_clock_move(rt_clock *clock, const rt_link *link, uint64_t now_us)
+static void steer(rt_clock *clock, const rt_link *link)
 {
-    if (!clock->has_arrivals)
-        return;
-    clock->interval_us = (double)(now_us - clock->moved_us);
+    clock->heard_us = link->heard_us;
     note_round_trip(clock, link);
     clock->margin_us = margin_us(clock, link);
     double earliest = fmin(clock->earliest[0], clock->earliest[1]);
@@ -159,10 +192,19 @@ void rt_clock_move(rt_clock *clock, const rt_link *link, uint64_t now_us)
     double lead = clock->least_rtt_us + clock->margin_us;
     clock->picture_shift = approach(clock, &picture_pace, clock->picture_shift, earliest + delay);
     clock->input_shift = approach(clock, &input_pace, clock->input_shift, earliest - lead);
+}
+
+void rt_clock_move(rt_clock *clock, const rt_link *link, uint64_t now_us)
+{
+    if (!clock->has_arrivals)
+        return;
+    clock->interval_us = (double)(now_us - clock->moved_us);
+    if (!clock->unsettled_frames || !clock->is_running)
+        steer(clock, link);
 
     /* A silent server may have stalled, and ticks made meanwhile would have to be waited for later.
      * The clock waits within a tick, so that the next input's deadline is not due at once. */
-    bool is_silent = (double)now_us > (double)link->heard_us + clock->period_us + SILENCE_US;
+    bool is_silent = (double)now_us > (double)clock->heard_us + clock->period_us + RT_COAST_US;
     double most_lead = is_silent ? 0 : ceil(RT_MAX_LEAD_SECONDS * 1e6 / clock->period_us);
     double last_input = fmax(floor(clock->input + 0.25), clock->newest_tick + most_lead) + 0.5;
     last_input = fmax(last_input, clock->input);

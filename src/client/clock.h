@@ -11,6 +11,7 @@ enum {
     RT_CLOCK_WINDOWS = 16,
     RT_CLOCK_ROUND_TRIPS = 8,
     RT_MAX_LEAD_SECONDS = 2,        /* of an input over the room's tick */
+    RT_COAST_US = 750000,           /* of silence that inputs go on through */
     RT_MAX_EXTRAPOLATED_US = 150000 /* of the picture over the newest frame */
 };
 
@@ -29,13 +30,20 @@ typedef struct rt_clock {
     double extra_lead_us;
     double margin_us; /* an input that is made this long after it was due can still be in time */
     double picture_shift, input_shift;
-    uint64_t window_end_us, moved_us, measured_us;
+    uint64_t window_end_us, moved_us, measured_us, heard_us;
     uint32_t windows, newest_tick;
+    uint32_t unsettled_frames; /* still to come after a drop, before arrivals keep time again */
     bool has_arrivals, is_running;
     double picture, input; /* the ticks, with fractions, as of the last move */
 } rt_clock;
 
 void rt_clock_start(rt_clock *clock, uint32_t tick_hz);
+/* The connection has dropped. Both times coast on at their speed. */
+void rt_clock_interrupt(rt_clock *clock);
+bool rt_clock_coasts(const rt_clock *clock, uint64_t now_us);
+/* Before a connection's first frame is noted. True if that is near enough to where the clock has
+ * coasted for it to go on with all that it has learnt; otherwise it starts again. */
+bool rt_clock_resume(rt_clock *clock, uint32_t tick, uint64_t now_us);
 void rt_clock_note_frame(rt_clock *clock, uint32_t tick, uint64_t now_us);
 /* For an input that was made `ticks` after it was due. */
 void rt_clock_note_poll(rt_clock *clock, double ticks);

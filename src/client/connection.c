@@ -3,13 +3,6 @@
 
 #include "base/text.h"
 
-/* Browsers have no datagrams, so their build leaves out the ciphers. */
-#ifdef __wasm__
-static const bool udp_is_built = false;
-#else
-static const bool udp_is_built = true;
-#endif
-
 enum {
     FIRST_JOIN_US = 15000000,
     UDP_ANSWER_US = 1500000,
@@ -17,6 +10,8 @@ enum {
     DIAL_US = 8000000,
     STALL_US = DIAL_US + 1000000, /* longer than any wait that dialing asks for */
     TICKED_SILENCE_US = 2000000,
+    JOIN_PAUSE_US = 100000, /* times the square of the rounds that have failed */
+    RESUME_PAUSE_US = 20000,
     MAX_PAUSE_US = 2000000,
     QUICK_REDIRECTS = 8,
     MAX_BURST_PACKETS = 32,
@@ -25,15 +20,10 @@ enum {
     MAX_UNIT_BYTES = 2 * RT_MAX_STATE_BYTES - 1,
 };
 
-static bool uses_udp(const rt_connection *connection)
-{
-    return udp_is_built && connection->transport == RT_TRANSPORT_UDP;
-}
-
 /* With a WebSocket's own header. */
-static size_t wire_bytes(const rt_connection *connection, size_t size, size_t mask_bytes)
+static size_t wire_bytes(const rt_client *client, size_t size, size_t mask_bytes)
 {
-    return uses_udp(connection) ? size : size + mask_bytes + (size < 126 ? 2 : 4);
+    return rt_has_datagrams(client) ? size : size + mask_bytes + (size < 126 ? 2 : 4);
 }
 
 static void fail(rt_connection *connection, const char *detail)
@@ -54,7 +44,9 @@ static void link_up(rt_client *client)
 {
     rt_connection *connection = &client->connection;
     connection->stage = RT_LINK_JOINING;
-    rt_link_init(&connection->link, uses_udp(connection), MAX_UNIT_BYTES, client->now_us);
+    rt_link_init(&connection->link, rt_has_datagrams(client), MAX_UNIT_BYTES, client->now_us);
+    if (connection->known_rtt_us)
+        connection->link.path.rtt_us = connection->known_rtt_us;
     rt_session_join(client);
 }
 
@@ -123,8 +115,8 @@ static void receive(rt_client *client, int32_t path, rt_bytes bytes)
     rt_connection *connection = &client->connection;
     if (connection->failed || client->reason != RT_REASON_NONE)
         return;
-    client->stats.bytes_down += wire_bytes(connection, bytes.size, 0);
-    if (uses_udp(connection))
+    client->stats.bytes_down += wire_bytes(client, bytes.size, 0);
+    if (rt_has_datagrams(client))
         receive_datagram(client, path, bytes);
     else if (connection->stage >= RT_LINK_JOINING)
         read_link(client, bytes);
@@ -144,8 +136,8 @@ void rt_client_wire_data(rt_client *client, uint64_t now_us, int32_t path, rt_by
     if (connection->stage == RT_LINK_DOWN || bytes.size == 0)
         return;
     if (rt_shaper_is_active(&connection->incoming, &connection->conditions))
-        rt_shaper_put(&connection->incoming, &connection->conditions, !uses_udp(connection), path,
-                      bytes, now_us);
+        rt_shaper_put(&connection->incoming, &connection->conditions, !rt_has_datagrams(client),
+                      path, bytes, now_us);
     else
         receive(client, path, bytes);
 }
@@ -158,7 +150,7 @@ void rt_client_wire_failed(rt_client *client, uint64_t now_us, const char *detai
     connection->refusals++;
     fail(connection, detail);
     /* What the server said before it hung up may still be on its pretended way. */
-    if (connection->incoming.held.count > 0 && !uses_udp(connection)) {
+    if (connection->incoming.held.count > 0 && !rt_has_datagrams(client)) {
         connection->failed = false;
         rt_shaper_put(&connection->incoming, &connection->conditions, true, 0, rt_bytes_of_text(""),
                       now_us);
@@ -207,10 +199,12 @@ static void dial(rt_client *client)
     connection->stage = RT_LINK_DIALING;
     connection->dial_us = client->now_us;
     connection->attempts++;
-    if (uses_udp(connection))
+    if (rt_has_datagrams(client)) {
         rt_dialer_start(&connection->dialer, wire, connection->place);
+        connection->dialer.rtt_us = connection->known_rtt_us;
+    }
     wire->open(wire->context, connection->transport,
-               uses_udp(connection) ? 0 : connection->way - wire->has_udp, connection->place);
+               rt_has_datagrams(client) ? 0 : connection->way - wire->has_udp, connection->place);
 }
 
 static void drop(rt_client *client)
@@ -218,11 +212,15 @@ static void drop(rt_client *client)
     rt_connection *connection = &client->connection;
     bool was_seated = connection->stage == RT_LINK_SEATED;
     bool redirected = connection->redirected;
-    if (redirected && uses_udp(connection))
+    if (redirected && rt_has_datagrams(client))
         rt_connection_flush(client);
+    if (connection->link.latest_rtt_us)
+        connection->known_rtt_us = connection->link.path.rtt_us;
     rt_connection_shut(client);
     rt_session_deliver(client, true);
     if (was_seated) {
+        rt_clock_interrupt(&client->clock);
+        client->awaits_frame = true;
         connection->attempts = connection->refusals = connection->redirects = 0;
         connection->give_up_us = client->now_us + (uint64_t)client->hold_ms * 1000 + RT_SILENCE_US;
         client->status = client->status == RT_STATUS_PLAYING ? RT_STATUS_RESUMING : client->status;
@@ -232,7 +230,9 @@ static void drop(rt_client *client)
         connection->way = (connection->way + 1) % ways(&connection->wire);
     }
     uint32_t rounds = connection->attempts / ways(&connection->wire);
-    connection->dial_us = client->now_us + RT_MIN((uint64_t)rounds * rounds * 100000, MAX_PAUSE_US);
+    uint64_t pause_us =
+        (uint64_t)rounds * rounds * (client->was_seated ? RESUME_PAUSE_US : JOIN_PAUSE_US);
+    connection->dial_us = client->now_us + RT_MIN(pause_us, MAX_PAUSE_US);
     if (client->said_goodbye && client->outbox.count == 0)
         rt_client_close(client, RT_REASON_LEFT, "");
     if (!client->was_seated && connection->refusals >= ways(&connection->wire))
@@ -245,7 +245,7 @@ static uint64_t patience_us(const rt_client *client)
     const rt_connection *connection = &client->connection;
     const rt_wire *wire = &connection->wire;
     uint64_t pretended = (uint64_t)connection->conditions.rtt_ms * 1000;
-    if (connection->stage == RT_LINK_DIALING && uses_udp(connection))
+    if (connection->stage == RT_LINK_DIALING && rt_has_datagrams(client))
         return connection->dial_us + pretended +
                (connection->dialer.stage == RT_DIAL_KNOCKING ? UDP_ANSWER_US : DIAL_US);
     if (connection->stage == RT_LINK_DIALING)
@@ -309,12 +309,12 @@ static bool transmit(rt_client *client, int32_t path, rt_bytes bytes)
         if (!connection->wire.send(connection->wire.context, path, bytes))
             return false;
     } else if (connection->outgoing.held_bytes < MAX_HELD_BYTES) {
-        rt_shaper_put(&connection->outgoing, &connection->conditions, !uses_udp(connection), path,
-                      bytes, client->now_us);
+        rt_shaper_put(&connection->outgoing, &connection->conditions, !rt_has_datagrams(client),
+                      path, bytes, client->now_us);
     } else {
         return false;
     }
-    client->stats.bytes_up += wire_bytes(connection, bytes.size, 4);
+    client->stats.bytes_up += wire_bytes(client, bytes.size, 4);
     return true;
 }
 
@@ -370,7 +370,7 @@ void rt_connection_flush(rt_client *client)
     if (connection->stage == RT_LINK_DOWN)
         return;
     connection->blocked = false;
-    if (uses_udp(connection))
+    if (rt_has_datagrams(client))
         flush_datagrams(client);
     else
         flush_stream(client);
@@ -393,10 +393,12 @@ uint64_t rt_connection_deadline(const rt_client *client)
 {
     enum { BLOCKED_RETRY_US = 2000 };
     const rt_connection *connection = &client->connection;
-    if (connection->failed || connection->stage == RT_LINK_DOWN)
-        return connection->failed || client->leaving ? client->now_us + 1000 : connection->dial_us;
+    if (connection->failed)
+        return 0;
+    if (connection->stage == RT_LINK_DOWN)
+        return client->leaving && client->outbox.count == 0 ? 0 : connection->dial_us;
     uint64_t send_us = connection->stage >= RT_LINK_JOINING ? rt_link_deadline(&connection->link)
-                       : uses_udp(connection)               ? connection->dialer.resend_us
+                       : rt_has_datagrams(client)           ? connection->dialer.resend_us
                                                             : RT_NEVER;
     send_us = RT_MIN(send_us, rt_heap_next_due(&connection->outgoing.held));
     if (connection->blocked)

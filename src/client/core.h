@@ -13,6 +13,8 @@
 #include "room/rules.h"
 #include "sync/mirror.h"
 
+#include <stdlib.h>
+
 enum { RT_REMEMBERED_INPUTS = 9 }; /* as many of the largest as fit a loose unit */
 
 typedef enum rt_link_stage {
@@ -30,6 +32,7 @@ typedef struct rt_connection {
     uint32_t place; /* what it dials: see units.h */
     uint32_t attempts, refusals, redirects; /* since it was last seated */
     uint64_t dial_us, give_up_us, maintained_us;
+    uint32_t known_rtt_us; /* of the last link; 0 for none */
     bool failed, blocked;
     bool redirected; /* it has failed only in that it must dial again */
     char failure[RT_MAX_DETAIL_BYTES + 1];
@@ -71,6 +74,7 @@ typedef struct rt_view {
     int32_t *table_of;     /* by the client's type; -1 for none */
     void *scratch;
     RT_ARRAY(rt_view_event) events;
+    bool given_up; /* the predictor's, as of the last frame */
 } rt_view;
 
 typedef struct rt_sent_input {
@@ -130,7 +134,15 @@ typedef struct rt_predictor {
     bool launching;                    /* the step is being run for the first time */
     void *scratch, *discarded, *exact; /* each with room for any entity of either schema */
     uint64_t shown_us;
+    uint32_t doubt; /* under new rules: rises with each correction, and sinks with time */
+    bool given_up;  /* the room's steps are not the client's */
 } rt_predictor;
+
+/* One that has not been answered yet. */
+typedef struct rt_open_request {
+    uint32_t post;   /* its number among the seat's posts */
+    uint32_t number; /* as the program knows it */
+} rt_open_request;
 
 struct rt_client {
     rt_client_callbacks on;
@@ -148,15 +160,20 @@ struct rt_client {
     rt_error error;
 
     bool has_ticket, was_seated;
+    bool awaits_frame; /* the first of a connection */
     uint8_t ticket[RT_TICKET_BYTES];
     char ticket_text[RT_TICKET_TEXT_BYTES];
     rt_seat seat;
     uint32_t hold_ms;
-    uint64_t code; /* the hash of the rules that the room runs */
+    uint64_t code, first_code; /* hashes of the rules that the room runs, and ran at the join */
+    uint32_t told_reloads, told_rollbacks, told_given_up;
     void *options;
 
     rt_outbox outbox;
-    uint32_t number_base; /* the seat's numbers that earlier clients used */
+    /* A post's number less the program's, for the posts after `renumbered`. */
+    uint32_t number_base, renumbered;
+    rt_queue requests;                /* of rt_open_request, in order */
+    RT_ARRAY(uint32_t) lost_requests; /* in a rollback, until the program is told */
     rt_inbox inbox;
     uint32_t last_post; /* that the program has been given */
     /* Apart, because a callback may send while it holds what was delivered. */
@@ -175,6 +192,24 @@ struct rt_client {
     rt_client_stats stats;
 };
 
+/* Browsers have no datagrams, so their build leaves out the ciphers and the resending. */
+static inline bool rt_has_datagrams(const rt_client *client)
+{
+#ifdef __wasm__
+    (void)client;
+    return false;
+#else
+    return client->connection.transport == RT_TRANSPORT_UDP;
+#endif
+}
+
+/* Replaces scratch space. */
+static inline void rt_renew(void **space, size_t size)
+{
+    free(*space);
+    *space = rt_allocate(1, size);
+}
+
 /* client.c */
 /* Ends the client for good; the first reason stands. */
 void rt_client_close(rt_client *client, rt_reason reason, const char *detail);
@@ -190,22 +225,44 @@ void rt_connection_say_goodbye(rt_client *client);
 void rt_connection_shut(rt_client *client);
 uint64_t rt_connection_deadline(const rt_client *client);
 
+/* seating.c */
+bool rt_seating_take(rt_client *client, rt_bytes seated);
+void rt_seating_take_code(rt_client *client, uint64_t code, bool with_schema);
+/* Tells the program of what has happened to the room. */
+void rt_seating_announce(rt_client *client);
+/* Destroys a schema, unless the client still uses it. */
+void rt_seating_release(rt_client *client, const rt_schema *schema);
+/* Reads back, into the program's layout, a value that was encoded for another schema. */
+void rt_seating_decode(rt_reader *in, const rt_type *from, const rt_type *ours, void *value);
+
 /* session.c */
 void rt_session_join(rt_client *client);
 bool rt_session_receive(void *context, const rt_unit *unit);
 /* Gives the program what is due, or with `everything` all that has arrived. */
 void rt_session_deliver(rt_client *client, bool everything);
+/* Whether it plays, or coasts through a short drop. */
+bool rt_session_is_moving(const rt_client *client);
 void rt_session_send(rt_client *client);
 uint64_t rt_session_deadline(const rt_client *client);
 
 /* posts.c */
-/* Encodes again, for the server's schema, what was sent before that was known. */
-void rt_posts_translate(rt_client *client);
+/* Encodes again, for the server's schema, what waits in the `old` one. */
+void rt_posts_translate(rt_client *client, const rt_schema *old);
+/* Makes the waiting posts follow on from `server_has`. Confirmed ones after that are lost. */
+void rt_posts_renumber(rt_client *client, uint32_t server_has);
+void rt_posts_refuse_lost(rt_client *client);
 bool rt_posts_deliver(rt_client *client, rt_bytes post);
 
+/* view_tables.c */
+/* Makes the mirror and the view for the server's schema. Of what was seen under an earlier one,
+ * the types whose ids cannot have changed stay, and the rest is despawned. */
+void rt_view_take_schema(rt_client *client);
+void rt_view_free(rt_view *view, const rt_mirror *mirror);
+/* Has the frame that is being applied look at every entity whose prediction may start or end. */
+void rt_view_follow_predictor(rt_client *client);
+
 /* view.c */
-void rt_view_init(rt_client *client);
-void rt_view_free(rt_client *client);
+void rt_view_despawn(rt_client *client, uint32_t index, uint32_t slot);
 void rt_view_apply_frame(rt_client *client);
 /* Sets the smooth leaves for the picture's time. */
 void rt_view_interpolate(rt_client *client);
@@ -220,8 +277,9 @@ static inline void *rt_view_value(const rt_view_table *table, uint32_t slot)
 /* inputs.c */
 void rt_inputs_init(rt_client *client);
 void rt_inputs_free(rt_inputs *inputs);
-/* For a new connection. */
-void rt_inputs_restart(rt_inputs *inputs);
+/* At a new connection's first frame. If the clock `goes_on`, what the room lacks is sent again. */
+void rt_inputs_restart(rt_client *client, bool goes_on);
+void rt_inputs_translate(rt_client *client, const rt_schema *old);
 bool rt_inputs_are_made(const rt_client *client);
 /* Makes and sends the inputs and the receipt that are due. */
 void rt_inputs_update(rt_client *client);
@@ -234,6 +292,10 @@ void rt_predictor_free(rt_predictor *predictor);
  * confirms, or 0. */
 rt_id rt_predict_follow_owner(rt_client *client, uint32_t table, uint32_t slot, bool is_spawn,
                               bool jumped);
+/* Despawns the launches that the server has not confirmed, and ends the gliding of the released. */
+void rt_predict_forget_guesses(rt_client *client);
+/* Takes back the verdict that the steps are not the room's, from the next frame on. */
+void rt_predict_again(rt_client *client);
 void rt_predict_after_frame(rt_client *client);
 void rt_predict_correct(rt_client *client, rt_bytes correction);
 /* Steps to the tick of the last input. */

@@ -4,7 +4,7 @@
 
 #include <sodium.h>
 
-enum { RESEND_US = 200000 };
+enum { LEAST_RESEND_US = 10000, RESEND_US = 200000, QUICK_SENDS = 5 };
 
 void rt_dialer_start(rt_dialer *dialer, const rt_wire *wire, uint32_t place)
 {
@@ -23,7 +23,10 @@ rt_bytes rt_dialer_due(rt_dialer *dialer, uint64_t now_us)
 {
     if (dialer->stage == RT_DIAL_DONE || now_us < dialer->resend_us)
         return (rt_bytes){0};
-    dialer->resend_us = now_us + RESEND_US;
+    uint64_t wait_us = dialer->rtt_us && dialer->sends < QUICK_SENDS
+                           ? (2 * (uint64_t)dialer->rtt_us + LEAST_RESEND_US) << dialer->sends++
+                           : RESEND_US;
+    dialer->resend_us = now_us + RT_MIN(wait_us, RESEND_US);
     return dialer->stage == RT_DIAL_KNOCKING ? RT_BYTES_OF(dialer->knock)
                                              : RT_BYTES_OF(dialer->hello);
 }
@@ -49,7 +52,7 @@ static rt_reason greet(rt_dialer *dialer, const rt_wire *wire, int32_t path,
     sodium_memzero(&ephemeral, sizeof ephemeral);
     dialer->stage = RT_DIAL_GREETING;
     dialer->path = path;
-    dialer->resend_us = 0;
+    dialer->resend_us = dialer->sends = 0;
     return written ? RT_REASON_NONE : RT_REASON_WRONG_KEY;
 }
 

@@ -9,7 +9,9 @@ typedef enum rt_dial_stage { RT_DIAL_KNOCKING, RT_DIAL_GREETING, RT_DIAL_DONE } 
 
 typedef struct rt_dialer {
     rt_dial_stage stage;
-    int32_t path; /* the first that answered */
+    int32_t path;    /* the first that answered */
+    uint32_t rtt_us; /* if its owner knows: a packet is then sent again sooner */
+    uint32_t sends;  /* in this stage */
     uint64_t resend_us;
     rt_knock_packet knock;
     rt_hello_packet hello;

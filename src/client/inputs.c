@@ -29,13 +29,6 @@ void rt_inputs_free(rt_inputs *inputs)
     free(inputs->history);
 }
 
-void rt_inputs_restart(rt_inputs *inputs)
-{
-    inputs->tick = inputs->sent_count = inputs->unsent_count = 0;
-    inputs->frame_bytes = inputs->receipted_bytes = 0;
-    inputs->overflowed = false;
-}
-
 static bool *flag(const void *input, const rt_leaf *leaf)
 {
     return rt_at(input, leaf->offset);
@@ -76,6 +69,22 @@ void rt_client_input(rt_client *client, const void *input)
     inputs->changed = true;
 }
 
+static void encode(rt_client *client, const void *input)
+{
+    const rt_type *theirs = client->theirs->input;
+    rt_value_reset(theirs, client->inputs.theirs);
+    rt_value_convert(theirs, client->inputs.theirs, client->ours->input, input);
+    client->encoded.bits = 0;
+    rt_value_write(&client->encoded, theirs, client->inputs.theirs, RT_WIRE);
+}
+
+static void keep_encoded(const rt_client *client, rt_sent_input *entry)
+{
+    entry->size = (uint32_t)rt_written(&client->encoded).size;
+    if (entry->size > 0)
+        memcpy(entry->bytes, client->encoded.data, entry->size);
+}
+
 /* Leaves the next input's bytes in `client->encoded`, and in `decoded` what the server will read.
  */
 static void encode_next(rt_client *client, void *decoded)
@@ -93,10 +102,7 @@ static void encode_next(rt_client *client, void *decoded)
             rt_value_copy(leaf->type, rt_at(decoded, leaf->offset),
                           rt_at(inputs->pressed, leaf->offset));
     }
-    rt_value_reset(theirs, inputs->theirs);
-    rt_value_convert(theirs, inputs->theirs, ours, decoded);
-    client->encoded.bits = 0;
-    rt_value_write(&client->encoded, theirs, inputs->theirs, RT_WIRE);
+    encode(client, decoded);
     if (!client->rules)
         return;
     rt_reader in = rt_reader_of(rt_written(&client->encoded));
@@ -138,9 +144,7 @@ static void make_input(rt_client *client)
     rt_sent_input made = {.lag = client->theirs->rewind_ms ? lag_of_next(client) : 0};
     made.tick = ++inputs->tick;
     encode_next(client, remembered(client, made.tick));
-    made.size = (uint32_t)rt_written(&client->encoded).size;
-    if (made.size > 0)
-        memcpy(made.bytes, client->encoded.data, made.size);
+    keep_encoded(client, &made);
     uint32_t switches = rt_switches_hash(client->theirs->input, inputs->theirs);
     made.must_arrive = switches != inputs->switches;
     inputs->switches = switches;
@@ -166,6 +170,38 @@ static void make_input(rt_client *client)
     inputs->unsent_count = RT_MIN(inputs->unsent_count + 1, RT_REMEMBERED_INPUTS);
 }
 
+void rt_inputs_restart(rt_client *client, bool goes_on)
+{
+    rt_inputs *inputs = &client->inputs;
+    if (!goes_on)
+        inputs->tick = inputs->sent_count = 0;
+    /* What waited for its tick has gone with the connection. */
+    while (inputs->sent_count > RT_MAX(inputs->unsent_count, 1) &&
+           inputs->sent[1].tick <= client->newest_tick)
+        forget(inputs, 0);
+    for (uint32_t i = 0; i < inputs->sent_count; i++)
+        inputs->sent[i].must_arrive = true;
+    inputs->unsent_count = inputs->sent_count;
+    inputs->frame_bytes = inputs->receipted_bytes = 0;
+    inputs->overflowed = false;
+}
+
+void rt_inputs_translate(rt_client *client, const rt_schema *old)
+{
+    rt_inputs *inputs = &client->inputs;
+    for (rt_sent_input *entry = inputs->sent; entry < inputs->sent + inputs->sent_count; entry++) {
+        rt_reader in = rt_reader_of((rt_bytes){entry->bytes, entry->size});
+        rt_seating_decode(&in, old->input, client->ours->input, inputs->next);
+        encode(client, inputs->next);
+        keep_encoded(client, entry);
+    }
+}
+
+static const rt_stream *stream_of(const rt_client *client)
+{
+    return rt_has_datagrams(client) ? client->connection.link.stream : NULL;
+}
+
 static bool has_arrived(const rt_stream *stream, uint32_t end)
 {
     return (int32_t)(stream->acked - end) >= 0;
@@ -175,7 +211,7 @@ static bool has_arrived(const rt_stream *stream, uint32_t end)
 static void forget_what_is_past(rt_client *client)
 {
     rt_inputs *inputs = &client->inputs;
-    const rt_stream *stream = client->connection.link.stream;
+    const rt_stream *stream = stream_of(client);
     for (uint32_t i = inputs->sent_count - inputs->unsent_count; stream && i-- > 0;) {
         rt_sent_input *entry = &inputs->sent[i];
         entry->must_arrive &= !has_arrived(stream, entry->stream_end);
@@ -197,7 +233,7 @@ static rt_bytes write_unit(rt_client *client, uint32_t count)
 {
     rt_inputs *inputs = &client->inputs;
     uint32_t hash;
-    bool hashed = rt_predict_hash(client, &hash);
+    bool hashed = client->status == RT_STATUS_PLAYING && rt_predict_hash(client, &hash);
     bool receipted = owes_receipt(client);
     rt_writer *out = &client->encoded;
     out->bits = 0;
@@ -225,10 +261,11 @@ static void send_inputs(rt_client *client)
 {
     rt_inputs *inputs = &client->inputs;
     rt_link *link = &client->connection.link;
+    const rt_stream *stream = stream_of(client);
     forget_what_is_past(client);
     /* A loose unit that lacks a switch must not overtake the stream's copy of it. */
-    inputs->overflowed &= link->stream && !has_arrived(link->stream, inputs->overflow_end);
-    bool in_order = !link->stream || inputs->overflowed;
+    inputs->overflowed &= stream && !has_arrived(stream, inputs->overflow_end);
+    bool in_order = !stream || inputs->overflowed;
     rt_bytes unit = write_unit(client, in_order ? inputs->unsent_count : inputs->sent_count);
     if (!in_order || inputs->unsent_count == 0)
         rt_link_put_loose(link, RT_UNIT_INPUT, unit);
@@ -243,15 +280,15 @@ static void send_inputs(rt_client *client)
             is_put = true;
         }
         entry->stream_end = link->put_bytes;
-        entry->must_arrive &= link->stream != NULL;
+        entry->must_arrive &= stream != NULL;
     }
 }
 
 bool rt_inputs_are_made(const rt_client *client)
 {
     const rt_schema *schema = client->theirs;
-    return client->status == RT_STATUS_PLAYING && client->clock.is_running &&
-           !client->said_goodbye && (uint32_t)client->seat < schema->max_seats &&
+    return rt_session_is_moving(client) && client->clock.is_running && !client->said_goodbye &&
+           (uint32_t)client->seat < schema->max_seats &&
            (schema->input->leaf_count > 0 || schema->rewind_ms ||
             (client->rules && schema->predicted));
 }
@@ -269,18 +306,10 @@ static void stand_until(rt_client *client, uint32_t tick)
     rt_predict_advance(client, false);
 }
 
-void rt_inputs_update(rt_client *client)
+static void make_inputs(rt_client *client, uint32_t due)
 {
     rt_inputs *inputs = &client->inputs;
     rt_clock *clock = &client->clock;
-    if (!rt_inputs_are_made(client)) {
-        if (client->theirs->tick_hz && owes_receipt(client))
-            rt_link_put_loose(&client->connection.link, RT_UNIT_INPUT, write_unit(client, 0));
-        return;
-    }
-    uint32_t due = (uint32_t)clock->input;
-    if (due <= inputs->tick)
-        return;
     double too_late = due - 1;
     if (inputs->tick > 0) {
         rt_clock_note_poll(clock, clock->input - inputs->tick - 1);
@@ -292,5 +321,20 @@ void rt_inputs_update(rt_client *client)
         make_input(client);
         rt_predict_advance(client, true);
     }
-    send_inputs(client);
+}
+
+void rt_inputs_update(rt_client *client)
+{
+    rt_inputs *inputs = &client->inputs;
+    if (!rt_inputs_are_made(client)) {
+        if (client->status == RT_STATUS_PLAYING && client->theirs->tick_hz && owes_receipt(client))
+            rt_link_put_loose(&client->connection.link, RT_UNIT_INPUT, write_unit(client, 0));
+        return;
+    }
+    uint32_t due = (uint32_t)client->clock.input;
+    bool is_new = due > inputs->tick;
+    if (is_new)
+        make_inputs(client, due);
+    if (!client->awaits_frame && (is_new || inputs->unsent_count > 0))
+        send_inputs(client);
 }

@@ -21,9 +21,7 @@ static rt_result encode(rt_client *client, uint32_t type)
         record = theirs;
         value = client->converted;
     }
-    client->encoded.bits = 0;
-    rt_write_varint(&client->encoded, rt_post_tag(type, false));
-    rt_value_write(&client->encoded, record, value, RT_WIRE);
+    rt_post_write(&client->encoded, &(rt_post_head){rt_post_tag(type, false), 0, record}, value);
     return RT_OK;
 }
 
@@ -58,22 +56,24 @@ rt_result rt_client_send(rt_client *client, uint32_t type, const void *message, 
     if (!unreliable && !rt_outbox_push(&client->outbox, post))
         return rt_fail(&client->error, RT_ERROR_FULL, "%d MiB of messages are waiting already",
                        RT_MAX_OUTBOX_BYTES >> 20);
+    uint32_t last = client->outbox.confirmed + client->outbox.count;
+    rt_open_request request = {last, unreliable ? 0 : last - client->number_base};
+    if (schema->messages.items[type].reply)
+        rt_queue_push(&client->requests, RT_BYTES_OF(request));
     if (number)
-        *number =
-            unreliable ? 0 : client->outbox.confirmed + client->outbox.count - client->number_base;
+        *number = request.number;
     return RT_OK;
 }
 
-void rt_posts_translate(rt_client *client)
+void rt_posts_translate(rt_client *client, const rt_schema *old)
 {
-    if (client->theirs == client->ours)
-        return;
     rt_outbox early = client->outbox;
-    client->outbox = (rt_outbox){0};
+    client->outbox = (rt_outbox){.confirmed = early.confirmed};
     for (size_t at = 0; at < rt_queue_size(&early.queue);) {
         rt_reader in = rt_reader_of(rt_queue_blob(&early.queue, &at));
-        uint32_t type = (uint32_t)rt_read_varint(&in) / 2;
-        rt_value_read(&in, client->ours->messages.items[type].record, client->message, RT_WIRE);
+        const rt_type *record = old->messages.items[rt_read_varint(&in) / 2].record;
+        uint32_t type = (uint32_t)rt_find_message_type(client->ours, record->name);
+        rt_seating_decode(&in, record, client->ours->messages.items[type].record, client->message);
         if (encode(client, type) != RT_OK ||
             !rt_outbox_push(&client->outbox, rt_written(&client->encoded)))
             rt_client_close(client, RT_REASON_INCOMPATIBLE,
@@ -82,41 +82,95 @@ void rt_posts_translate(rt_client *client)
     free(early.queue.data);
 }
 
-/* As the program knows it; 0 for a message of an earlier client in this seat. */
-static uint32_t read_number(const rt_client *client, rt_reader *in)
+static bool is_after(uint32_t post, uint32_t other)
 {
-    uint32_t number = rt_read_bounded(in, UINT32_MAX);
-    return number && (int32_t)(number - client->number_base) > 0 ? number - client->number_base : 0;
+    return (int32_t)(post - other) > 0;
 }
 
-static bool deliver_refusal(rt_client *client, rt_reader *in)
+static rt_open_request *open_requests(const rt_client *client, size_t *count)
+{
+    rt_bytes all = rt_queue_from(&client->requests, 0);
+    *count = all.size / sizeof(rt_open_request);
+    return (rt_open_request *)all.data;
+}
+
+void rt_posts_renumber(rt_client *client, uint32_t server_has)
+{
+    uint32_t shift = server_has - client->outbox.confirmed;
+    size_t count;
+    rt_open_request *requests = open_requests(client, &count);
+    rt_queue kept = {0};
+    for (size_t i = 0; i < count; i++) {
+        rt_open_request request = requests[i];
+        if (is_after(request.post, client->outbox.confirmed)) {
+            request.post += shift;
+        } else if (is_after(request.post, server_has)) {
+            RT_APPEND(client->lost_requests) = request.number;
+            continue;
+        }
+        rt_queue_push(&kept, RT_BYTES_OF(request));
+    }
+    free(client->requests.data);
+    client->requests = kept;
+    client->number_base += shift;
+    client->renumbered = client->outbox.confirmed = server_has;
+}
+
+void rt_posts_refuse_lost(rt_client *client)
+{
+    for (uint32_t i = 0; client->on.refusal && i < client->lost_requests.count; i++)
+        client->on.refusal(client, client->lost_requests.items[i], RT_REASON_CRASHED,
+                           "the room was rolled back to before this request");
+    client->lost_requests.count = 0;
+}
+
+/* Gives the program's number for the request that is answered. 0 if there is no such open one: it
+ * was an earlier client's, or a room that was rolled back has answered it twice. */
+static uint32_t close_request(rt_client *client, uint32_t post)
+{
+    size_t count;
+    rt_open_request *requests = open_requests(client, &count);
+    size_t index = 0;
+    while (index < count && is_after(post, requests[index].post))
+        index++;
+    if (index == count || requests[index].post != post)
+        return 0;
+    uint32_t number = requests[index].number;
+    memmove(requests + 1, requests, index * sizeof *requests);
+    rt_queue_drop(&client->requests, sizeof *requests);
+    return number;
+}
+
+static bool deliver_refusal(rt_client *client, rt_bytes refusal)
 {
     char detail[RT_MAX_DETAIL_BYTES + 1];
-    uint32_t number = read_number(client, in);
-    rt_reason reason = (rt_reason)rt_read_bounded(in, 255);
-    rt_read_text(in, detail, sizeof detail);
+    rt_reader in = rt_reader_of(refusal);
+    rt_read_varint(&in);
+    uint32_t post = rt_read_bounded(&in, UINT32_MAX);
+    rt_reason reason = (rt_reason)rt_read_bounded(&in, 255);
+    rt_read_text(&in, detail, sizeof detail);
     rt_text_make_printable(detail);
-    if (rt_reader_done(in) && client->on.refusal)
+    uint32_t number = close_request(client, post);
+    if (!number && post && is_after(post, client->renumbered))
+        number = post - client->number_base;
+    if (rt_reader_done(&in) && client->on.refusal)
         client->on.refusal(client, number, reason, detail);
-    return rt_reader_done(in);
+    return rt_reader_done(&in);
 }
 
 bool rt_posts_deliver(rt_client *client, rt_bytes post)
 {
-    rt_reader in = rt_reader_of(post);
-    uint32_t tag = rt_read_bounded(&in, 2 * client->theirs->messages.count);
-    if (tag == RT_POST_REFUSAL)
-        return deliver_refusal(client, &in);
-    bool is_reply = tag % 2 == 0;
-    int32_t type = (int32_t)(tag - 1) / 2;
+    rt_post_head head;
+    if (!rt_post_read(client->theirs, post, &head, client->incoming))
+        return false;
+    if (!head.record)
+        return deliver_refusal(client, post);
+    bool is_reply = head.tag % 2 == 0;
+    int32_t type = (int32_t)(head.tag - 1) / 2;
     const rt_message_type *declared = &client->theirs->messages.items[type];
-    const rt_type *theirs = is_reply ? declared->reply : declared->record;
-    if (!theirs || declared->from_client != is_reply)
+    if (declared->from_client != is_reply)
         return false;
-    uint32_t number = is_reply ? read_number(client, &in) : 0;
-    rt_value_read(&in, theirs, client->incoming, RT_WIRE);
-    if (!rt_reader_done(&in))
-        return false;
+    uint32_t number = is_reply ? close_request(client, head.number) : 0;
 
     const void *value = client->incoming;
     if (client->theirs != client->ours) {
@@ -126,7 +180,7 @@ bool rt_posts_deliver(rt_client *client, rt_bytes post)
         declared = &client->ours->messages.items[type];
         const rt_type *ours = is_reply ? declared->reply : declared->record;
         rt_value_reset(ours, client->delivered);
-        rt_value_convert(ours, client->delivered, theirs, value);
+        rt_value_convert(ours, client->delivered, head.record, value);
         value = client->delivered;
     }
     if (!is_reply && client->on.message)

@@ -13,6 +13,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* Doubt sinks by 1 a tick, so it grows while more than a quarter of the ticks are corrected. */
+enum { DOUBT_PER_CORRECTION = 4, LEAST_DOUBT_TO_GIVE_UP = 24 };
 enum { MAX_PREDICTIONS = 1024, SMOOTHING_US = 90000, RELEASE_US = 10 * SMOOTHING_US };
 
 static const rt_view_table *table_of(const rt_client *client, const rt_prediction *prediction)
@@ -171,6 +173,7 @@ void rt_predict_advance(rt_client *client, bool launching)
     }
     predictor->launching = false;
     client->stats.predicted_ticks += launching && count > 0;
+    predictor->doubt -= launching && predictor->doubt > 0;
 
     /* Each joins the list only as it is announced, so that no callback meets one that is blank. */
     uint32_t total = predictor->all.count;
@@ -324,6 +327,30 @@ rt_id rt_predict_follow_owner(rt_client *client, uint32_t table, uint32_t slot, 
     return 0;
 }
 
+static void despawn_launch(rt_client *client, uint32_t index)
+{
+    const rt_prediction *prediction = client->predictor.all.items[index];
+    if (client->on.despawn)
+        client->on.despawn(client, table_of(client, prediction)->type, prediction->launched);
+    destroy(take_out(&client->predictor.all, index));
+}
+
+void rt_predict_forget_guesses(rt_client *client)
+{
+    rt_predictor *predictor = &client->predictor;
+    for (uint32_t i = predictor->all.count; i-- > 0;)
+        if (predictor->all.items[i]->launched)
+            despawn_launch(client, i);
+    while (predictor->released.count > 0)
+        destroy(predictor->released.items[--predictor->released.count]);
+}
+
+void rt_predict_again(rt_client *client)
+{
+    client->predictor.given_up = false;
+    client->predictor.doubt = 0;
+}
+
 void rt_predict_after_frame(rt_client *client)
 {
     rt_predictor *predictor = &client->predictor;
@@ -333,11 +360,9 @@ void rt_predict_after_frame(rt_client *client)
         rt_prediction *prediction = predictor->all.items[i];
         const rt_view_table *table = table_of(client, prediction);
         if (prediction->launched &&
-            (resumes ||
+            (resumes || !table->predicts ||
              client->mirror.tick > prediction->launched_tick + launch_slack_ticks(client))) {
-            if (client->on.despawn)
-                client->on.despawn(client, table->type, prediction->launched);
-            destroy(take_out(&predictor->all, i));
+            despawn_launch(client, i);
             continue;
         }
         if (!prediction->launched &&
@@ -391,6 +416,11 @@ void rt_predict_correct(rt_client *client, rt_bytes correction)
             differed |= correct(client, prediction, predictor->exact, tick, jumped);
     }
     client->stats.corrections += differed;
+    /* The hash of new rules does not say whether their steps differ, but the corrections do: wrong
+     * steps earn one each tick, and are given up after two thirds of a second. */
+    predictor->doubt += differed && client->code != client->first_code ? DOUBT_PER_CORRECTION : 0;
+    predictor->given_up |=
+        predictor->doubt > RT_MAX(2 * client->theirs->tick_hz, LEAST_DOUBT_TO_GIVE_UP);
 }
 
 /* In the server's layout, so that the order of the fields does not matter. */

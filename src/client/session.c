@@ -2,11 +2,6 @@
  * until the picture's time reaches them. */
 #include "client/core.h"
 
-#include "base/text.h"
-#include "schema/compat.h"
-
-#include <stdlib.h>
-
 enum { MAX_WAITING_BYTES = 16 << 20, TICKED_REPORT_US = 1000000 };
 
 /* What precedes each body in the queue. */
@@ -23,104 +18,6 @@ void rt_session_join(rt_client *client)
     rt_put_join(&client->connection.link, &client->join);
 }
 
-static void refuse_schema(void *context, const char *sentence)
-{
-    rt_client_close(context, RT_REASON_INCOMPATIBLE, sentence);
-}
-
-static bool adopt_schema(rt_client *client, rt_bytes text)
-{
-    rt_error error;
-    client->theirs =
-        text.size ? rt_schema_parse(text, "the server's schema", &error) : client->ours;
-    if (!client->theirs) {
-        if (text.size)
-            rt_client_close(client, RT_REASON_INCOMPATIBLE, error.text);
-        return false;
-    }
-    if (!client->ours) {
-        client->ours = client->theirs;
-        rt_inputs_init(client);
-    }
-    if (client->ours != client->theirs &&
-        rt_schema_breakages(client->theirs, client->ours, refuse_schema, client))
-        return false;
-    client->join.schema_hash = client->theirs->hash;
-    client->inputs.theirs = rt_allocate(1, client->theirs->input->size);
-    size_t ours = client->ours->largest_message_size;
-    size_t theirs = client->theirs->largest_message_size;
-    client->incoming = rt_allocate(1, theirs);
-    if (client->ours != client->theirs) {
-        client->converted = rt_allocate(1, theirs);
-        client->delivered = rt_allocate(1, ours);
-    }
-    rt_posts_translate(client);
-    rt_mirror_init(&client->mirror, client->theirs);
-    rt_view_init(client);
-    return true;
-}
-
-static bool take_options(rt_client *client, rt_bytes bytes)
-{
-    const rt_type *theirs = client->theirs->options;
-    const rt_type *ours = client->ours->options;
-    void *sent = rt_allocate(1, theirs->size);
-    rt_reader in = rt_reader_of(bytes);
-    rt_value_read(&in, theirs, sent, RT_EXACT);
-    rt_value_mend(theirs, sent);
-    client->options = rt_duplicate(ours->initial, ours->size);
-    rt_value_convert(ours, client->options, theirs, sent);
-    free(sent);
-    return rt_reader_done(&in);
-}
-
-static bool take_seat(rt_client *client, rt_bytes body)
-{
-    rt_seated seated;
-    if (!rt_read_seated(body, &seated))
-        return false;
-    if (!client->was_seated) {
-        if (!adopt_schema(client, seated.schema) || !take_options(client, seated.options)) {
-            rt_put_close(&client->connection.link, RT_REASON_LEFT, "");
-            return false;
-        }
-        client->number_base = client->outbox.confirmed = seated.server_has;
-    } else if (seated.schema.size > 0) {
-        rt_client_close(client, RT_REASON_INCOMPATIBLE,
-                        "the game's schema changed during the match");
-        return false;
-    } else {
-        client->stats.resumes++;
-    }
-    /* What the room had confirmed and then lost in a rollback is gone, and its numbers are free. */
-    if (seated.epoch != client->join.epoch &&
-        (int32_t)(seated.server_has - client->outbox.confirmed) < 0) {
-        client->number_base += seated.server_has - client->outbox.confirmed;
-        client->outbox.confirmed = seated.server_has;
-    }
-    client->has_ticket = client->was_seated = true;
-    client->connection.place = seated.route;
-    client->code = seated.code;
-    client->join.epoch = seated.epoch;
-    client->join.room = seated.room;
-    client->join.turn = seated.turn;
-    client->seat = seated.seat;
-    client->hold_ms = seated.hold_ms;
-    client->last_post = seated.server_goes_on;
-    memcpy(client->ticket, seated.ticket, RT_TICKET_BYTES);
-    rt_client_write_ticket(client);
-
-    rt_mail_release(&client->inbox);
-    rt_queue_clear(&client->correction);
-    client->inbox.confirmed = client->last_post;
-    rt_inputs_restart(&client->inputs);
-    client->predictor.corrected_tick = 0;
-    client->connection.stage = RT_LINK_SEATED;
-    rt_link_set_tick(&client->connection.link, client->theirs->tick_hz);
-    rt_clock_start(&client->clock, client->theirs->tick_hz);
-    return rt_outbox_restart(&client->outbox, seated.server_has);
-}
-
 static void hold(rt_client *client, rt_unit_kind kind, uint32_t due_tick, rt_bytes body)
 {
     waiting_head head = {kind, due_tick};
@@ -131,12 +28,17 @@ static bool take_frame(rt_client *client, rt_bytes body)
 {
     rt_reader in = rt_reader_of(body);
     rt_frame_head head = rt_frame_read_head(&in, client->newest_tick);
+    if (client->awaits_frame)
+        rt_inputs_restart(client, rt_clock_resume(&client->clock, head.tick, client->now_us));
+    client->awaits_frame = false;
     client->newest_tick = head.tick;
     bool ticks = client->theirs->tick_hz > 0;
-    bool at_once = !ticks || !client->clock.has_arrivals || head.tick == 0;
+    bool at_once =
+        !ticks || !client->clock.has_arrivals || client->clock.unsettled_frames || head.tick == 0;
     if (ticks)
         rt_clock_note_frame(&client->clock, head.tick, client->now_us);
-    hold(client, RT_UNIT_FRAME, at_once ? 0 : head.tick - 1, body);
+    /* A first frame may lack speeds, so the picture does not look back from it. */
+    hold(client, RT_UNIT_FRAME, at_once ? 0 : head.tick - !head.first, body);
 
     uint32_t gap_ms = client->frame_us ? (uint32_t)((client->now_us - client->frame_us) / 1000) : 0;
     client->stats.longest_gap_ms = RT_MAX(client->stats.longest_gap_ms, gap_ms);
@@ -166,7 +68,7 @@ bool rt_session_receive(void *context, const rt_unit *unit)
     }
     /* Loose units can overtake the seating. */
     if (client->connection.stage != RT_LINK_SEATED)
-        return unit->loose || (unit->kind == RT_UNIT_SEATED && take_seat(client, unit->body));
+        return unit->loose || (unit->kind == RT_UNIT_SEATED && rt_seating_take(client, unit->body));
 
     switch (unit->kind) {
     case RT_UNIT_FRAME:
@@ -178,8 +80,12 @@ bool rt_session_receive(void *context, const rt_unit *unit)
         if (client->status == RT_STATUS_PLAYING || rt_queue_size(&client->waiting) > 0)
             hold(client, RT_UNIT_LOOSE_POST, 0, unit->body);
         return true;
-    case RT_UNIT_NOTICE:
+    case RT_UNIT_NOTICE: {
+        rt_notice notice;
+        if (rt_read_notice(unit->body, &notice) && notice.kind == RT_NOTICE_CODE)
+            rt_seating_take_code(client, notice.number, false);
         return true;
+    }
     case RT_UNIT_CONFIRM:
         return rt_mail_read_confirm(&client->outbox, unit->body);
     case RT_UNIT_CORRECTION:
@@ -193,6 +99,8 @@ bool rt_session_receive(void *context, const rt_unit *unit)
 
 static bool apply_frame(rt_client *client, rt_bytes frame)
 {
+    if (client->mirror.shape.schema != client->theirs)
+        rt_view_take_schema(client);
     rt_frame_outcome outcome = rt_mirror_apply(&client->mirror, frame);
     if (outcome == RT_FRAME_MALFORMED ||
         client->mirror.tables[client->theirs->entities.count].ids[0] == 0)
@@ -216,13 +124,26 @@ static rt_bytes first_waiting(const rt_client *client, waiting_head *head, size_
     return (rt_bytes){entry.data + sizeof *head, entry.size - sizeof *head};
 }
 
+bool rt_session_is_moving(const rt_client *client)
+{
+    return client->status == RT_STATUS_PLAYING || (client->status == RT_STATUS_RESUMING &&
+                                                   rt_clock_coasts(&client->clock, client->now_us));
+}
+
+/* A room that has just been restored does not know how fast things move until its next tick. So
+ * a picture that still moves keeps the old frame until then. */
+static bool awaits_speeds(const rt_client *client)
+{
+    return !client->awaits_frame && rt_clock_coasts(&client->clock, client->now_us);
+}
+
 void rt_session_deliver(rt_client *client, bool everything)
 {
     while (rt_queue_size(&client->waiting) > 0) {
         waiting_head head;
         size_t size;
         rt_bytes body = first_waiting(client, &head, &size);
-        if (!everything && head.due_tick > client->clock.picture &&
+        if (!everything && (head.due_tick > client->clock.picture || awaits_speeds(client)) &&
             rt_queue_size(&client->waiting) < MAX_WAITING_BYTES)
             return;
         if (head.kind == RT_UNIT_POST) {
@@ -244,6 +165,23 @@ static bool owes_goodbye(const rt_client *client)
     return client->leaving && !client->said_goodbye && client->outbox.sent == client->outbox.count;
 }
 
+/* A room with a tick watches the round trip, and soon counts silence as a drop. And over UDP only
+ * an answer shows that the worker has died, so a client that misses frames speaks up. */
+static uint64_t report_due_us(const rt_client *client)
+{
+    const rt_link *link = &client->connection.link;
+    const rt_clock *clock = &client->clock;
+    if (!client->theirs->tick_hz)
+        return RT_NEVER;
+    uint64_t due_us = link->reported_us + TICKED_REPORT_US;
+    if (!rt_has_datagrams(client))
+        return due_us;
+    uint64_t spoke_us = RT_MAX(link->spoke_us, link->heard_us);
+    uint64_t probe_us = spoke_us + (spoke_us - link->heard_us) / 2 +
+                        (uint64_t)(1.5 * clock->period_us + clock->jitter_us);
+    return RT_MIN(due_us, probe_us);
+}
+
 void rt_session_send(rt_client *client)
 {
     rt_link *link = &client->connection.link;
@@ -253,9 +191,7 @@ void rt_session_send(rt_client *client)
         rt_put_close(link, RT_REASON_LEFT, "");
         client->said_goodbye = true;
     }
-    /* A room with a tick watches the round trip, and soon counts silence as a drop. */
-    link->report_now |=
-        client->theirs->tick_hz && client->now_us >= link->reported_us + TICKED_REPORT_US;
+    link->report_now |= client->now_us >= report_due_us(client);
     rt_mail_confirm(&client->inbox, client->last_post, link, client->now_us);
 }
 
@@ -263,15 +199,20 @@ uint64_t rt_session_deadline(const rt_client *client)
 {
     const rt_clock *clock = &client->clock;
     const rt_outbox *outbox = &client->outbox;
-    if (owes_goodbye(client) ||
-        rt_mail_is_due(outbox, outbox->confirmed + outbox->count, &client->connection.link))
+    bool is_seated = client->connection.stage == RT_LINK_SEATED;
+    if (is_seated &&
+        (owes_goodbye(client) ||
+         rt_mail_is_due(outbox, outbox->confirmed + outbox->count, &client->connection.link)))
         return 0;
-    uint64_t deadline = RT_NEVER;
-    if (rt_queue_size(&client->waiting) > 0) {
+    uint64_t deadline = is_seated && rt_has_datagrams(client) ? report_due_us(client) : RT_NEVER;
+    if (rt_queue_size(&client->waiting) > 0 && awaits_speeds(client)) {
+        deadline = RT_MIN(deadline, clock->heard_us + RT_COAST_US);
+    } else if (rt_queue_size(&client->waiting) > 0) {
         waiting_head head;
         size_t size;
         first_waiting(client, &head, &size);
-        deadline = head.due_tick ? rt_clock_time_of(clock, clock->picture_shift, head.due_tick) : 0;
+        uint64_t due_us = rt_clock_time_of(clock, clock->picture_shift, head.due_tick);
+        deadline = head.due_tick ? RT_MIN(deadline, due_us) : 0;
     }
     if (rt_inputs_are_made(client))
         deadline = RT_MIN(deadline,

@@ -5,89 +5,10 @@
 #include "base/bitset.h"
 
 #include <math.h>
-#include <stdlib.h>
-
-static void pair_leaves(rt_client *client, uint32_t index)
-{
-    const rt_shape *shape = &client->mirror.shape;
-    const rt_table_shape *theirs = &shape->tables[index];
-    rt_view_table *table = &client->view.tables[index];
-    for (uint32_t layer = theirs->first_layer; layer < theirs->first_layer + theirs->layer_count;
-         layer++)
-        for (uint32_t i = 0; i < shape->layers.items[layer].leaf_count; i++) {
-            const rt_leaf *leaf = &shape->layers.items[layer].leaves[i];
-            const rt_leaf *ours = rt_find_leaf(table->record, leaf->path);
-            bool is_float =
-                ours && ours->type->kind >= RT_KIND_QUANTISED && ours->type->kind <= RT_KIND_FLOAT;
-            if (ours && (is_float || !leaf->smooth))
-                RT_APPEND(table->pairs) = (rt_leaf_pair){leaf, ours, layer, i};
-        }
-}
-
-/* What the server does not count as predicted it would never correct. */
-static bool can_predict(const rt_client *client, const rt_view_table *table)
-{
-    for (uint32_t k = 0; k < table->pairs.count; k++)
-        if (table->pairs.items[k].ours->predicted && !table->pairs.items[k].theirs->predicted)
-            return false;
-    return client->rules && client->theirs->tick_hz &&
-           client->ours->entities.items[table->type].predicted;
-}
-
-void rt_view_init(rt_client *client)
-{
-    const rt_shape *shape = &client->mirror.shape;
-    const rt_schema *ours = client->ours;
-    rt_view *view = &client->view;
-    view->tables = RT_NEW(rt_view_table, shape->table_count);
-    view->table_of = RT_NEW(int32_t, ours->entities.count);
-    memset(view->table_of, 0xff, ours->entities.count * sizeof *view->table_of);
-    size_t largest = 0;
-    for (uint32_t index = 0; index < shape->table_count; index++) {
-        rt_view_table *table = &view->tables[index];
-        largest = RT_MAX(largest, shape->tables[index].record->size);
-        bool is_state = index + 1 == shape->table_count;
-        int32_t type = is_state ? 0 : rt_find_entity_type(ours, shape->tables[index].record->name);
-        if (type < 0)
-            continue;
-        if (!is_state)
-            view->table_of[type] = (int32_t)index;
-        table->type = (uint32_t)type;
-        table->record = is_state ? ours->state : ours->entities.items[type].record;
-        table->max = shape->tables[index].max;
-        table->words = rt_bitset_words(table->max);
-        table->values = rt_allocate(table->max, table->record->size);
-        table->alive = RT_NEW(uint64_t, 2 * (size_t)table->words);
-        table->predicted = table->alive + table->words;
-        table->event_of = RT_NEW(uint32_t, table->max);
-        pair_leaves(client, index);
-        table->predicts = !is_state && can_predict(client, table);
-        largest = RT_MAX(largest, table->record->size);
-    }
-    view->scratch = rt_allocate(1, largest);
-    client->predictor.scratch = rt_allocate(1, client->rules ? largest : 0);
-    client->predictor.exact = rt_allocate(1, client->rules ? largest : 0);
-    client->predictor.discarded = rt_allocate(1, client->rules ? largest : 0);
-}
-
-void rt_view_free(rt_client *client)
-{
-    rt_view *view = &client->view;
-    for (uint32_t index = 0; view->tables && index < client->mirror.shape.table_count; index++) {
-        free(view->tables[index].values);
-        free(view->tables[index].alive);
-        free(view->tables[index].event_of);
-        free(view->tables[index].pairs.items);
-    }
-    free(view->tables);
-    free(view->table_of);
-    free(view->scratch);
-    free(view->events.items);
-}
 
 static bool is_state_table(const rt_client *client, uint32_t index)
 {
-    return index == client->theirs->entities.count;
+    return index + 1 == client->mirror.shape.table_count;
 }
 
 static rt_track track_of(const rt_client *client, const rt_leaf_pair *pair, uint32_t slot)
@@ -177,18 +98,23 @@ static uint64_t copy_fields(rt_client *client, uint32_t index, uint32_t slot, ui
     return changed;
 }
 
+void rt_view_despawn(rt_client *client, uint32_t index, uint32_t slot)
+{
+    rt_view_table *table = &client->view.tables[index];
+    if (client->on.despawn)
+        client->on.despawn(client, table->type, rt_view_value(table, slot));
+    rt_bit_clear(table->alive, slot);
+    rt_predict_follow_owner(client, index, slot, false, false);
+}
+
 static void despawn_if_gone(rt_client *client, const rt_touch *touch)
 {
     rt_view_table *table = &client->view.tables[touch->type];
     if (!table->record || !rt_bit(table->alive, touch->slot) || is_state_table(client, touch->type))
         return;
     const rt_entity *entity = rt_view_value(table, touch->slot);
-    if (entity->id == client->mirror.tables[touch->type].ids[touch->slot])
-        return;
-    if (client->on.despawn)
-        client->on.despawn(client, table->type, entity);
-    rt_bit_clear(table->alive, touch->slot);
-    rt_predict_follow_owner(client, touch->type, touch->slot, false, false);
+    if (entity->id != client->mirror.tables[touch->type].ids[touch->slot])
+        rt_view_despawn(client, touch->type, touch->slot);
 }
 
 /* An entity's layers touch it one by one, but the program hears of it once. */
@@ -219,8 +145,8 @@ static void take_touch(rt_client *client, const rt_touch *touch)
             ((rt_entity *)rt_view_value(table, touch->slot))->id = id;
     }
     event.fields = copy_fields(client, touch->type, touch->slot, touch->fields);
-    if (table->predicts) {
-        bool was_predicted = rt_bit(table->predicted, touch->slot);
+    bool was_predicted = rt_bit(table->predicted, touch->slot);
+    if (table->predicts || was_predicted) {
         event.launched_as = rt_predict_follow_owner(client, touch->type, touch->slot,
                                                     event.is_spawn, touch->jumped);
         if (was_predicted && !rt_bit(table->predicted, touch->slot))
@@ -256,6 +182,8 @@ static void announce(rt_client *client, const rt_view_event *event)
 void rt_view_apply_frame(rt_client *client)
 {
     const rt_mirror *mirror = &client->mirror;
+    if (client->view.given_up != client->predictor.given_up)
+        rt_view_follow_predictor(client);
     bool any_whole = false;
     for (uint32_t i = 0; i < mirror->touches.count; i++)
         if (mirror->touches.items[i].fields == RT_ALL_FIELDS) {
@@ -285,7 +213,7 @@ static const rt_view_table *table_for(const rt_client *client, uint32_t type)
 const void *rt_client_state(const rt_client *client)
 {
     const rt_view_table *table =
-        client->view.tables ? &client->view.tables[client->theirs->entities.count] : NULL;
+        client->view.tables ? &client->view.tables[client->mirror.shape.table_count - 1] : NULL;
     return table && rt_bit(table->alive, 0) ? table->values : NULL;
 }
 

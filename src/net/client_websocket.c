@@ -120,8 +120,15 @@ void rt_websocket_open(rt_native *native, uint32_t path, uint32_t place)
                                            .ssl_connection = url->tls ? LCCSCF_USE_SSL : 0,
                                            .alpn = "http/1.1",
                                            .retry_and_idle_policy = &rt_no_pings};
-    if (!vhost || !lws_client_connect_via_info(&info))
+    struct lws *connecting = vhost ? lws_client_connect_via_info(&info) : NULL;
+    if (!connecting) {
         fail(native, "no WebSocket could be opened");
+        return;
+    }
+    /* Where connecting takes no time the request leaves now, and its answer wakes the owner. */
+    native->sockets[0] = lws_get_socket_fd(connecting);
+    native->sockets_opened++;
+    lws_service(websocket->context, -1);
 }
 
 void rt_websocket_shut(rt_native *native)

@@ -13,7 +13,7 @@ typedef struct rt_native {
     char addresses[RT_MAX_PATHS][RT_ADDRESS_TEXT_BYTES];
     uint32_t paths;
     rt_transport open; /* RT_TRANSPORT_ANY for none */
-    /* What to wait on: one for each path over UDP, or the WebSocket's once it is up; else -1. */
+    /* What to wait on: one for each path over UDP, or the WebSocket's; else -1. */
     int sockets[RT_MAX_PATHS];
     uint32_t sockets_opened; /* ever, so that a watcher knows when to look again */
     struct rt_client_websocket *websocket;

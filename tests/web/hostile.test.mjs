@@ -32,8 +32,10 @@ test("a schema that needs more memory than a page may have closes the room", asy
   const fields = Array.from({ length: 61 }, (_, i) => `f${i}: float 0..1 step 1 smooth`);
   const withMax = (max) => `game huge\nentity Huge max ${max} { ${fields.join("; ")} }\n`;
   const schema = Buffer.from(withMax(1000000));
-  const seated = [1, 0, ...Buffer.alloc(30), 1, 0, 0, 0, ...varint(schema.length), ...schema];
-  const unit = Buffer.from([...varint(seated.length * 16 + 9), ...seated]);
+  const numbers = [1, 0, 0, 0, 0, 0, ...Buffer.alloc(8)];
+  const seated = [1, 0, ...Buffer.alloc(30), ...numbers, ...varint(schema.length), ...schema];
+  const firstFrame = [5 * 16, 3, 0, 0, 0, 0];
+  const unit = Buffer.from([...varint(seated.length * 16 + 9), ...seated, ...firstFrame]);
   await assert.rejects(joinMock(t, unit, { name: "huge", schema: withMax(1) }), {
     reason: "failed",
     message: "the client stopped: out of memory",

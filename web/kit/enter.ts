@@ -24,7 +24,11 @@ const headlines: Partial<Record<Reason, string>> = {
   bad_ticket: "Your seat was given up",
   incompatible: "The game has changed",
   unreachable: "The server does not answer",
+  crashed: "The game has crashed",
 };
+
+/** A room that moves or recovers is back well within this, and the player need not know. */
+const patienceMs = 500;
 
 let notice: HTMLElement | undefined;
 
@@ -63,7 +67,12 @@ export async function enter<G extends Game>(game: G, options?: JoinOptions<G>): 
       ...options,
     });
     show();
-    room.onStatus((status) => (status === "resuming" ? show("Reconnecting…") : show()));
+    let timer: number | undefined;
+    room.onStatus((status) => {
+      clearTimeout(timer);
+      if (status === "resuming") timer = setTimeout(show, patienceMs, "Reconnecting…");
+      else show();
+    });
     room.onClose(showEnd);
     networkOverlay(room);
     Object.assign(window, { room });

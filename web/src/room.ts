@@ -16,9 +16,10 @@ import {
   type Stats,
   type Status,
   type Unsubscribe,
+  type WasmSource,
 } from "./types.js";
 import { optionsText, read, write } from "./values.js";
-import { describe, type Imports } from "./wasm.js";
+import { compileAgain, describe, type Imports } from "./wasm.js";
 import { Wire } from "./wire.js";
 import { SharedState, Table } from "./world.js";
 
@@ -40,14 +41,8 @@ const statuses = [undefined, "playing", "resuming", "closed"] as const;
 const failures = [undefined, "invalid", "full", "closed"] as const;
 const statNames = [
   ...(["rttMs", "lossPercent", "bytesDown", "bytesUp", "updates", "corrections"] as const),
-  ...([
-    "predictedTicks",
-    "desyncs",
-    "hashesChecked",
-    "resumes",
-    "delayMs",
-    "longestGapMs",
-  ] as const),
+  ...(["predictedTicks", "desyncs", "hashesChecked", "resumes", "delayMs"] as const),
+  ...(["longestGapMs", "reloads", "rollbacks"] as const),
 ];
 const mostOfConditions = { rttMs: 10000, jitterMs: 10000, lossPercent: 100 };
 const frameMs = 1000 / 60;
@@ -62,7 +57,7 @@ export class LiveRoom {
   seat = -1;
   /** Unset only before the program has the room. */
   status?: Status;
-  options: Fields = {};
+  readonly options: Fields = {};
   state: Fields = {};
   readonly entities: Record<string, readonly Fields[]> = {};
   /** Settles at the first state. */
@@ -93,6 +88,9 @@ export class LiveRoom {
   private readonly framed = new Signal<[number]>();
   private readonly refused = new Signal<[RoomtickError]>();
   private readonly statusChanged = new Signal<[Status]>();
+  private readonly reloaded = new Signal<[]>();
+  private readonly predictionChanged = new Signal<[boolean]>();
+  private readonly rolledBack = new Signal<[]>();
   private readonly closed = new Signal<[Reason, string]>();
 
   private constructor(clock: Clock) {
@@ -112,6 +110,7 @@ export class LiveRoom {
     });
     room.wire = new Wire(platform.url, platform.WebSocket, room.pump);
     room.conditions = join.conditions ?? {};
+    room.onReload(() => void room.renewSteps(game, join.rules));
     room.pump.run();
     return room;
   }
@@ -145,6 +144,23 @@ export class LiveRoom {
     }
   }
 
+  /** Rules that cannot be had, or are for another schema, leave the old ones in use. */
+  private async renewSteps(game: Game, rules?: WasmSource): Promise<void> {
+    const { reloads } = this.stats;
+    const steps = await compileAgain(rules, (module) => Steps.start(module, game)).catch(() => {});
+    if (!steps || this.pump.stopped || reloads !== this.stats.reloads) return;
+    this.steps = steps;
+    steps.bind(this.core, this.layout);
+  }
+
+  /** Reads what depends on the server's schema. */
+  private learnRoom(): void {
+    const { core } = this;
+    const { options } = core.session();
+    read(core.heap, this.layout.options, options, this.options);
+    for (const part of [this.shared, ...this.tables]) part.learnSmooth();
+  }
+
   // ---- What the core tells ----
 
   private imports(): Imports {
@@ -175,6 +191,12 @@ export class LiveRoom {
           else this.refused.emit([error]);
         });
       },
+      reload: () => {
+        this.learnRoom();
+        news.add(() => this.reloaded.emit([]));
+      },
+      prediction: (_, predicts) => news.add(() => this.predictionChanged.emit([!!predicts])),
+      rollback: () => news.add(() => this.rolledBack.emit([])),
     };
   }
 
@@ -185,10 +207,10 @@ export class LiveRoom {
   }
 
   private updated(status: Status | undefined): void {
+    if (status && status !== this.status) this.changeStatus(status);
     const { floats } = this.core.heap;
     this.shared.blend(floats);
     for (const table of this.tables) table.blend(floats);
-    if (status && status !== this.status) this.changeStatus(status);
     this.news.tell();
   }
 
@@ -199,7 +221,7 @@ export class LiveRoom {
     if (!this.status && (status !== "closed" || (session.options && this.stats.updates > 0))) {
       this.id = session.room;
       this.seat = session.seat;
-      this.options = read(core.heap, this.layout.options, session.options) as Fields;
+      this.learnRoom();
       this.status = "playing";
       this.joining.resolve();
       queueMicrotask(() => this.pump.onNextTask(() => this.release()));
@@ -389,6 +411,18 @@ export class LiveRoom {
 
   onRefusal(callback: (error: RoomtickError) => void): Unsubscribe {
     return this.refused.add(callback);
+  }
+
+  onReload(callback: () => void): Unsubscribe {
+    return this.reloaded.add(callback);
+  }
+
+  onPrediction(callback: (predicts: boolean) => void): Unsubscribe {
+    return this.predictionChanged.add(callback);
+  }
+
+  onRollback(callback: () => void): Unsubscribe {
+    return this.rolledBack.add(callback);
   }
 
   onStatus(callback: (status: Status) => void): Unsubscribe {

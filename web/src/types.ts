@@ -87,6 +87,8 @@ export interface Stats {
   desyncs: number;
   hashesChecked: number;
   resumes: number;
+  reloads: number;
+  rollbacks: number;
   /** How far behind the newest state the picture runs. */
   delayMs: number;
   /** Between two updates. */
@@ -133,7 +135,7 @@ export interface JoinOptions<G extends Game = Game> {
   room?: number | string;
   spectate?: boolean;
   conditions?: Conditions;
-  /** The game's steps. With them, own entities are predicted. */
+  /** The game's steps. With them, own entities are predicted. A URL is read again at a reload. */
   rules?: WasmSource;
   /** Reclaims the seat of an earlier room object. */
   ticket?: string;
@@ -196,6 +198,12 @@ export interface Room<G extends Game = Game> {
   ): Unsubscribe;
   /** The server refused a message. A refused request rejects instead. */
   onRefusal(callback: (error: RoomtickError) => void): Unsubscribe;
+  /** The room has new rules, and perhaps a new schema and options. The program keeps its own. */
+  onReload(callback: () => void): Unsubscribe;
+  /** Own entities are interpolated, as the room's steps are not those of `rules`; or no longer. */
+  onPrediction(callback: (predicts: boolean) => void): Unsubscribe;
+  /** The room has gone back to an earlier state. Requests that it lost reject as "crashed". */
+  onRollback(callback: () => void): Unsubscribe;
   onStatus(callback: (status: Status) => void): Unsubscribe;
   /** Called at once if the room has closed already. */
   onClose(callback: (reason: Reason, detail: string) => void): Unsubscribe;

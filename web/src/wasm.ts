@@ -8,7 +8,7 @@ const compiled = new Map<string, Promise<WebAssembly.Module>>();
 export const describe = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);
 
-async function download(place: string): Promise<BufferSource> {
+async function download(place: string, cache?: RequestCache): Promise<BufferSource> {
   if (typeof location === "undefined" && !/^(https?|data|blob):/i.test(place)) {
     // A computed name, so that bundlers for browsers leave it alone.
     const name = ["node:fs", "promises"].join("/");
@@ -17,15 +17,31 @@ async function download(place: string): Promise<BufferSource> {
     };
     return files.readFile(place.startsWith("file:") ? new URL(place) : place);
   }
-  const response = await fetch(place);
+  const response = await fetch(place, { cache });
   if (!response.ok) throw new Error(`HTTP ${response.status}`);
   return response.arrayBuffer();
+}
+
+const placeOf = (source?: WasmSource): string | undefined =>
+  typeof source === "string" || source instanceof URL ? String(source) : undefined;
+
+/** What is at the URL now, past every cache. Later joins get it too, unless `use` throws. */
+export async function compileAgain<T>(
+  source: WasmSource | undefined,
+  use: (module: WebAssembly.Module) => Promise<T>,
+): Promise<T | undefined> {
+  const place = placeOf(source);
+  if (!place) return undefined;
+  const module = WebAssembly.compile(await download(place, "reload"));
+  const result = await use(await module);
+  compiled.set(place, module);
+  return result;
 }
 
 /** Each URL is fetched and compiled once. */
 export async function compile(source: WasmSource): Promise<WebAssembly.Module> {
   if (source instanceof WebAssembly.Module) return source;
-  const place = typeof source === "string" || source instanceof URL ? String(source) : undefined;
+  const place = placeOf(source);
   try {
     if (place === undefined) return await WebAssembly.compile(source as BufferSource);
     const module = compiled.get(place) ?? download(place).then((all) => WebAssembly.compile(all));

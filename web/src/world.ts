@@ -68,10 +68,14 @@ export class SharedState {
   }
 
   change(at: number, low: number, high: number): void {
-    if (!this.at) this.smooth = smoothReader(this.core, this.record);
     this.at = at;
     const names = readChanged(this.core.heap.refresh(), this.record, at, this.value, low, high);
     this.news.add(() => this.changed.emit([this.value, names]));
+  }
+
+  /** Once the core has a view of the server's schema, and again when that has changed. */
+  learnSmooth(): void {
+    this.smooth = smoothReader(this.core, this.record);
   }
 
   blend(floats: Float32Array): void {
@@ -91,7 +95,7 @@ export class Table {
   private readonly indexOf = new Map<number, number>();
   private readonly blank: Fields;
   private smooth?: SmoothReader<Fields>;
-  private hasSpawned = false;
+  private readonly generated?: SmoothReader<Fields>;
   private readonly core: Core;
   private readonly record: Type;
   private readonly news: News;
@@ -100,7 +104,7 @@ export class Table {
     this.core = core;
     this.record = record;
     this.news = news;
-    this.smooth = generated;
+    this.generated = generated;
     const { fields } = record;
     this.blank = blankOf([{ name: "id" }, ...fields.slice(-2), ...fields.slice(0, -2)]);
   }
@@ -120,9 +124,11 @@ export class Table {
     this.indexOf.set(id, index);
   }
 
+  learnSmooth(): void {
+    this.smooth = smoothReader(this.core, this.record, this.generated);
+  }
+
   spawn(at: number): void {
-    if (!this.hasSpawned) this.smooth = smoothReader(this.core, this.record, this.smooth);
-    this.hasSpawned = true;
     const entity = { ...this.blank };
     this.place(this.all.length, entity, at);
     this.news.addForPresent(this.spawned, entity);

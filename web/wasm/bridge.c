@@ -17,6 +17,9 @@ FROM_HOST(state) void host_state(const void *state, uint32_t low, uint32_t high)
 FROM_HOST(message) void host_message(rt_client *from, uint32_t type, const void *message);
 FROM_HOST(reply) void host_reply(rt_client *from, uint32_t number, uint32_t type, const void *body);
 FROM_HOST(refusal) void host_refusal(rt_client *from, uint32_t number, rt_reason, const char *why);
+FROM_HOST(reload) void host_reload(rt_client *from);
+FROM_HOST(prediction) void host_prediction(rt_client *from, bool predicts);
+FROM_HOST(rollback) void host_rollback(rt_client *from);
 FROM_HOST(step)
 void host_step(uint32_t type, void *entity, const void *input, float dt, uint32_t tick);
 
@@ -91,7 +94,10 @@ const char *create(const char *schema, const char *name, const char *options, co
                .state = tell_state,
                .message = host_message,
                .reply = host_reply,
-               .refusal = host_refusal},
+               .refusal = host_refusal,
+               .reload = host_reload,
+               .prediction = host_prediction,
+               .rollback = host_rollback},
     };
     rt_wire wire = {.has_websocket = true,
                     .paths = 1,
@@ -168,7 +174,8 @@ TO_HOST(stats) const double *stats(void)
     rt_client_stats all = rt_client_get_stats(client);
     return NUMBERS(all.rtt_ms, all.loss_percent, (double)all.bytes_down, (double)all.bytes_up,
                    all.updates, all.corrections, all.predicted_ticks, all.desyncs,
-                   all.hashes_checked, all.resumes, all.delay_ms, all.longest_gap_ms);
+                   all.hashes_checked, all.resumes, all.delay_ms, all.longest_gap_ms, all.reloads,
+                   all.rollbacks);
 }
 
 TO_HOST(reasonName) const char *reason_name(rt_reason reason)
@@ -184,7 +191,7 @@ static uint32_t type_of(const rt_entity *entity)
     uint32_t table = 0;
     uint32_t slot;
     if (entity->id <= INT32_MAX) {
-        rt_split_id(client->theirs, entity->id, &table, &slot);
+        rt_split_id(client->mirror.shape.schema, entity->id, &table, &slot);
     } else {
         rt_prediction *const *launch = client->predictor.all.items;
         while (((const rt_entity *)(*launch)->state)->id != entity->id)
@@ -209,6 +216,7 @@ TO_HOST(bindSteps) void bind_steps(uint32_t type, bool steers, bool moves)
 {
     client->rules->entities[type].steer = steers ? steer : NULL;
     client->rules->entities[type].move = moves ? move : NULL;
+    rt_predict_again(client);
 }
 
 TO_HOST(launch) void *launch(uint32_t type)
