@@ -39,3 +39,7 @@ foreach(name ${ROOMTICK_GAMES})
   add_custom_target(page_${name} ALL DEPENDS ${out}/web/main.js)
   add_dependencies(page_${name} web_runtime game_${name})
 endforeach()
+
+# The program holds the controls of a replay's page.
+set_property(SOURCE src/replay/theatre.c APPEND PROPERTY OBJECT_DEPENDS ${web}/replay/index.html
+                                                         ${web}/replay/controls.js)

@@ -40,6 +40,7 @@ __attribute__((format(printf, 2, 3))) int rt_complain(int status, const char *fo
 int rt_command_bots(char **words);
 int rt_command_check(char **words);
 int rt_command_gen(char **words);
+int rt_command_replay(char **words);
 int rt_command_serve(char **words);
 int rt_command_sim(char **words);
 

@@ -11,6 +11,7 @@ static const struct command {
     {"serve", "Serve games to browsers and native clients", rt_command_serve},
     {"bots", "Play a game on a server with real clients", rt_command_bots},
     {"sim", "Run a server and its clients on virtual time", rt_command_sim},
+    {"replay", "Describe, verify or watch a recorded room", rt_command_replay},
     {"gen", "Generate C and TypeScript from a schema", rt_command_gen},
     {"check", "Check a schema, and whether old clients survive it", rt_command_check},
 };
