@@ -62,3 +62,8 @@ add_bench_load(tables roomtick/tables.schema roomtick/load.c roomtick/tables_pla
 add_bench_load(lossy roomtick/lossy.schema roomtick/lossy_clients.c)
 target_compile_definitions(game_crowd PRIVATE CROWD)
 target_compile_definitions(bench_crowd_load PRIVATE CROWD)
+
+foreach(name store matchmaker)
+    add_bench_program(${name} roomtick_library ${name}.c)
+    target_include_directories(bench_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+endforeach()

@@ -1,0 +1,61 @@
+#include "store/rating.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { SCALE = 400, FIRST_STEP = 64, LAST_STEP = 16, GAMES_TO_HALFWAY = 10, BOUND = 1000000 };
+
+typedef struct side {
+    uint32_t team, placing, size;
+    double strength, surprise;
+} side;
+
+/* Its own, or else the first that is unused. */
+static side *side_of(side *sides, uint32_t team)
+{
+    while (sides->size && sides->team != team)
+        sides++;
+    return sides;
+}
+
+static void compare(side *a, side *b)
+{
+    double expected = 1 / (1 + pow(10, (b->strength - a->strength) / SCALE));
+    double result = a->placing == b->placing ? 0.5 : a->placing < b->placing;
+    a->surprise += result - expected;
+    b->surprise -= result - expected;
+}
+
+void rt_rate(rt_rated *players, uint32_t count, bool asymmetric)
+{
+    side *sides = RT_NEW(side, count + 1);
+    uint32_t side_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        side *own = side_of(sides, players[i].team);
+        if (own->size == 0) {
+            *own = (side){.team = players[i].team, .placing = players[i].placing};
+            side_count++;
+        }
+        own->size++;
+        own->placing = RT_MIN(own->placing, players[i].placing);
+        own->strength += players[i].rating;
+    }
+    for (uint32_t i = 0; i < side_count; i++) {
+        sides[i].strength /= sides[i].size;
+        /* Twice the players, twice the odds. */
+        sides[i].strength += asymmetric ? 0 : SCALE * log10(sides[i].size);
+        for (uint32_t other = 0; other < i; other++)
+            compare(&sides[i], &sides[other]);
+    }
+    for (uint32_t i = 0; side_count > 1 && i < count; i++) {
+        rt_rated *player = &players[i];
+        double newness = GAMES_TO_HALFWAY / ((double)player->games + GAMES_TO_HALFWAY);
+        double step = LAST_STEP + (FIRST_STEP - LAST_STEP) * newness;
+        double change = round(step * side_of(sides, player->team)->surprise / (side_count - 1));
+        player->rating = (int32_t)fmax(-BOUND, fmin(BOUND, player->rating + change));
+        player->games += player->games < UINT32_MAX;
+    }
+    free(sides);
+}

@@ -1,0 +1,302 @@
+/* The queues on either side of the store's thread, and the commits in groups between them. */
+#include "store/store.h"
+
+#include "base/text.h"
+#include "net/now.h"
+#include "store/database.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+enum {
+    GROUP_REQUESTS = 2048,
+    GROUP_BYTES = 8 << 20,        /* of requests and answers together */
+    UNCOLLECTED_BYTES = 16 << 20, /* above this, the thread waits for the caller */
+    LOCK_RETRY_US = 5000,
+};
+
+typedef struct job {
+    struct job *next;
+    uint64_t tag, unix_ms, give_up_us;
+    rt_store_verb verb;
+    rt_bytes answer;
+    size_t request_bytes;
+    uint8_t request[];
+} job;
+
+typedef struct job_list {
+    job *first, *last;
+} job_list;
+
+struct rt_store {
+    rt_store_desc desc;
+    int descriptor;
+    pthread_t thread;
+
+    /* The caller's. */
+    uint32_t request_count;
+    size_t request_bytes;
+    rt_writer encoded;
+    job *collected;
+    rt_store_rows collected_rows;
+
+    /* Shared, under the mutex, which nobody holds across I/O. */
+    pthread_mutex_t mutex;
+    pthread_cond_t changed;
+    job_list submitted, answered;
+    size_t answered_bytes;
+    bool closing;
+
+    /* The thread's. */
+    rt_database *database;
+    job_list taken;
+    uint32_t singly; /* how many are left of a failed group, which each get a commit of their own */
+    rt_writer answer;
+    rt_store_rows request_rows;
+};
+
+static void append(job_list *to, job_list more)
+{
+    if (!more.first)
+        return;
+    *(to->first ? &to->last->next : &to->first) = more.first;
+    to->last = more.last;
+}
+
+static job *take_first(job_list *list)
+{
+    job *first = list->first;
+    if (first) {
+        list->first = first->next;
+        first->next = NULL;
+    }
+    return first;
+}
+
+static void free_job(job *done)
+{
+    if (done)
+        free((void *)done->answer.data);
+    free(done);
+}
+
+static void keep_answer(rt_store *store, job *asked)
+{
+    rt_bytes bytes = rt_written(&store->answer);
+    free((void *)asked->answer.data);
+    asked->answer = (rt_bytes){rt_duplicate(bytes.data, bytes.size), bytes.size};
+    store->answer.bits = 0;
+}
+
+static void publish(rt_store *store, uint32_t count)
+{
+    pthread_mutex_lock(&store->mutex);
+    if (!store->answered.first && store->descriptor >= 0)
+        eventfd_write(store->descriptor, 1);
+    for (; count > 0 && store->taken.first; count--) {
+        job *done = take_first(&store->taken);
+        store->answered_bytes += done->answer.size;
+        append(&store->answered, (job_list){done, done});
+    }
+    pthread_mutex_unlock(&store->mutex);
+}
+
+/* Runs the first of the taken jobs in one transaction, and says how many. A group that starts with
+ * a read ends before any write, so that it needs no lock and waits for no disk. */
+static uint32_t run_group(rt_store *store)
+{
+    bool writes = rt_store_verb_writes(store->taken.first->verb), good = true;
+    uint32_t count = 0, most = store->singly ? 1 : GROUP_REQUESTS;
+    size_t bytes = 0;
+    rt_database_begin(store->database, writes);
+    for (job *at = store->taken.first; at && good && count < most && bytes < GROUP_BYTES;
+         at = at->next) {
+        if (!writes && rt_store_verb_writes(at->verb))
+            break;
+        rt_store_request request;
+        rt_store_read_request((rt_bytes){at->request, at->request_bytes}, &request,
+                              &store->request_rows);
+        good = rt_database_answer(store->database, &request, at->unix_ms, &store->answer);
+        keep_answer(store, at);
+        bytes += at->request_bytes + at->answer.size;
+        count++;
+    }
+    return count;
+}
+
+/* Answers some of the taken jobs, or else prepares another try. */
+static void advance(rt_store *store)
+{
+    job *first = store->taken.first;
+    uint32_t count = run_group(store);
+    rt_store_status status = rt_database_commit(store->database);
+    if (status == RT_STORE_LOCKED && rt_now_us() < first->give_up_us) {
+        usleep(LOCK_RETRY_US);
+        return;
+    }
+    if (status != RT_STORE_OK && status != RT_STORE_LOCKED && !store->singly) {
+        store->singly = count;
+        return;
+    }
+    if (status != RT_STORE_OK) {
+        rt_store_write_answer(&store->answer,
+                              &(rt_store_answer){.verb = first->verb, .status = status});
+        keep_answer(store, first);
+        count = 1;
+    }
+    store->singly -= store->singly > 0;
+    publish(store, count);
+}
+
+/* False when the store is closing and nothing is left. */
+static bool wait_for_jobs(rt_store *store)
+{
+    pthread_mutex_lock(&store->mutex);
+    while (!store->closing && (store->answered_bytes > UNCOLLECTED_BYTES ||
+                               !(store->submitted.first || store->taken.first)))
+        pthread_cond_wait(&store->changed, &store->mutex);
+    append(&store->taken, store->submitted);
+    store->submitted.first = NULL;
+    while (store->closing && store->answered.first)
+        free_job(take_first(&store->answered));
+    pthread_mutex_unlock(&store->mutex);
+    return store->taken.first;
+}
+
+static void *run_thread(void *store)
+{
+    while (wait_for_jobs(store))
+        advance(store);
+    return NULL;
+}
+
+/* Signals are the caller's to take. With SIGXFSZ blocked, a limit on file size is a full disk. */
+static int start_thread(rt_store *store)
+{
+    store->descriptor = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (store->descriptor < 0)
+        return errno;
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = pthread_create(&store->thread, NULL, run_thread, store);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (failure) {
+        close(store->descriptor);
+        store->descriptor = -1;
+    }
+    return failure;
+}
+
+rt_store *rt_store_open(const rt_store_desc *desc, rt_error *error)
+{
+    rt_store_desc filled = {.lock_wait_ms = desc->lock_wait_ms ? desc->lock_wait_ms : 5000,
+                            .max_requests = desc->max_requests ? desc->max_requests : 65536,
+                            .max_queued_bytes =
+                                desc->max_queued_bytes ? desc->max_queued_bytes : 64 << 20};
+    rt_database *database = rt_database_open(desc->folder, filled.lock_wait_ms, error);
+    if (!database)
+        return NULL;
+    rt_store *store = RT_NEW(rt_store, 1);
+    *store = (rt_store){.desc = filled,
+                        .descriptor = -1,
+                        .mutex = PTHREAD_MUTEX_INITIALIZER,
+                        .changed = PTHREAD_COND_INITIALIZER,
+                        .database = database};
+    int failure = desc->folder ? start_thread(store) : 0;
+    if (!failure)
+        return store;
+    rt_fail(error, RT_ERROR_SYSTEM, "cannot start the store's thread: %s", strerror(failure));
+    rt_store_close(store);
+    return NULL;
+}
+
+void rt_store_close(rt_store *store)
+{
+    if (!store)
+        return;
+    if (store->descriptor >= 0) {
+        pthread_mutex_lock(&store->mutex);
+        store->closing = true;
+        pthread_cond_signal(&store->changed);
+        pthread_mutex_unlock(&store->mutex);
+        pthread_join(store->thread, NULL);
+        close(store->descriptor);
+    }
+    while (store->answered.first)
+        free_job(take_first(&store->answered));
+    rt_database_close(store->database);
+    free_job(store->collected);
+    free(store->collected_rows.items);
+    free(store->request_rows.items);
+    free(store->encoded.data);
+    free(store->answer.data);
+    free(store);
+}
+
+rt_store_status rt_store_submit(rt_store *store, uint64_t tag, const rt_store_request *request,
+                                uint64_t unix_ms)
+{
+    if (!rt_store_request_valid(request))
+        return RT_STORE_INVALID;
+    store->encoded.bits = 0;
+    rt_store_write_request(&store->encoded, request);
+    rt_bytes bytes = rt_written(&store->encoded);
+    if (store->request_count == store->desc.max_requests ||
+        store->request_bytes + bytes.size > store->desc.max_queued_bytes)
+        return RT_STORE_BUSY;
+    store->request_count++;
+    store->request_bytes += bytes.size;
+
+    job *made = rt_allocate(1, sizeof(job) + bytes.size);
+    made->tag = tag;
+    made->unix_ms = unix_ms;
+    made->give_up_us = rt_now_us() + store->desc.lock_wait_ms * (uint64_t)1000;
+    made->verb = request->verb;
+    made->request_bytes = bytes.size;
+    memcpy(made->request, bytes.data, bytes.size);
+    if (store->descriptor < 0) {
+        store->taken = (job_list){made, made};
+        while (store->taken.first)
+            advance(store);
+        return RT_STORE_OK;
+    }
+    pthread_mutex_lock(&store->mutex);
+    append(&store->submitted, (job_list){made, made});
+    pthread_mutex_unlock(&store->mutex);
+    pthread_cond_signal(&store->changed);
+    return RT_STORE_OK;
+}
+
+int rt_store_descriptor(const rt_store *store)
+{
+    return store->descriptor;
+}
+
+bool rt_store_collect(rt_store *store, uint64_t *tag, rt_store_answer *answer)
+{
+    free_job(store->collected);
+    pthread_mutex_lock(&store->mutex);
+    job *done = store->collected = take_first(&store->answered);
+    if (done) {
+        if (store->answered_bytes > UNCOLLECTED_BYTES)
+            pthread_cond_signal(&store->changed);
+        store->answered_bytes -= done->answer.size;
+        eventfd_t ignored;
+        if (!store->answered.first && store->descriptor >= 0)
+            eventfd_read(store->descriptor, &ignored);
+    }
+    pthread_mutex_unlock(&store->mutex);
+    if (!done)
+        return false;
+    store->request_count--;
+    store->request_bytes -= done->request_bytes;
+    *tag = done->tag;
+    if (!rt_store_read_answer(done->answer, answer, &store->collected_rows)) /* a damaged receipt */
+        *answer = (rt_store_answer){.verb = done->verb, .status = RT_STORE_FAILED};
+    return true;
+}
