@@ -77,6 +77,8 @@ void rt_room_destroy(rt_room *room)
 
 void rt_attach(rt_room *room, void *pointer)
 {
+    RT_ASSERT(room->rules->room.load,
+              "give the rules a `load` that attaches it to a restored room");
     room->attached = pointer;
 }
 

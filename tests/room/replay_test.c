@@ -1,5 +1,6 @@
 /* A checkpoint and its journal make the room again. */
 #include "base/random.h"
+#include "room/image.h"
 #include "room/scramble_game.h"
 #include "room/story.h"
 
@@ -84,6 +85,36 @@ TEST(a_slots_teleport_mark_survives_a_checkpoint_between_two_entities)
     rt_spawn(copy, 0, RT_NO_SEAT);
     assert_same_room(room, copy);
     rt_room_destroy(copy);
+}
+
+TEST(padding_is_no_part_of_a_checkpoint)
+{
+    rt_room *room = open_room("game gaps", "entity Dot max 200 { on: bool; x: float }", NULL);
+    for (uint32_t slot = 0; slot < 200; slot++)
+        *(float *)rt_at(rt_spawn(room, 0, RT_NO_SEAT), sizeof(rt_entity) + 4) = (float)slot;
+    rt_despawn(room, rt_pool_item(&room->pools[0], 5));
+    uint64_t hash = rt_room_hash(room);
+    memset(rt_at(rt_next(room, 0, NULL), sizeof(rt_entity) + 1), 0xff, 3);
+    rt_room_checkpoint(room);
+    assert_int_equal(rt_checkpoint_hash(rt_written(&room->checkpoint)), hash);
+    rt_room *copy = restore_copy(room);
+    assert_int_equal(rt_count(copy, 0), 199);
+    assert_memory_equal(rt_pool_item(&copy->pools[0], 6), rt_pool_item(&room->pools[0], 6),
+                        194 * (size_t)room->pools[0].size);
+    rt_room_destroy(copy);
+}
+
+TEST(an_image_is_these_bytes_and_no_fewer)
+{
+    rt_writer out = {0};
+    rt_image image = {1, 2, 3, rt_bytes_of_text("s"), rt_bytes_of_text("cc"), {0}};
+    rt_image_write(&out, &image);
+    assert_int_equal(out.bits, 30 * 8);
+    assert_memory_equal(out.data, "\1\0\0\0\0\0\0\0\2\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0\1s\2cc", 30);
+    for (size_t size = 0; size <= 31; size++)
+        assert_int_equal(rt_image_read((rt_bytes){out.data, size}, &image), size == 30);
+    assert_true(image.origin == 3 && image.checkpoint.size == 2);
+    free(out.data);
 }
 
 static const char *hex(const rt_writer *bytes)
@@ -204,6 +235,8 @@ int main(void)
         cmocka_unit_test(a_room_restored_at_any_moment_is_the_same_and_goes_on_the_same),
         cmocka_unit_test(a_long_run_with_floats_and_trigonometry_has_this_hash_on_every_machine),
         cmocka_unit_test(a_slots_teleport_mark_survives_a_checkpoint_between_two_entities),
+        cmocka_unit_test(padding_is_no_part_of_a_checkpoint),
+        cmocka_unit_test(an_image_is_these_bytes_and_no_fewer),
         cmocka_unit_test(format_version_2_is_these_bytes),
         cmocka_unit_test(bytes_that_are_cut_short_or_of_another_game_or_version_restore_nothing),
         cmocka_unit_test(a_game_built_for_another_engine_is_refused),

@@ -163,6 +163,8 @@ TEST(every_mistake_is_refused_where_it_stands)
         {"view radius $0", "must lie between"},
         {"view zones 4 $4", "`by` is missing"},
         {"rewind $1001ms", "from 1 to 1000"},
+        {"lasting $0s", "from 1 to 86400"},
+        {"lasting 10$ms", "`lasting 10s`"},
         {"enum $colour { red }", "capital letter"},
         {"enum $Rules { a }", "every game already has"},
         {"enum A { a }\nstruct $A { a: bool }", "declared twice"},
