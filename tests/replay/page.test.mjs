@@ -14,21 +14,24 @@ test("a replay is paused, sought, slowed and seen as a player", { timeout: 12000
   const page = await browser.newPage({ viewport: { width: 400, height: 300 } });
   const errors = [];
   page.on("pageerror", (error) => errors.push(error));
-  page.setDefaultTimeout(100000);
+  page.setDefaultTimeout(40000);
   await page.goto(theatre.origin);
   await page.waitForFunction(() => frames[0].room?.entities.Bike.length > 0);
 
   await page.keyboard.press("k");
   await page.getByRole("button", { name: "Play" }).waitFor();
   await page.getByLabel("Tick").fill("600");
-  const { Bike } = JSON.parse(replay(file, "--tick", "600").stdout).entities;
+  const { entities, seats } = JSON.parse(replay(file, "--tick", "600").stdout);
+  const { seat } = seats.find(({ name }) => name === "<i>Player 2");
   const showsThatTick = (bikes) =>
-    bikes.every(({ id, odometer }) => Math.abs(frames[0].room?.get("Bike", id)?.odometer - odometer) < 1);
-  await page.waitForFunction(showsThatTick, Bike);
+    bikes.every(
+      ({ id, odometer }) => Math.abs(frames[0].room?.get("Bike", id)?.odometer - odometer) < 1,
+    );
+  await page.waitForFunction(showsThatTick, entities.Bike);
 
   await page.getByLabel("Whose view").selectOption({ label: "<i>Player 2" });
-  await page.waitForFunction(() => frames[0].room?.seat === 1);
-  await page.waitForFunction(showsThatTick, Bike);
+  await page.waitForFunction((own) => frames[0].room?.seat === own, seat);
+  await page.waitForFunction(showsThatTick, entities.Bike);
 
   await page.getByLabel("Speed").selectOption("0.25");
   await page.getByRole("button", { name: "Play" }).click();
