@@ -1,0 +1,52 @@
+/* One request at a time. */
+#ifndef RT_TESTS_STORE_ASKING_H
+#define RT_TESTS_STORE_ASKING_H
+
+#include "base/testing.h"
+#include "store/store.h"
+
+#include <poll.h>
+
+#define REQUEST(which, ...) \
+    ((rt_store_request){.verb = RT_STORE_##which, .game = "dots", __VA_ARGS__})
+
+static inline rt_store *open_store(rt_store_desc desc)
+{
+    rt_error error;
+    rt_store *store = rt_store_open(&desc, &error);
+    require(store, "%s", error.text);
+    return store;
+}
+
+static inline bool is_readable(const rt_store *store, int wait_ms)
+{
+    return poll(&(struct pollfd){rt_store_descriptor(store), POLLIN, 0}, 1, wait_ms) == 1;
+}
+
+static inline rt_store_answer await(rt_store *store, uint64_t tag)
+{
+    rt_store_answer answer;
+    uint64_t got = 0;
+    require(rt_store_descriptor(store) < 0 || is_readable(store, 60000), "no answer came");
+    require(rt_store_collect(store, &got, &answer), "a readable store has an answer");
+    assert_int_equal(got, tag);
+    return answer;
+}
+
+static inline void submit(rt_store *store, uint64_t tag, rt_store_request request)
+{
+    assert_int_equal(rt_store_submit(store, tag, &request, 0), RT_STORE_OK);
+}
+
+static inline rt_store_answer ask_at(rt_store *store, uint64_t unix_ms, rt_store_request request)
+{
+    rt_store_status status = rt_store_submit(store, 7, &request, unix_ms);
+    return status == RT_STORE_OK ? await(store, 7) : (rt_store_answer){.status = status};
+}
+
+static inline rt_store_answer ask(rt_store *store, rt_store_request request)
+{
+    return ask_at(store, 0, request);
+}
+
+#endif
