@@ -283,7 +283,7 @@ static void parse_entity(rt_parser *parser, const rt_declaration *declaration)
         rt_tokens_fail(tokens, declaration->token, fix, "`%s` has no `max`", declaration->name);
     entity.record = rt_parse_record(parser, RT_DECLARE_ENTITY, declaration->name);
     rt_end_line(parser);
-    if (near_at) {
+    if (near_at && !RT_IS_TERSE) {
         tokens->at = near_at;
         parse_near(parser, &entity);
     }
@@ -429,13 +429,13 @@ rt_schema *rt_schema_parse(rt_bytes source, const char *file, rt_error *error)
     read_bodies(&parser);
 
     if (parser.tokens.failed) {
-#ifdef RT_TERSE_PARSER
-        rt_fail(error, RT_ERROR_INVALID, "%s cannot be read; `roomtick check` says why", file);
-#endif
+        if (RT_IS_TERSE)
+            rt_fail(error, RT_ERROR_INVALID, "%s cannot be read; `roomtick check` says why", file);
         rt_schema_destroy(schema);
         schema = NULL;
     } else {
-        schema->text = rt_arena_keep(&schema->arena, rt_tokens_text(&parser.tokens));
+        schema->text = RT_IS_TERSE ? rt_keep_text(&parser, (const char *)source.data, source.size)
+                                   : rt_arena_keep(&schema->arena, rt_tokens_text(&parser.tokens));
         schema->hash = rt_hash(0, rt_bytes_of_text(schema->text));
         bool rewinds = false;
         for (uint32_t i = 0; i < schema->entities.count; i++)

@@ -113,13 +113,18 @@ rt_type *rt_lay_out(rt_parser *parser, rt_fields fields, uint32_t start, const r
     return record;
 }
 
+static bool is_reserved(const rt_token *word)
+{
+    char spaced[48];
+    snprintf(spaced, sizeof spaced, " %.*s ", RT_TOKEN_TEXT(word));
+    return strstr(reserved, spaced);
+}
+
 static void add_field(rt_parser *parser, record_draft *draft, const rt_token *word)
 {
     rt_tokens *tokens = &parser->tokens;
-    char spaced[48];
-    snprintf(spaced, sizeof spaced, " %.*s ", RT_TOKEN_TEXT(word));
-    if (strstr(reserved, spaced))
-        rt_tokens_lint(tokens, word, "choose another name", "`%.*s` is a word of C or C++",
+    if (!RT_IS_TERSE && is_reserved(word))
+        rt_tokens_fail(tokens, word, "choose another name", "`%.*s` is a word of C or C++",
                        RT_TOKEN_TEXT(word));
     bool is_entity = draft->kind == RT_DECLARE_ENTITY;
     if (is_entity &&
@@ -214,7 +219,7 @@ static void set_default(rt_tokens *tokens, const rt_type *type, void *value, con
 static const char *take_comment(rt_parser *parser)
 {
     const rt_token *end = rt_peek(&parser->tokens);
-    if (!end->comment)
+    if (RT_IS_TERSE || !end->comment)
         return NULL;
     size_t size = (size_t)(end->text - end->comment);
     while (size > 0 && (uint8_t)end->comment[size - 1] <= ' ')

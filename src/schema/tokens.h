@@ -38,6 +38,7 @@ rt_tokens rt_tokenise(rt_bytes source, const char *file, rt_error *error);
 char *rt_tokens_text(const rt_tokens *tokens);
 
 #ifndef RT_TERSE_PARSER
+enum { RT_IS_TERSE = 0 };
 /* Reports the first error: the problem, then the token's line with `fix` beside a caret. */
 __attribute__((format(printf, 4, 5))) void
 rt_tokens_fail(rt_tokens *tokens, const rt_token *token, const char *fix, const char *problem, ...);
@@ -46,6 +47,7 @@ rt_tokens_fail(rt_tokens *tokens, const rt_token *token, const char *fix, const 
 #else
 /* A browser parses only what `roomtick gen` or a server has accepted. To spare it the download, its
  * parser does not say what is wrong, and makes only the checks that keep hostile text harmless. */
+enum { RT_IS_TERSE = 1 };
 int rt_unsaid(const void *first, ...);
 #define rt_tokens_lint(...) ((void)sizeof rt_unsaid(__VA_ARGS__))
 #define rt_tokens_fail(tokens, ...) (rt_tokens_lint(__VA_ARGS__), (void)((tokens)->failed = true))

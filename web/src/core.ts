@@ -44,8 +44,8 @@ const sessionNames = ["room", "seat", "tick", "ticket", "options", "reason", "de
 export class Core {
   readonly bridge: Bridge;
   readonly heap: Heap;
-  private scratchAt = 0;
-  private scratchSize = 0;
+  #scratchAt = 0;
+  #scratchSize = 0;
 
   private constructor(bridge: Bridge) {
     this.bridge = bridge;
@@ -82,12 +82,12 @@ export class Core {
 
   /** Space that lasts until the next call of this. */
   scratch(size: number): number {
-    if (size > this.scratchSize) {
-      this.scratchAt = this.bridge.resize(this.scratchAt, size);
-      this.scratchSize = size;
+    if (size > this.#scratchSize) {
+      this.#scratchAt = this.bridge.resize(this.#scratchAt, size);
+      this.#scratchSize = size;
     }
     this.heap.refresh();
-    return this.scratchAt;
+    return this.#scratchAt;
   }
 
   /** Puts C strings in the scratch space, and gives their addresses. */

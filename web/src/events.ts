@@ -41,10 +41,10 @@ export class Signal<Values extends unknown[]> {
 export class News {
   /** Until the program has had the room in its hands. */
   held = true;
-  private readonly waiting: (() => void)[] = [];
+  readonly #waiting: (() => void)[] = [];
 
   add(tell: () => void): void {
-    this.waiting.push(tell);
+    this.#waiting.push(tell);
   }
 
   /** For those who listen now: one who starts later has not seen what came before. */
@@ -54,10 +54,10 @@ export class News {
   }
 
   tell(): void {
-    if (this.held || this.waiting.length === 0) return;
+    if (this.held || this.#waiting.length === 0) return;
     this.held = true;
-    for (const tell of this.waiting) tell();
-    this.waiting.length = 0;
+    for (const tell of this.#waiting) tell();
+    this.#waiting.length = 0;
     this.held = false;
   }
 }

@@ -64,249 +64,252 @@ export class LiveRoom {
   readonly joined: Promise<void>;
   pump!: Pump;
 
-  private core!: Core;
-  private wire!: Wire;
-  private layout!: Layout;
-  private steps?: Steps;
-  private shared!: SharedState;
-  private readonly clock: Clock;
-  private joining!: Promised<void>;
-  private ending?: [Reason, string];
-  private inputAt = 0;
-  private pretended: Required<Conditions> = { rttMs: 0, jitterMs: 0, lossPercent: 0 };
-  private cancelFrame?: () => void;
+  #core!: Core;
+  #wire!: Wire;
+  #layout!: Layout;
+  #steps?: Steps;
+  #shared!: SharedState;
+  readonly #clock: Clock;
+  #joining!: Promised<void>;
+  #ending?: [Reason, string];
+  #inputAt = 0;
+  #pretended: Required<Conditions> = { rttMs: 0, jitterMs: 0, lossPercent: 0 };
+  #cancelFrame?: () => void;
 
-  private readonly tables: Table[] = [];
-  private readonly tableNamed = new Map<string, Table>();
-  private readonly messageNamed = new Map<string, Message>();
-  private readonly requestNamed = new Map<string, Message>();
-  private readonly inboxes: Signal<[unknown]>[] = [];
-  private readonly inboxNamed = new Map<string, Signal<[unknown]>>();
-  private readonly requests = new Map<number, Promised<unknown>>();
+  readonly #tables: Table[] = [];
+  readonly #tableNamed = new Map<string, Table>();
+  readonly #messageNamed = new Map<string, Message>();
+  readonly #requestNamed = new Map<string, Message>();
+  readonly #inboxes: Signal<[unknown]>[] = [];
+  readonly #inboxNamed = new Map<string, Signal<[unknown]>>();
+  readonly #requests = new Map<number, Promised<unknown>>();
 
-  private readonly news = new News();
-  private readonly framed = new Signal<[number]>();
-  private readonly refused = new Signal<[RoomtickError]>();
-  private readonly statusChanged = new Signal<[Status]>();
-  private readonly reloaded = new Signal<[]>();
-  private readonly predictionChanged = new Signal<[boolean]>();
-  private readonly rolledBack = new Signal<[]>();
-  private readonly closed = new Signal<[Reason, string]>();
+  readonly #news = new News();
+  readonly #framed = new Signal<[number]>();
+  readonly #refused = new Signal<[RoomtickError]>();
+  readonly #statusChanged = new Signal<[Status]>();
+  readonly #reloaded = new Signal<[]>();
+  readonly #predictionChanged = new Signal<[boolean]>();
+  readonly #rolledBack = new Signal<[]>();
+  readonly #closed = new Signal<[Reason, string]>();
 
   private constructor(clock: Clock) {
-    this.clock = clock;
-    this.joined = new Promise((resolve, reject) => (this.joining = { resolve, reject }));
+    this.#clock = clock;
+    this.joined = new Promise((resolve, reject) => (this.#joining = { resolve, reject }));
   }
 
   /** Checks the options and starts to join. */
   static async start(platform: Platform, game: Game, join: JoinOptions): Promise<LiveRoom> {
     const room = new LiveRoom(platform.clock);
-    room.steps = platform.rules && (await Steps.start(platform.rules, game));
-    room.core = await Core.start(platform.core, room.imports());
-    room.create(game, join);
-    room.pump = new Pump(room.core, platform.clock, {
-      updated: (status) => room.updated(statuses[status]),
-      crashed: (error) => room.crashed(error),
+    room.#steps = platform.rules && (await Steps.start(platform.rules, game));
+    room.#core = await Core.start(platform.core, room.#imports());
+    room.#create(game, join);
+    room.pump = new Pump(room.#core, platform.clock, {
+      updated: (status) => room.#updated(statuses[status]),
+      crashed: (error) => room.#crashed(error),
     });
-    room.wire = new Wire(platform.url, platform.WebSocket, room.pump);
+    room.#wire = new Wire(platform.url, platform.WebSocket, room.pump);
     room.conditions = join.conditions ?? {};
-    room.onReload(() => void room.renewSteps(game, join.rules));
+    room.onReload(() => void room.#renewSteps(game, join.rules));
     room.pump.run();
     return room;
   }
 
-  private create(game: Game, { name, options = {}, ticket, room, spectate }: JoinOptions): void {
-    const { core, news } = this;
+  #create(game: Game, { name, options = {}, ticket, room, spectate }: JoinOptions): void {
+    const core = this.#core;
+    const news = this.#news;
     const texts = core.strings(game.schema, name ?? "", optionsText(options), ticket ?? "");
     const nonce = Math.random() * 2 ** 53;
-    const fault = core.bridge.create(...texts, roomNumber(room), !!spectate, !!this.steps, nonce);
+    const fault = core.bridge.create(...texts, roomNumber(room), !!spectate, !!this.#steps, nonce);
     if (fault) throw new RoomtickError("invalid", core.heap.text(fault));
 
-    const layout = (this.layout = readLayout(core));
+    const layout = (this.#layout = readLayout(core));
     write(core, layout.options, core.scratch(layout.options.size), options, false);
-    this.inputAt = core.bridge.resize(0, layout.input.size);
-    core.bridge.reset(layout.input.address, this.inputAt);
-    this.steps?.bind(core, layout);
-    this.shared = new SharedState(core, layout.state, news);
-    this.state = this.shared.value;
+    this.#inputAt = core.bridge.resize(0, layout.input.size);
+    core.bridge.reset(layout.input.address, this.#inputAt);
+    this.#steps?.bind(core, layout);
+    this.#shared = new SharedState(core, layout.state, news);
+    this.state = this.#shared.value;
 
     const generated = game.smooth as Record<string, SmoothReader<Fields>> | undefined;
     for (const record of layout.entities) {
       const table = new Table(core, record, news, generated?.[record.name]);
-      this.tables.push(table);
-      this.tableNamed.set(record.name, table);
+      this.#tables.push(table);
+      this.#tableNamed.set(record.name, table);
       this.entities[record.name] = table.all;
     }
     for (const message of layout.messages) {
       const { index, record, reply, fromClient } = message;
-      if (fromClient) (reply ? this.requestNamed : this.messageNamed).set(record.name, message);
-      else this.inboxNamed.set(record.name, (this.inboxes[index] = new Signal()));
+      if (fromClient) (reply ? this.#requestNamed : this.#messageNamed).set(record.name, message);
+      else this.#inboxNamed.set(record.name, (this.#inboxes[index] = new Signal()));
     }
   }
 
   /** Rules that cannot be had, or are for another schema, leave the old ones in use. */
-  private async renewSteps(game: Game, rules?: WasmSource): Promise<void> {
+  async #renewSteps(game: Game, rules?: WasmSource): Promise<void> {
     const { reloads } = this.stats;
     const steps = await compileAgain(rules, (module) => Steps.start(module, game)).catch(() => {});
     if (!steps || this.pump.stopped || reloads !== this.stats.reloads) return;
-    this.steps = steps;
-    steps.bind(this.core, this.layout);
+    this.#steps = steps;
+    steps.bind(this.#core, this.#layout);
   }
 
   /** Reads what depends on the server's schema. */
-  private learnRoom(): void {
-    const { core } = this;
+  #learnRoom(): void {
+    const core = this.#core;
     const { options } = core.session();
-    read(core.heap, this.layout.options, options, this.options);
-    for (const part of [this.shared, ...this.tables]) part.learnSmooth();
+    read(core.heap, this.#layout.options, options, this.options);
+    for (const part of [this.#shared, ...this.#tables]) part.learnSmooth();
   }
 
   // ---- What the core tells ----
 
-  private imports(): Imports {
-    const { tables, news } = this;
+  #imports(): Imports {
+    const tables = this.#tables;
+    const news = this.#news;
     return {
-      open: (_context, _transport, _path, place) => this.wire.open(place),
-      shut: () => this.wire.shut(),
-      send: (at, size) => this.wire.send(this.core.heap.refresh().bytes, at, size),
-      step: (type, entity, input, dt, tick) => this.steps!.run(type, entity, input, dt, tick),
+      open: (_context, _transport, _path, place) => this.#wire.open(place),
+      shut: () => this.#wire.shut(),
+      send: (at, size) => this.#wire.send(this.#core.heap.refresh().bytes, at, size),
+      step: (type, entity, input, dt, tick) => this.#steps!.run(type, entity, input, dt, tick),
       spawn: (_, type, at) => tables[type]!.spawn(at),
       despawn: (_, type, at) => tables[type]!.despawn(at),
       confirm: (_, type, at, launchedAs) => tables[type]!.confirm(at, launchedAs),
       change: (type, at, low, high) => tables[type]!.change(at, low, high),
-      state: (at, low, high) => this.shared.change(at, low, high),
+      state: (at, low, high) => this.#shared.change(at, low, high),
       message: (_, type, at) => {
-        const message = read(this.core.heap.refresh(), this.layout.messages[type]!.record, at);
-        news.add(() => this.inboxes[type]!.emit([message]));
+        const message = read(this.#core.heap.refresh(), this.#layout.messages[type]!.record, at);
+        news.add(() => this.#inboxes[type]!.emit([message]));
       },
       reply: (_, number, type, at) => {
-        const reply = read(this.core.heap.refresh(), this.layout.messages[type]!.reply!, at);
-        news.add(() => this.takeRequest(number)?.resolve(reply));
+        const reply = read(this.#core.heap.refresh(), this.#layout.messages[type]!.reply!, at);
+        news.add(() => this.#takeRequest(number)?.resolve(reply));
       },
       refusal: (_, number, reason, detail) => {
-        const error = new RoomtickError(this.core.reason(reason), this.core.heap.text(detail));
+        const error = new RoomtickError(this.#core.reason(reason), this.#core.heap.text(detail));
         news.add(() => {
-          const request = this.takeRequest(number);
+          const request = this.#takeRequest(number);
           if (request) request.reject(error);
-          else this.refused.emit([error]);
+          else this.#refused.emit([error]);
         });
       },
       reload: () => {
-        this.learnRoom();
-        news.add(() => this.reloaded.emit([]));
+        this.#learnRoom();
+        news.add(() => this.#reloaded.emit([]));
       },
-      prediction: (_, predicts) => news.add(() => this.predictionChanged.emit([!!predicts])),
-      rollback: () => news.add(() => this.rolledBack.emit([])),
+      prediction: (_, predicts) => news.add(() => this.#predictionChanged.emit([!!predicts])),
+      rollback: () => news.add(() => this.#rolledBack.emit([])),
     };
   }
 
-  private takeRequest(number: number): Promised<unknown> | undefined {
-    const request = this.requests.get(number);
-    this.requests.delete(number);
+  #takeRequest(number: number): Promised<unknown> | undefined {
+    const request = this.#requests.get(number);
+    this.#requests.delete(number);
     return request;
   }
 
-  private updated(status: Status | undefined): void {
-    if (status && status !== this.status) this.changeStatus(status);
-    const { floats } = this.core.heap;
-    this.shared.blend(floats);
-    for (const table of this.tables) table.blend(floats);
-    this.news.tell();
+  #updated(status: Status | undefined): void {
+    if (status && status !== this.status) this.#changeStatus(status);
+    const { floats } = this.#core.heap;
+    this.#shared.blend(floats);
+    for (const table of this.#tables) table.blend(floats);
+    this.#news.tell();
   }
 
-  private changeStatus(status: Status): void {
-    const { core } = this;
+  #changeStatus(status: Status): void {
+    const core = this.#core;
     const session = core.session();
     // A room that ended just after its first state was still joined, and has messages to give.
     if (!this.status && (status !== "closed" || (session.options && this.stats.updates > 0))) {
       this.id = session.room;
       this.seat = session.seat;
-      this.learnRoom();
+      this.#learnRoom();
       this.status = "playing";
-      this.joining.resolve();
-      queueMicrotask(() => this.pump.onNextTask(() => this.release()));
+      this.#joining.resolve();
+      queueMicrotask(() => this.pump.onNextTask(() => this.#release()));
     }
     if (status === "closed")
-      this.close(core.reason(session.reason), core.heap.text(session.detail));
-    else if (status !== this.status) this.setStatus(status);
+      this.#close(core.reason(session.reason), core.heap.text(session.detail));
+    else if (status !== this.status) this.#setStatus(status);
   }
 
   /** By now the code after the program's `await` has added its callbacks. */
-  private release(): void {
-    this.news.held = false;
-    this.news.tell();
+  #release(): void {
+    this.#news.held = false;
+    this.#news.tell();
   }
 
-  private setStatus(status: Status): void {
+  #setStatus(status: Status): void {
     this.status = status;
-    this.news.add(() => this.statusChanged.emit([status]));
+    this.#news.add(() => this.#statusChanged.emit([status]));
   }
 
-  private crashed(error: unknown): void {
-    this.wire.shut();
-    this.close("failed", `the client stopped: ${describe(error)}`);
-    this.news.tell();
+  #crashed(error: unknown): void {
+    this.#wire.shut();
+    this.#close("failed", `the client stopped: ${describe(error)}`);
+    this.#news.tell();
   }
 
-  private close(reason: Reason, detail: string): void {
+  #close(reason: Reason, detail: string): void {
     const error = new RoomtickError(reason, detail);
     this.pump.stop();
-    this.cancelFrame?.();
-    this.joining.reject(error);
-    this.setStatus("closed");
-    this.news.add(() => {
-      for (const request of this.requests.values()) request.reject(error);
-      this.requests.clear();
-      this.ending = [reason, detail];
-      this.closed.emit(this.ending);
+    this.#cancelFrame?.();
+    this.#joining.reject(error);
+    this.#setStatus("closed");
+    this.#news.add(() => {
+      for (const request of this.#requests.values()) request.reject(error);
+      this.#requests.clear();
+      this.#ending = [reason, detail];
+      this.#closed.emit(this.#ending);
     });
   }
 
   // ---- What the program reads ----
 
   get tick(): number {
-    return this.core.session().tick;
+    return this.#core.session().tick;
   }
 
   get ticket(): string {
-    return this.core.heap.text(this.core.session().ticket);
+    return this.#core.heap.text(this.#core.session().ticket);
   }
 
   get stats(): Stats {
-    return this.core.numbers(this.core.bridge.stats(), statNames);
+    return this.#core.numbers(this.#core.bridge.stats(), statNames);
   }
 
-  private table(type: string): Table {
-    return named(this.tableNamed, "entity", type);
+  #table(type: string): Table {
+    return named(this.#tableNamed, "entity", type);
   }
 
   get(type: string, id: number): Fields | undefined {
-    return this.table(type).get(id);
+    return this.#table(type).get(id);
   }
 
   mine(type: string): Fields | undefined {
-    return this.table(type).all.find((entity) => entity.owner === this.seat);
+    return this.#table(type).all.find((entity) => entity.owner === this.seat);
   }
 
   // ---- What the program sends ----
 
   get input(): unknown {
-    return Object.freeze(read(this.core.heap.refresh(), this.layout.input, this.inputAt));
+    return Object.freeze(read(this.#core.heap.refresh(), this.#layout.input, this.#inputAt));
   }
 
   /** Through a draft, so that a wrong field changes nothing. */
   set input(fields: unknown) {
-    const { core, inputAt } = this;
-    const { size } = this.layout.input;
+    const core = this.#core;
+    const inputAt = this.#inputAt;
+    const { size } = this.#layout.input;
     const draft = core.scratch(size);
     core.heap.bytes.copyWithin(draft, inputAt, inputAt + size);
-    write(core, this.layout.input, draft, fields, true);
+    write(core, this.#layout.input, draft, fields, true);
     core.heap.bytes.copyWithin(inputAt, draft, draft + size);
     if (!this.pump.stopped) core.bridge.input(inputAt);
   }
 
   get conditions(): Conditions {
-    return Object.freeze(this.pretended);
+    return Object.freeze(this.#pretended);
   }
 
   set conditions(given: Conditions) {
@@ -317,13 +320,13 @@ export class LiveRoom {
         throw new RoomtickError("invalid", `conditions.${name} takes a number from 0 to ${most}`);
       conditions[name] = value;
     }
-    this.pretended = conditions;
-    this.core.bridge.setConditions(conditions.rttMs, conditions.jitterMs, conditions.lossPercent);
+    this.#pretended = conditions;
+    this.#core.bridge.setConditions(conditions.rttMs, conditions.jitterMs, conditions.lossPercent);
   }
 
   /** Gives the message's number. */
-  private post({ index, record }: Message, value: unknown): number {
-    const { core } = this;
+  #post({ index, record }: Message, value: unknown): number {
+    const core = this.#core;
     if (this.pump.stopped) throw new RoomtickError("closed", "the room has closed");
     const at = core.scratch(record.size);
     core.bridge.reset(record.address, at);
@@ -332,7 +335,7 @@ export class LiveRoom {
     try {
       outcome = core.bridge.post(index, at);
     } catch (error) {
-      this.crashed(error);
+      this.#crashed(error);
       throw new RoomtickError("failed", describe(error));
     }
     const { result, number, fault } = core.numbers(outcome, ["result", "number", "fault"]);
@@ -342,13 +345,13 @@ export class LiveRoom {
   }
 
   send(type: string, message: unknown = {}): void {
-    this.post(named(this.messageNamed, "client's message", type), message);
+    this.#post(named(this.#messageNamed, "client's message", type), message);
   }
 
   request(type: string, request: unknown = {}): Promise<unknown> {
     return new Promise((resolve, reject) => {
-      const number = this.post(named(this.requestNamed, "request", type), request);
-      this.requests.set(number, { resolve, reject });
+      const number = this.#post(named(this.#requestNamed, "request", type), request);
+      this.#requests.set(number, { resolve, reject });
     });
   }
 
@@ -357,80 +360,80 @@ export class LiveRoom {
   }
 
   leave(): Promise<void> {
-    this.core.bridge.leave();
+    this.#core.bridge.leave();
     this.pump.soon();
     return new Promise((resolve) => this.onClose(() => resolve()));
   }
 
   // ---- Callbacks ----
 
-  private awaitFrame(lastMs: number): void {
+  #awaitFrame(lastMs: number): void {
     const frame = (): void => {
-      const nowMs = this.clock.now();
+      const nowMs = this.#clock.now();
       this.pump.poll();
-      if (!this.pump.stopped) this.framed.emit([Math.min((nowMs - lastMs) / 1000, 0.25)]);
-      this.cancelFrame = undefined;
-      if (this.framed.listeners.length > 0) this.awaitFrame(nowMs);
+      if (!this.pump.stopped) this.#framed.emit([Math.min((nowMs - lastMs) / 1000, 0.25)]);
+      this.#cancelFrame = undefined;
+      if (this.#framed.listeners.length > 0) this.#awaitFrame(nowMs);
     };
     if (this.pump.stopped) return;
     if (typeof requestAnimationFrame === "function") {
       const handle = requestAnimationFrame(frame);
-      this.cancelFrame = () => cancelAnimationFrame(handle);
+      this.#cancelFrame = () => cancelAnimationFrame(handle);
     } else {
-      this.cancelFrame = this.clock.after(frameMs, frame);
+      this.#cancelFrame = this.#clock.after(frameMs, frame);
     }
   }
 
   onFrame(callback: (seconds: number) => void): Unsubscribe {
-    if (!this.cancelFrame) this.awaitFrame(this.clock.now());
-    return this.framed.add(callback);
+    if (!this.#cancelFrame) this.#awaitFrame(this.#clock.now());
+    return this.#framed.add(callback);
   }
 
   onSpawn(type: string, callback: (entity: Fields) => void): Unsubscribe {
-    const table = this.table(type);
+    const table = this.#table(type);
     const unsubscribe = table.spawned.add(callback);
     for (const entity of [...table.all]) attempt(callback, entity);
     return unsubscribe;
   }
 
   onDespawn(type: string, callback: (entity: Fields) => void): Unsubscribe {
-    return this.table(type).despawned.add(callback);
+    return this.#table(type).despawned.add(callback);
   }
 
   onChange(type: string, callback: (entity: Fields, fields: string[]) => void): Unsubscribe {
-    return this.table(type).changed.add(callback);
+    return this.#table(type).changed.add(callback);
   }
 
   onState(callback: (state: Fields, fields: string[]) => void): Unsubscribe {
-    return this.shared.changed.add(callback);
+    return this.#shared.changed.add(callback);
   }
 
   onMessage(type: string, callback: (message: unknown) => void): Unsubscribe {
-    return named(this.inboxNamed, "server's message", type).add(callback);
+    return named(this.#inboxNamed, "server's message", type).add(callback);
   }
 
   onRefusal(callback: (error: RoomtickError) => void): Unsubscribe {
-    return this.refused.add(callback);
+    return this.#refused.add(callback);
   }
 
   onReload(callback: () => void): Unsubscribe {
-    return this.reloaded.add(callback);
+    return this.#reloaded.add(callback);
   }
 
   onPrediction(callback: (predicts: boolean) => void): Unsubscribe {
-    return this.predictionChanged.add(callback);
+    return this.#predictionChanged.add(callback);
   }
 
   onRollback(callback: () => void): Unsubscribe {
-    return this.rolledBack.add(callback);
+    return this.#rolledBack.add(callback);
   }
 
   onStatus(callback: (status: Status) => void): Unsubscribe {
-    return this.statusChanged.add(callback);
+    return this.#statusChanged.add(callback);
   }
 
   onClose(callback: (reason: Reason, detail: string) => void): Unsubscribe {
-    if (this.ending) attempt(callback, ...this.ending);
-    return this.closed.add(callback);
+    if (this.#ending) attempt(callback, ...this.#ending);
+    return this.#closed.add(callback);
   }
 }

@@ -75,15 +75,15 @@ export class Heap {
   ints = new Int32Array();
   floats = new Float32Array();
   doubles = new Float64Array();
-  private readonly memory: WebAssembly.Memory;
+  readonly #memory: WebAssembly.Memory;
 
   constructor(memory: WebAssembly.Memory) {
-    this.memory = memory;
+    this.#memory = memory;
   }
 
   refresh(): this {
     if (this.bytes.length === 0) {
-      const { buffer } = this.memory;
+      const { buffer } = this.#memory;
       this.bytes = new Uint8Array(buffer);
       this.ints = new Int32Array(buffer);
       this.floats = new Float32Array(buffer);

@@ -5,6 +5,8 @@ import { describe } from "./wasm.js";
 /** Beyond this the core keeps what it has to send, and sends newer input in place of older. */
 const mostBufferedBytes = 128 * 1024;
 
+type SocketClass = NonNullable<ConnectOptions["WebSocket"]>;
+
 export interface WireEvents {
   opened(): void;
   received(bytes: Uint8Array): void;
@@ -27,39 +29,39 @@ export function socketUrl(server: string | URL): string {
 }
 
 export class Wire {
-  private socket?: Socket;
-  private readonly url: string;
-  private readonly Socket: NonNullable<ConnectOptions["WebSocket"]>;
-  private readonly events: WireEvents;
+  #socket?: Socket;
+  readonly #url: string;
+  readonly #Socket: SocketClass;
+  readonly #events: WireEvents;
 
-  constructor(url: string, Socket: Wire["Socket"], events: WireEvents) {
-    this.url = url;
-    this.Socket = Socket;
-    this.events = events;
+  constructor(url: string, Socket: SocketClass, events: WireEvents) {
+    this.#url = url;
+    this.#Socket = Socket;
+    this.#events = events;
   }
 
   open(place: number): void {
-    const fail = (why: string): void => this.events.failed(`${this.url}: ${why}`);
+    const fail = (why: string): void => this.#events.failed(`${this.#url}: ${why}`);
     let socket: Socket;
     try {
-      socket = this.socket = new this.Socket(`${this.url}?to=${place}`);
+      socket = this.#socket = new this.#Socket(`${this.#url}?to=${place}`);
     } catch (error) {
       // The core is running now, and must not be entered twice.
       return queueMicrotask(() => fail(describe(error)));
     }
     socket.binaryType = "arraybuffer";
-    socket.onopen = () => this.events.opened();
+    socket.onopen = () => this.#events.opened();
     socket.onmessage = ({ data }: { data: ArrayBuffer | Uint8Array | string }) => {
       if (typeof data === "string") fail("it sends text, so it is not a Roomtick server");
-      else this.events.received(data instanceof Uint8Array ? data : new Uint8Array(data));
+      else this.#events.received(data instanceof Uint8Array ? data : new Uint8Array(data));
     };
     socket.onerror = ({ message }: { message?: string }) => fail(message || "cannot connect");
     socket.onclose = () => fail("the connection closed");
   }
 
   shut(): void {
-    const { socket } = this;
-    this.socket = undefined;
+    const socket = this.#socket;
+    this.#socket = undefined;
     if (!socket) return;
     // `ws` throws an error that nobody listens for.
     socket.onerror = () => {};
@@ -69,8 +71,8 @@ export class Wire {
 
   /** False if the socket cannot take it yet. */
   send(memory: Uint8Array, at: number, size: number): boolean {
-    if (!this.socket || this.socket.bufferedAmount > mostBufferedBytes) return false;
-    this.socket.send(memory.slice(at, at + size));
+    if (!this.#socket || this.#socket.bufferedAmount > mostBufferedBytes) return false;
+    this.#socket.send(memory.slice(at, at + size));
     return true;
   }
 }

@@ -1,7 +1,7 @@
 // build-sdk.mjs core|script|types OUT: builds that part of the npm package in the folder OUT.
 import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { join, relative } from "node:path";
 
 import { build } from "esbuild";
 
@@ -17,8 +17,19 @@ const coreSources = {
   "web/wasm": /^(bridge|libc|no_datagrams)\.c$/,
 };
 
-/** These keep their inlining; all else is made as small as it can be. */
-const runsForEachEntity = /\/(view|mirror|track|bits)\.c$/;
+/** These are compiled as one and keep their inlining; all else is made as small as it can be. */
+const runForEachEntity = [
+  "src/base/bits.c",
+  "src/sync/track.c",
+  "src/sync/mirror.c",
+  "src/client/view.c",
+];
+
+/** Even -Oz trades some size for speed. */
+const smallest = [
+  "-Oz",
+  ...["-inline-threshold=0", "-disable-lsr", "-enable-pre=false"].map((all) => `-Wl,-mllvm,${all}`),
+];
 
 /** @type {Record<string, (out: string) => void | Promise<void>>} */
 const parts = {
@@ -29,14 +40,11 @@ const parts = {
     const flags = ["-std=c11", "-flto", "-Wall", "-Wextra", "-DRT_TERSE_PARSER"];
     const scratch = mkdtempSync(join(tmpdir(), "roomtick-core-"));
     process.on("exit", () => rmSync(scratch, { recursive: true }));
-    const inputs = sources.map((source) => {
-      if (!runsForEachEntity.test(source)) return source;
-      const object = join(scratch, `${basename(source)}.o`);
-      compileObject(object, [...flags, "-Os", source]);
-      return object;
-    });
-    const inlinesOnlyToShrink = "-Wl,-mllvm,-inline-threshold=0";
-    compileWasm(join(out, "roomtick.wasm"), [...flags, "-Oz", inlinesOnlyToShrink, ...inputs]);
+    const hot = join(scratch, "hot.o");
+    const included = runForEachEntity.flatMap((source) => ["-include", join(root, source)]);
+    compileObject(hot, [...flags, "-Os", ...included, "-xc", "/dev/null"]);
+    const cold = sources.filter((path) => !runForEachEntity.includes(relative(root, path)));
+    compileWasm(join(out, "roomtick.wasm"), [...flags, ...smallest, hot, ...cold]);
   },
 
   async script(out) {

@@ -180,12 +180,4 @@ int strcmp(const char *a, const char *b)
     return strncmp(a, b, SIZE_MAX);
 }
 
-char *strstr(const char *text, const char *part)
-{
-    for (; strncmp(text, part, strlen(part)) != 0; text++)
-        if (!*text)
-            return NULL;
-    return (char *)text;
-}
-
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
