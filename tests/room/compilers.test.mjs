@@ -16,7 +16,7 @@ const run = (program, ...words) => execFileSync(program, words, { cwd: scratch, 
 const read = (name) => fs.readFileSync(join(scratch, name));
 const sources = ["src/base", "src/schema", "src/room"]
   .flatMap((layer) => fs.readdirSync(join(root, layer)).map((name) => join(root, layer, name)))
-  .filter((path) => /\.c$/.test(path) && !/\/(generat\w+|compat)\.c$/.test(path))
+  .filter((path) => /\.c$/.test(path) && !/\/generat\w+\.c$/.test(path))
   .concat(["scramble_game.c", "replay_tool.c"].map((name) => join(root, "tests/room", name)));
 const flags = ["-std=c11", "-O2", "-ffp-contract=off", "-D_GNU_SOURCE", "-I."].concat(
   ["include", "src", "tests"].map((folder) => `-I${join(root, folder)}`),
