@@ -287,6 +287,7 @@ static const char *signature_refusal(const rt_jwt_verifier *verifier, const json
     while (!is_text(json_object_get(header, "alg"), jwt_alg_str(algorithm)))
         if (algorithm++ == verifier->last_algorithm)
             return "The token is not signed with an algorithm that fits this server's key.";
+    /* libjwt refuses any other type, and would make that look like a wrong signature. */
     if (text_at(header, "typ") && strcasecmp(text_at(header, "typ"), "JWT") != 0)
         return "The token's type (typ) is not JWT.";
     if (json_object_get(header, "crit"))

@@ -44,10 +44,15 @@ typedef struct statement {
     sqlite3_stmt *prepared;
 } statement;
 
+static bool lacks_space(int cause)
+{
+    return cause == ENOSPC || cause == EDQUOT || cause == EFBIG;
+}
+
 static bool succeeded(rt_database *database, int code)
 {
     if (!database->failure && code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE)
-        database->failure = code;
+        database->failure = code == SQLITE_IOERR && lacks_space(errno) ? SQLITE_FULL : code;
     return !database->failure;
 }
 
@@ -91,6 +96,7 @@ sqlite3_stmt *rt_sql(rt_database *database, const char *sql, const char *types, 
 
 sqlite3_stmt *rt_sql_next(rt_database *database, sqlite3_stmt *row)
 {
+    errno = 0;
     int code = sqlite3_step(row);
     return succeeded(database, code) && code == SQLITE_ROW ? row : NULL;
 }
@@ -115,12 +121,12 @@ rt_store_status rt_database_commit(rt_database *database)
     int failure = database->failure;
     if (!failure)
         return RT_STORE_OK;
-    int cause = failure == SQLITE_IOERR ? errno : 0;
+
     rt_sql_reset(database);
     sqlite3_exec(database->connection, "ROLLBACK", NULL, NULL, NULL);
     if (failure == SQLITE_BUSY || failure == SQLITE_LOCKED)
         return RT_STORE_LOCKED;
-    if (failure != SQLITE_FULL && cause != ENOSPC && cause != EDQUOT && cause != EFBIG)
+    if (failure != SQLITE_FULL)
         return RT_STORE_FAILED;
     /* The log may be what filled the disk. */
     sqlite3_wal_checkpoint_v2(database->connection, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
