@@ -57,7 +57,7 @@ TEST(the_longest_wait_goes_first_and_the_cancelled_never)
 
 TEST(a_flexible_player_takes_the_role_that_is_lacking)
 {
-    for (uint8_t lacking = MONSTER; lacking <= HUNTER; lacking++) {
+    for (int lacking = MONSTER; lacking <= HUNTER; lacking++) {
         rt_matchmaker *maker = MAKER(hunt);
         ADD(1, 1, .roles = MONSTER | HUNTER);
         ADD(2, 3, .roles = HUNTER);

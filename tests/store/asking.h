@@ -41,7 +41,9 @@ static inline void submit(rt_store *store, uint64_t tag, rt_store_request reques
 static inline rt_store_answer ask_at(rt_store *store, uint64_t unix_ms, rt_store_request request)
 {
     rt_store_status status = rt_store_submit(store, 7, &request, unix_ms);
-    return status == RT_STORE_OK ? await(store, 7) : (rt_store_answer){.status = status};
+    static const rt_store_row none[RT_MAX_PAGE_ROWS];
+    return status == RT_STORE_OK ? await(store, 7)
+                                 : (rt_store_answer){.status = status, .rows = none};
 }
 
 static inline rt_store_answer ask(rt_store *store, rt_store_request request)
