@@ -3,7 +3,6 @@
 #include "net/now.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <limits.h>
@@ -21,12 +20,12 @@ typedef struct rt_finished_file {
     uint64_t bytes, changed_ns;
 } finished_file;
 
-static int newest_first(const void *left, const void *right)
+static int oldest_first(const void *left, const void *right)
 {
     const finished_file *a = left, *b = right;
     if (a->changed_ns == b->changed_ns)
-        return strcmp(b->name, a->name);
-    return a->changed_ns < b->changed_ns ? 1 : -1;
+        return strcmp(a->name, b->name);
+    return a->changed_ns < b->changed_ns ? -1 : 1;
 }
 
 static void forget_files(rt_quota *quota)
@@ -38,7 +37,7 @@ static void forget_files(rt_quota *quota)
 static void list_folder(rt_quota *quota)
 {
     forget_files(quota);
-    quota->used_bytes = 0;
+    quota->used_bytes = quota->deleted_count = 0;
     quota->listed_us = rt_now_us();
     DIR *folder = opendir(quota->folder);
     if (!folder)
@@ -58,20 +57,20 @@ static void list_folder(rt_quota *quota)
     }
     closedir(folder);
     if (quota->finished.count > 0)
-        qsort(quota->finished.items, quota->finished.count, sizeof(finished_file), newest_first);
+        qsort(quota->finished.items, quota->finished.count, sizeof(finished_file), oldest_first);
 }
 
-static bool delete_until_it_fits(rt_quota *quota, uint64_t bytes)
+static void delete_oldest(rt_quota *quota)
 {
-    while (quota->used_bytes + bytes > quota->limit_bytes && quota->finished.count > 0) {
-        finished_file oldest = quota->finished.items[--quota->finished.count];
-        char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s", quota->folder, oldest.name);
-        if (!quota->is_in_use(quota->context, oldest.name) &&
-            (unlink(path) == 0 || errno == ENOENT))
-            quota->used_bytes -= oldest.bytes;
-        free(oldest.name);
-    }
+    const finished_file *oldest = &quota->finished.items[quota->deleted_count++];
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", quota->folder, oldest->name);
+    if (!quota->is_in_use(quota->context, oldest->name) && unlink(path) == 0)
+        quota->used_bytes -= RT_MIN(oldest->bytes, quota->used_bytes);
+}
+
+static bool fits(const rt_quota *quota, uint64_t bytes)
+{
     return quota->used_bytes + bytes <= quota->limit_bytes;
 }
 
@@ -79,19 +78,21 @@ bool rt_quota_take(rt_quota *quota, uint64_t bytes)
 {
     if (bytes > quota->limit_bytes)
         return false;
-    bool is_stale = !quota->listed_us || (quota->used_bytes + bytes > quota->limit_bytes &&
-                                          rt_now_us() - quota->listed_us > LISTING_LIFE_US);
-    if (is_stale || !delete_until_it_fits(quota, bytes))
+    if (!quota->listed_us ||
+        (!fits(quota, bytes) && rt_now_us() - quota->listed_us > LISTING_LIFE_US))
         list_folder(quota);
-    if (!delete_until_it_fits(quota, bytes))
+    while (!fits(quota, bytes) && quota->deleted_count < quota->finished.count)
+        delete_oldest(quota);
+    if (!fits(quota, bytes))
         return false;
     quota->used_bytes += bytes;
     return true;
 }
 
-void rt_quota_recount(rt_quota *quota)
+void rt_quota_finish(rt_quota *quota, const char *name, uint64_t bytes)
 {
-    quota->listed_us = 0;
+    if (bytes > 0)
+        RT_APPEND(quota->finished) = (finished_file){rt_duplicate(name, strlen(name)), bytes, 0};
 }
 
 void rt_quota_release(rt_quota *quota)

@@ -14,13 +14,14 @@ typedef struct rt_quota {
     void *context;
 
     uint64_t used_bytes, listed_us;
-    RT_ARRAY(struct rt_finished_file) finished; /* the oldest last */
+    RT_ARRAY(struct rt_finished_file) finished; /* the oldest first */
+    uint32_t deleted_count;
 } rt_quota;
 
 /* Makes room for that many more bytes, and counts them as used. False if there can be none. */
 bool rt_quota_take(rt_quota *quota, uint64_t bytes);
-/* Says that files have changed otherwise, so the folder must be listed again. */
-void rt_quota_recount(rt_quota *quota);
+/* Says that a file of that size is no longer in use. */
+void rt_quota_finish(rt_quota *quota, const char *name, uint64_t bytes);
 void rt_quota_release(rt_quota *quota);
 
 #endif

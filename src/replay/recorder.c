@@ -131,7 +131,6 @@ static const char *write_block(rt_recorder *recorder, recording *room)
         why = "the quota for replays is used up";
     } else if (!append(path, room->file_bytes, bytes)) {
         why = strerror(errno);
-        rt_quota_recount(&recorder->quota);
     } else {
         room->file_bytes += bytes.size;
     }
@@ -175,8 +174,6 @@ static void take_over_file(rt_recorder *recorder, recording *room)
         stop(recorder, room, "a file of that name is damaged, or of another version");
     else if (whole < file.size && truncate(path, (off_t)whole) != 0)
         stop(recorder, room, strerror(errno));
-    if (whole < file.size)
-        rt_quota_recount(&recorder->quota);
     ZSTD_freeDCtx(unpacker);
     free(parts.data);
     free((void *)file.data);
@@ -308,6 +305,7 @@ void rt_recorder_end(rt_recorder *recorder, uint64_t room)
     if (!ended->stopped)
         add_part(ended, (rt_part){.kind = RT_PART_END});
     flush(recorder, ended);
+    rt_quota_finish(&recorder->quota, ended->name, ended->file_bytes);
     rt_index_remove(&recorder->recordings, &ended->by_room);
     free(ended);
 }
@@ -341,14 +339,14 @@ rt_result rt_recorder_keep_fault(rt_recorder *recorder, const rt_image *image, c
     if (!has_head || !read_schema(&fault, image, ending))
         return rt_fail(error, RT_ERROR_INVALID, "the room's checkpoint or schema cannot be read");
     path_of(recorder, fault.name, whole_path);
-    if (unlink(whole_path) == 0)
-        rt_quota_recount(&recorder->quota);
+    unlink(whole_path);
     add_segment(&fault, image, head, true);
     add_part(&fault, (rt_part){.kind = RT_PART_FAULT});
     const char *why = write_block(recorder, &fault);
     drop_waiting(&fault);
     if (why)
         return rt_fail(error, RT_ERROR_SYSTEM, "cannot write %s: %s", whole_path, why);
+    rt_quota_finish(&recorder->quota, fault.name, fault.file_bytes);
     snprintf(path, capacity, "%s", whole_path);
     return RT_OK;
 }

@@ -33,6 +33,7 @@ struct rt_show {
     double speed;
     rt_seat seat;
     uint64_t now_us;
+    double frame_due_us;
     uint32_t frames;
     double room_ms; /* how far a room without a tick has been played */
 
@@ -255,26 +256,28 @@ static double pace(const rt_show *show)
     return fmin(show->speed, 1);
 }
 
-static uint64_t next_frame_us(const rt_show *show)
+static void count_frame(rt_show *show)
 {
-    uint32_t hz = show->shown.schema->tick_hz ? show->shown.schema->tick_hz : TICKLESS_FRAME_HZ;
-    return (show->frames + 1ULL) * 1000000 / hz;
+    uint32_t hz = show->shown.schema->tick_hz;
+    show->frame_due_us += 1e6 / (hz ? hz : TICKLESS_FRAME_HZ);
+    show->frames++;
 }
 
 uint64_t rt_show_advance(rt_show *show, uint64_t elapsed_us)
 {
     show->now_us += (uint64_t)((double)elapsed_us * pace(show));
+    double now_us = (double)show->now_us;
     /* After a long seek, what was missed is not made up for. */
-    if (show->now_us > next_frame_us(show) + MOST_LATE_US && show->playback.room) {
-        while (next_frame_us(show) < show->now_us)
-            show->frames++;
+    if (now_us > show->frame_due_us + MOST_LATE_US && show->playback.room) {
+        while (show->frame_due_us + MOST_LATE_US < now_us)
+            count_frame(show);
         restart_frames(show);
     }
-    while (next_frame_us(show) <= show->now_us) {
-        show->frames++;
+    while (show->frame_due_us <= now_us) {
+        count_frame(show);
         run_frame(show);
     }
-    return (uint64_t)ceil((double)(next_frame_us(show) - show->now_us) / pace(show));
+    return (uint64_t)ceil((show->frame_due_us - now_us) / pace(show));
 }
 
 static void seek(rt_show *show, uint32_t tick)

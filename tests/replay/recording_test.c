@@ -1,8 +1,11 @@
-/* Recording rooms and playing them back, through files in a folder of each test's own. */
+/* Recording rooms, playing them back and showing them, through files in a folder of each test's
+ * own. */
 #include "base/testing.h"
+#include "link/units.h"
 #include "net/files.h"
 #include "replay/playback.h"
 #include "replay/room_json.h"
+#include "replay/show.h"
 #include "studio.h"
 
 #include <fcntl.h>
@@ -344,6 +347,90 @@ TEST(a_disk_that_takes_no_more_stops_recording_with_one_line)
     assert_true(size_of(2) > 0);
 }
 
+static rt_watcher *watch(rt_show *show)
+{
+    rt_link link;
+    rt_link_init(&link, false, 1024, 0);
+    rt_put_join(&link, &(rt_join){.version = RT_PROTOCOL_VERSION});
+    rt_watcher *watcher = rt_watcher_create(show);
+    assert_true(rt_watcher_receive(watcher, rt_link_pending(&link, 1024, 0)));
+    rt_link_free(&link);
+    return watcher;
+}
+
+static void command(rt_show *show, const char *text)
+{
+    json_t *json = json_loads(text, 0, NULL);
+    rt_show_command(show, json);
+    json_decref(json);
+}
+
+/* Of the room, after the show has run for that long. */
+static json_int_t ms_after(rt_show *show, uint32_t ms)
+{
+    for (uint32_t passed = 0; passed < ms; passed += 10)
+        rt_show_advance(show, 10000);
+    json_t *status = rt_show_status(show);
+    json_int_t reached = json_integer_value(json_object_get(status, "ms"));
+    json_decref(status);
+    return reached;
+}
+
+TEST(a_show_waits_for_a_watcher_and_keeps_its_speed_with_and_without_a_tick)
+{
+    for (int is_tickless = 0; is_tickless < 2; is_tickless++) {
+        record(1, 300);
+        rt_replay *replay = open_room(1);
+        rt_show *show = rt_show_create(replay, &rules, NULL);
+        assert_int_equal(ms_after(show, 1000), 0);
+        rt_watcher *watcher = watch(show);
+        assert_in_range(ms_after(show, 2000), 1900, 2100);
+        command(show, "{\"speed\": 8}");
+        assert_in_range(ms_after(show, 2000), 17700, 18300);
+        command(show, "{\"speed\": 0.25, \"tick\": 0}");
+        assert_in_range(ms_after(show, 4000), 900, 1100);
+        command(show, "{\"playing\": false}");
+        assert_in_range(ms_after(show, 4000), 900, 1100);
+        rt_watcher_destroy(watcher);
+        rt_show_destroy(show);
+        rt_replay_destroy(replay);
+        rt_rules_destroy(rules);
+        rules = rt_rules_create(&chat, NULL);
+    }
+}
+
+TEST(a_show_goes_on_over_a_change_of_schema)
+{
+    static const rt_game later = {RT_GAME_ABI, "game tally\ntick 5\nseats 1\nentity Box max 90 {}"};
+    rt_rules *each[] = {rules, rt_rules_create(&later, NULL)};
+    studio set = start(1);
+    studio_play(&set, 20);
+    rt_room_destroy(set.room);
+    set.room = rt_room_create(each[1], 1, NULL, (rt_room_hooks){0});
+    set.room->tick = 20;
+    set.code++;
+    rt_room_checkpoint(set.room);
+    studio_play(&set, 20);
+    studio_end(&set);
+
+    rt_replay *replay = open_room(1);
+    rt_show *show = rt_show_create(replay, each, NULL);
+    command(show, "{\"seat\": 3}");
+    rt_watcher *first = watch(show);
+    ms_after(show, 3000);
+    rt_bytes sent = rt_watcher_pending(first);
+    assert_non_null(memmem(sent.data, sent.size, "schema changed", strlen("schema changed")));
+    rt_watcher *second = watch(show);
+    assert_int_equal(ms_after(show, 5000), 8000);
+    command(show, "{\"tick\": 5}");
+    assert_int_equal(ms_after(show, 0), 500);
+    rt_watcher_destroy(first);
+    rt_watcher_destroy(second);
+    rt_show_destroy(show);
+    rt_replay_destroy(replay);
+    rt_rules_destroy(each[1]);
+}
+
 TEST(a_room_as_json_has_every_kind_of_value)
 {
     studio set = start(1);
@@ -413,6 +500,8 @@ int main(void)
         IN_A_FOLDER(a_damaged_file_is_not_recorded_over),
         IN_A_FOLDER(the_quota_takes_the_oldest_finished_files_and_then_stops_recording),
         IN_A_FOLDER(a_disk_that_takes_no_more_stops_recording_with_one_line),
+        IN_A_FOLDER(a_show_waits_for_a_watcher_and_keeps_its_speed_with_and_without_a_tick),
+        IN_A_FOLDER(a_show_goes_on_over_a_change_of_schema),
         IN_A_FOLDER(a_room_as_json_has_every_kind_of_value),
         cmocka_unit_test(the_format_keeps_its_bytes),
     };
