@@ -338,7 +338,7 @@ json_t *rt_show_status(const rt_show *show)
 rt_show *rt_show_create(const rt_replay *replay, rt_rules *const *rules, rt_error *error)
 {
     rt_show *show = RT_NEW(rt_show, 1);
-    *show = (rt_show){.playback = {replay, rules, {.post = take_post, .context = show}},
+    *show = (rt_show){.playback = {replay, rules, .hooks = {.post = take_post, .context = show}},
                       .playing = true,
                       .speed = 1,
                       .seat = RT_NO_SEAT};
