@@ -17,10 +17,15 @@ typedef struct rt_served_game {
 typedef struct rt_server_desc {
     const rt_served_game *games; /* at most 64 */
     uint32_t game_count;
-    const char *host;            /* loopback unless given; "::" is every address */
-    uint16_t port;               /* 7666 unless given */
-    bool any_port;               /* takes a free port instead */
-    const char *data_dir;        /* holds the server's key; "roomtick-data" unless given */
+    const char *host;     /* loopback unless given; "::" is every address */
+    uint16_t port;        /* 7666 unless given */
+    bool any_port;        /* takes a free port instead */
+    const char *data_dir; /* for the key, saved rooms and replays; "roomtick-data" unless given */
+    uint32_t workers;     /* at most 255; one for each core unless given */
+    uint32_t hang_ms;     /* after which a callback counts as an endless loop; 1000 unless given */
+    const char *const *recorded; /* the games whose rooms are all recorded, or "all" */
+    uint32_t recorded_count;
+    uint32_t replay_quota_mib;   /* 1024 unless given */
     const char *const *settings; /* "GAME.OPTION=VALUE" */
     uint32_t setting_count;
     uint32_t budget_bytes_per_s; /* of state, for each client; 256 KiB unless given */
@@ -29,8 +34,9 @@ typedef struct rt_server_desc {
     void *user;
 } rt_server_desc;
 
-/* Serves until SIGINT or SIGTERM. Rules run in a forked process, so call this before starting any
- * thread. */
+/* Serves until SIGTERM, which saves the rooms for the next start, or SIGINT, which closes all but
+ * the lasting ones. Block both in any other thread. Rules run in forked processes, which keep none
+ * of the program's open files but the standard three. */
 rt_result rt_serve(const rt_server_desc *desc, rt_error *error);
 
 RT_END_C

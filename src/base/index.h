@@ -21,4 +21,11 @@ rt_indexed *rt_index_find(const rt_index *index, uint64_t key);
 /* In no order; start with NULL. */
 rt_indexed *rt_index_next(const rt_index *index, const rt_indexed *after);
 
+/* For a type that starts with its rt_indexed. The body may remove or free the item, but add none.
+ */
+#define RT_EACH_INDEXED(Type, item, index)                                              \
+    for (Type *item = (Type *)rt_index_next((index), NULL), *item##_next;               \
+         item && (item##_next = (Type *)rt_index_next((index), (rt_indexed *)item), 1); \
+         item = item##_next)
+
 #endif

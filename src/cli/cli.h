@@ -37,6 +37,7 @@ uint32_t rt_parse_flags(const rt_usage *usage, char **words);
 /* Prints "roomtick: ..." as one line, and gives `status` back. */
 __attribute__((format(printf, 2, 3))) int rt_complain(int status, const char *format, ...);
 
+int rt_command_admin(char **words);
 int rt_command_bots(char **words);
 int rt_command_check(char **words);
 int rt_command_gen(char **words);

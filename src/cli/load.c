@@ -97,17 +97,21 @@ int rt_tally_print(const rt_tally *tally, bool json)
         {"bytes_down", tally->bytes_down},
         {"bytes_up", tally->bytes_up},
         {"longest_gap_ms", tally->longest_gap_ms},
+        {"crashes", tally->crashes},
+        {"moves", tally->moves},
     };
     json_t *object = json_object();
-    for (size_t i = 0; i < RT_LENGTH(rows); i++) {
+    for (size_t i = 0; i < RT_LENGTH(rows) - (tally->is_simulated ? 0 : 2); i++) {
         json_object_set_new(object, rows[i].name, json_integer((json_int_t)rows[i].value));
         if (!json)
             printf("%-16s%llu\n", rows[i].name, (unsigned long long)rows[i].value);
     }
-    if (tally->state_hash[0])
-        json_object_set_new(object, "state_hash", json_string(tally->state_hash));
-    if (tally->state_hash[0] && !json)
-        printf("%-16s%s\n", "state_hash", tally->state_hash);
+    char hash[17];
+    snprintf(hash, sizeof hash, "%016llx", (unsigned long long)tally->state_hash);
+    if (tally->is_simulated)
+        json_object_set_new(object, "state_hash", json_string(hash));
+    if (tally->is_simulated && !json)
+        printf("%-16s%s\n", "state_hash", hash);
     if (json) {
         json_dumpf(object, stdout, JSON_COMPACT);
         putchar('\n');

@@ -23,7 +23,8 @@ typedef struct rt_tally {
     uint64_t joined, failed, dropped, resumed, desyncs, hashes_checked;
     uint64_t client_ticks, bytes_down, bytes_up, longest_gap_ms;
     char first_failure[RT_MAX_DETAIL_BYTES + 32];
-    char state_hash[17]; /* "" unless it is known */
+    bool is_simulated; /* only then are the rest known */
+    uint64_t crashes, moves, state_hash;
 } rt_tally;
 
 void rt_tally_add(rt_tally *tally, const rt_client *client);

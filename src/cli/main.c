@@ -9,6 +9,7 @@ static const struct command {
     int (*run)(char **words);
 } commands[] = {
     {"serve", "Serve games to browsers and native clients", rt_command_serve},
+    {"admin", "List, move and reload the rooms of a running server", rt_command_admin},
     {"bots", "Play a game on a server with real clients", rt_command_bots},
     {"sim", "Run a server and its clients on virtual time", rt_command_sim},
     {"replay", "Describe, verify or watch a recorded room", rt_command_replay},

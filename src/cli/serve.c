@@ -17,13 +17,26 @@ int rt_command_serve(char **words)
     rt_server_desc desc = {.ready = print_url};
     rt_words settings = {0};
     double port = RT_DEFAULT_PORT;
+    rt_words recorded = {0};
     double budget_kib = 0;
+    double workers = 0;
+    double hang_ms = 0;
+    double quota_mib = 0;
     const rt_flag flags[] = {
         {"--host", "ADDRESS", "Where to listen: loopback unless given; :: is everywhere",
          .text = &desc.host},
         {"--port", "N", "For HTTP, WebSocket and UDP (7666); 0 takes a free one", .number = &port,
          .high = 65535},
-        {"--data", "DIR", "Holds the server's key (roomtick-data)", .text = &desc.data_dir},
+        {"--data", "DIR", "For the key, saved rooms and replays (roomtick-data)",
+         .text = &desc.data_dir},
+        {"--workers", "N", "Processes that run rooms (one for each core)", .number = &workers,
+         .low = 1, .high = 255},
+        {"--record", "GAME|all", "Record every room of the game; may be repeated",
+         .texts = &recorded},
+        {"--replay-quota", "MIB", "The oldest replays go beyond this (1024)", .number = &quota_mib,
+         .low = 1, .high = 1e9},
+        {"--hang", "MS", "A callback that takes this long counts as an endless loop (1000)",
+         .number = &hang_ms, .low = 100, .high = 1e9},
         {"--set", "GAME.OPTION=VALUE", "A default for new rooms; may be repeated",
          .texts = &settings},
         {"--budget", "KIB", "State a second for each client, at most (256)", .number = &budget_kib,
@@ -47,6 +60,11 @@ int rt_command_serve(char **words)
     desc.game_count = found.list.count;
     desc.port = (uint16_t)port;
     desc.any_port = port == 0;
+    desc.workers = (uint32_t)workers;
+    desc.hang_ms = (uint32_t)hang_ms;
+    desc.replay_quota_mib = (uint32_t)quota_mib;
+    desc.recorded = recorded.items;
+    desc.recorded_count = recorded.count;
     desc.settings = settings.items;
     desc.setting_count = settings.count;
     desc.budget_bytes_per_s = (uint32_t)budget_kib * 1024;
@@ -54,5 +72,6 @@ int rt_command_serve(char **words)
         result = rt_serve(&desc, &error);
     rt_found_games_free(&found);
     free((void *)settings.items);
+    free((void *)recorded.items);
     return result == RT_OK ? 0 : rt_complain(RT_EXIT_FAILURE, "%s", error.text);
 }

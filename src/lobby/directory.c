@@ -31,15 +31,15 @@ void rt_directory_set(rt_directory *directory, rt_directory_entry *entry, const 
         entry->by_id.key = listing->id;
         rt_index_add(&directory->rooms, &entry->by_id);
     }
+    size_t was_in = ring_of(entry->listing.game, entry->listing.options_hash);
+    size_t is_in = ring_of(listing->game, listing->options_hash);
     entry->listing = *listing;
     for (int ring = 0; ring < 2; ring++) {
-        rt_directory_entry **oldest =
-            &directory->oldest_open[ring_of(listing->game, listing->options_hash)][ring];
         bool open = listing->open[ring] && !listing->closed;
+        if (entry->later[ring] && (!open || was_in != is_in))
+            leave_ring(&directory->oldest_open[was_in][ring], entry, ring);
         if (open && !entry->later[ring])
-            join_ring(oldest, entry, ring);
-        else if (!open && entry->later[ring])
-            leave_ring(oldest, entry, ring);
+            join_ring(&directory->oldest_open[is_in][ring], entry, ring);
     }
     if (listing->closed)
         rt_index_remove(&directory->rooms, &entry->by_id);

@@ -1,6 +1,6 @@
 /* The secret that reclaims one stay in one seat. Nothing is stored: it is checked by its signature.
  *
- *   u64 room, u16 seat, u32 the stay's serial, and 16 bytes that sign those */
+ *   u64 room, u16 seat, u32 the stay (rt_stay_of), and 16 bytes that sign those */
 #ifndef RT_LOBBY_TICKET_H
 #define RT_LOBBY_TICKET_H
 
@@ -10,7 +10,7 @@
 typedef struct rt_claim {
     uint64_t room;
     rt_seat seat;
-    uint32_t serial;
+    uint32_t stay;
 } rt_claim;
 
 void rt_ticket_write(const uint8_t key[RT_KEY_BYTES], rt_claim claim,

@@ -3,8 +3,10 @@
 
 #include <stdint.h>
 
-/* The two ends of a datagram. Only datagrams.c looks inside; unused bytes are zero, so others may
- * compare and copy it. */
+enum { RT_REMOTE_ADDRESS_BYTES = 28 };
+
+/* The two ends of a datagram, the far one first. Only datagrams.c looks inside; unused bytes are
+ * zero, so others may compare and copy it. */
 typedef struct rt_address {
     _Alignas(4) uint8_t bytes[48];
 } rt_address;

@@ -16,6 +16,7 @@ typedef struct ends {
 } ends;
 
 _Static_assert(sizeof(ends) == sizeof(rt_address), "an rt_address holds the ends");
+_Static_assert(offsetof(ends, local) == RT_REMOTE_ADDRESS_BYTES, "the far end comes first");
 
 typedef struct slot {
     ends ends;

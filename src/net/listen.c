@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 #include <errno.h>
+#include <linux/filter.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <string.h>
@@ -42,7 +43,7 @@ static bool is_wildcard(const struct sockaddr *address)
 }
 
 /* Gives the socket, or the negative of errno. */
-static int open_bound(const struct addrinfo *address, int type, uint16_t *port)
+static int open_bound(const struct addrinfo *address, int type, bool shared, uint16_t *port)
 {
     int opened = socket(address->ai_family, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     if (opened < 0)
@@ -53,6 +54,7 @@ static int open_bound(const struct addrinfo *address, int type, uint16_t *port)
     if (type == SOCK_STREAM) {
         set_option(opened, SOL_SOCKET, SO_REUSEADDR, 1);
     } else {
+        set_option(opened, SOL_SOCKET, SO_REUSEPORT, shared);
         set_option(opened, SOL_SOCKET, SO_RCVBUF, UDP_BUFFER_BYTES);
         set_option(opened, SOL_SOCKET, SO_SNDBUF, UDP_BUFFER_BYTES);
         /* An answer must leave from the address that the client wrote to. */
@@ -73,6 +75,37 @@ static int open_bound(const struct addrinfo *address, int type, uint16_t *port)
     return opened;
 }
 
+static void close_routes(const rt_listeners *listeners, uint32_t index, uint32_t routes)
+{
+    for (uint32_t route = 0; route < routes; route++)
+        close(listeners->udp[route][index]);
+}
+
+/* Gives errno. The first is bound unshared, which shows that no other server has the port. */
+static int open_routes(rt_listeners *listeners, const struct addrinfo *address)
+{
+    struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_B | BPF_ABS, 1),
+                                  BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, listeners->routes, 0, 1),
+                                  BPF_STMT(BPF_RET | BPF_K, 0), BPF_STMT(BPF_RET | BPF_A, 0)};
+    struct sock_fprog steering = {RT_LENGTH(steps), steps};
+    for (uint32_t route = 0; route < listeners->routes; route++) {
+        int udp = open_bound(address, SOCK_DGRAM, route > 0, &listeners->port);
+        if (udp < 0) {
+            close_routes(listeners, listeners->count, route);
+            return -udp;
+        }
+        set_option(udp, SOL_SOCKET, SO_REUSEPORT, 1);
+        listeners->udp[route][listeners->count] = udp;
+    }
+    if (listeners->routes < 2 ||
+        setsockopt(listeners->udp[1][listeners->count], SOL_SOCKET, SO_ATTACH_REUSEPORT_CBPF,
+                   &steering, sizeof steering) == 0)
+        return 0;
+    int cause = errno;
+    close_routes(listeners, listeners->count, listeners->routes);
+    return cause;
+}
+
 static bool is_repeated(const struct addrinfo *first, const struct addrinfo *address)
 {
     *port_of(address->ai_addr) = *port_of(first->ai_addr);
@@ -86,23 +119,22 @@ static bool is_repeated(const struct addrinfo *first, const struct addrinfo *add
 /* Gives errno. An address that the machine lacks counts only if it has none of them. */
 static int open_all(rt_listeners *listeners, const struct addrinfo *first, uint16_t port)
 {
-    *listeners = (rt_listeners){.port = port};
+    *listeners = (rt_listeners){.port = port, .routes = listeners->routes};
     int cause = 0;
     for (const struct addrinfo *address = first; address && listeners->count < RT_MAX_LISTENERS;
          address = address->ai_next) {
         if (is_repeated(first, address))
             continue;
-        int tcp = open_bound(address, SOCK_STREAM, &listeners->port);
-        int udp = tcp < 0 ? tcp : open_bound(address, SOCK_DGRAM, &listeners->port);
-        if (udp >= 0) {
-            listeners->tcp[listeners->count] = tcp;
-            listeners->udp[listeners->count++] = udp;
+        int tcp = open_bound(address, SOCK_STREAM, false, &listeners->port);
+        int failure = tcp < 0 ? -tcp : open_routes(listeners, address);
+        if (!failure) {
+            listeners->tcp[listeners->count++] = tcp;
             listeners->wildcard |= is_wildcard(address->ai_addr);
             continue;
         }
         if (tcp >= 0)
             close(tcp);
-        cause = -udp;
+        cause = failure;
         if (cause != EADDRNOTAVAIL && cause != EAFNOSUPPORT) {
             rt_listeners_close(listeners);
             break;
@@ -111,8 +143,10 @@ static int open_all(rt_listeners *listeners, const struct addrinfo *first, uint1
     return listeners->count ? 0 : cause;
 }
 
-rt_result rt_listen(rt_listeners *listeners, const char *host, uint16_t port, rt_error *error)
+rt_result rt_listen(rt_listeners *listeners, const char *host, uint16_t port, uint32_t routes,
+                    rt_error *error)
 {
+    listeners->routes = routes;
     bool everywhere = host && strcmp(host, "::") == 0;
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = everywhere ? AI_PASSIVE : 0};
     struct addrinfo *found;
@@ -137,7 +171,7 @@ void rt_listeners_close(rt_listeners *listeners)
 {
     for (uint32_t i = 0; i < listeners->count; i++) {
         close(listeners->tcp[i]);
-        close(listeners->udp[i]);
+        close_routes(listeners, i, listeners->routes);
     }
     listeners->count = 0;
 }

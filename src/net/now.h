@@ -1,4 +1,4 @@
-/* The machine's steady clock. */
+/* The machine's steady clock, and its calendar. */
 #ifndef RT_NET_NOW_H
 #define RT_NET_NOW_H
 
@@ -10,6 +10,13 @@ static inline uint64_t rt_now_us(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
+static inline uint64_t rt_unix_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
 }
 
 static inline struct timespec rt_timespec_of(uint64_t time_us)

@@ -111,13 +111,6 @@ rt_streams *rt_streams_create(int poller, rt_stream_callbacks callbacks)
     return NULL;
 }
 
-void rt_streams_destroy(rt_streams *streams)
-{
-    lws_context_destroy(streams->context);
-    free(streams->by_socket.items);
-    free(streams);
-}
-
 void rt_streams_adopt(rt_streams *streams, int socket)
 {
     setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_BYTES}, sizeof(int));
@@ -131,7 +124,7 @@ void rt_streams_adopt(rt_streams *streams, int socket)
     streams->by_socket.items[socket] = (stream){.connection = connection};
     streams->ownerless++;
     epoll_ctl(streams->poller, EPOLL_CTL_ADD, socket,
-              &(struct epoll_event){.events = EPOLLIN, .data.fd = socket});
+              &(struct epoll_event){.events = EPOLLIN, .data.u64 = (uint64_t)socket});
 }
 
 /* Watches for room in the kernel's buffer only while something waits for it. True if it does. */
@@ -140,9 +133,9 @@ static bool watch_writes(rt_streams *streams, int socket)
     stream *state = &streams->by_socket.items[socket];
     bool wanted = state->connection && lws_partial_buffered(state->connection);
     if (state->connection && wanted != state->watching_writes)
-        epoll_ctl(
-            streams->poller, EPOLL_CTL_MOD, socket,
-            &(struct epoll_event){.events = EPOLLIN | (wanted ? EPOLLOUT : 0), .data.fd = socket});
+        epoll_ctl(streams->poller, EPOLL_CTL_MOD, socket,
+                  &(struct epoll_event){.events = EPOLLIN | (wanted ? EPOLLOUT : 0),
+                                        .data.u64 = (uint64_t)socket});
     state->watching_writes = wanted;
     return wanted;
 }

@@ -16,9 +16,8 @@ typedef struct rt_stream_callbacks {
     void (*closed)(void *owner); /* may be called from inside rt_streams_send */
 } rt_stream_callbacks;
 
-/* NULL if libwebsockets cannot start. */
+/* They last as long as the process. NULL if libwebsockets cannot start. */
 rt_streams *rt_streams_create(int poller, rt_stream_callbacks callbacks);
-void rt_streams_destroy(rt_streams *streams);
 
 void rt_streams_adopt(rt_streams *streams, int socket);
 /* True if there may be more to read at once. */

@@ -226,7 +226,7 @@ rt_result rt_theatre_run(const rt_theatre_desc *desc, rt_error *error)
         {&types[2], NULL, ".mjs", "text/javascript"},
         {NULL, NULL, "*", "application/octet-stream"}};
     rt_listeners listeners;
-    rt_result result = rt_listen(&listeners, desc->host, desc->port, error);
+    rt_result result = rt_listen(&listeners, desc->host, desc->port, 0, error);
     if (result != RT_OK)
         return result;
 

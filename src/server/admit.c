@@ -1,22 +1,11 @@
-/* Answering a JOIN: a new seat in a room that fits, or the old seat that a ticket names. */
+/* Answering a JOIN: with the seat that its ticket names, or as the lobby says. */
 #include "server/hosting.h"
 
 #include "base/text.h"
 
-#include <stdlib.h>
+#include <strings.h>
 
 static const char replaced_detail[] = "another client has claimed the seat";
-
-uint64_t rt_options_hash(rt_host *host, const rt_type *record, const void *options)
-{
-    uint64_t hash;
-    uint8_t tag[RT_TAG_BYTES];
-    host->body.bits = 0;
-    rt_value_write(&host->body, record, options, RT_EXACT);
-    rt_sign(host->desc.seed, 'O', rt_written(&host->body), tag);
-    memcpy(&hash, tag, sizeof hash);
-    return hash;
-}
 
 static rt_bytes public_options(rt_host *host, const rt_room *room)
 {
@@ -40,147 +29,169 @@ static void seat_peer(rt_peer *peer, rt_hosted_room *hosted, rt_claim claim, con
     peer->released_post = seated.server_goes_on;
     peer->inbox.confirmed = seated.server_has;
     hosted->seats[claim.seat].peer = peer;
+    hosted->seats[claim.seat].absent_until_us = 0;
     rt_link_set_tick(&peer->link, schema->tick_hz);
 
-    hosted->seats[claim.seat].turn += join->turn == 0 || join->ticket.size == 0;
-    seated.turn = hosted->seats[claim.seat].turn;
     seated.room = claim.room;
     seated.seat = claim.seat;
     seated.hold_ms = hosted->room->hold_ms;
+    seated.route = peer->host->desc.route;
+    seated.epoch = hosted->room->epoch;
+    seated.code = hosted->game->code;
     seated.schema = rt_bytes_of_text(join->schema_hash == schema->hash ? "" : schema->text);
     seated.options = public_options(peer->host, hosted->room);
     rt_ticket_write(peer->host->desc.key.secret, claim, seated.ticket);
     rt_put_seated(&peer->link, &seated);
     peer->frame_end = peer->link.put_bytes - rt_link_unsent_bytes(&peer->link);
+    rt_peer_schedule(peer);
 }
 
-static void refuse_ticket(rt_peer *peer, const rt_claim *claim)
+static rt_claim claim_of(const rt_hosted_room *hosted, rt_seat seat)
 {
-    const rt_departure *departures = peer->host->departures;
-    for (uint32_t i = 0; claim && i < RT_REMEMBERED_DEPARTURES; i++)
-        if (departures[i].room == claim->room && departures[i].serial == claim->serial) {
-            rt_peer_dismiss(peer, departures[i].reason, "this happened while the client was away");
-            return;
-        }
-    rt_peer_dismiss(peer, RT_REASON_BAD_TICKET,
-                    claim ? "the seat has been given up" : "the ticket is not from this server");
+    const rt_seat_state *state = &hosted->room->seats[seat];
+    return (rt_claim){hosted->by_id.key, seat, rt_stay_of(state->serial, state->nonce)};
 }
 
-/* The room in which the ticket holds a seat for this client. If there is none, the peer is told. */
-static rt_hosted_room *honour_ticket(rt_peer *peer, const rt_join *join, rt_claim *claim)
+/* `turn` is the one that this client has had, or 0 if it is new to the seat. */
+static void resume(rt_peer *peer, rt_hosted_room *hosted, rt_seat index, const rt_join *join,
+                   uint32_t turn)
 {
-    rt_host *host = peer->host;
-    bool genuine = rt_ticket_read(host->desc.key.secret, join->ticket, claim);
-    rt_hosted_room *hosted =
-        genuine ? (rt_hosted_room *)rt_directory_find(&host->directory, claim->room) : NULL;
-    const rt_seat_state *seat = hosted && (uint32_t)claim->seat < rt_all_seats(hosted->room->schema)
-                                    ? &hosted->room->seats[claim->seat]
-                                    : NULL;
-    if (!seat || seat->occupant != RT_PERSON || seat->serial != claim->serial)
-        refuse_ticket(peer, genuine ? claim : NULL);
-    else if (*join->game && rt_host_find_game(host, join->game, strlen(join->game)) != hosted->game)
-        rt_peer_dismiss(peer, RT_REASON_BAD_TICKET, "the ticket is for another game");
-    else if (join->turn && join->turn != hosted->seats[claim->seat].turn)
-        rt_peer_dismiss(peer, RT_REASON_REPLACED, replaced_detail);
-    else
-        return hosted;
-    return NULL;
-}
-
-static void resume(rt_peer *peer, const rt_join *join)
-{
-    rt_claim claim;
-    rt_hosted_room *hosted = honour_ticket(peer, join, &claim);
-    if (!hosted)
-        return;
-    /* A ticket that was saved a while ago has missed some confirmations. */
-    rt_seat_state *seat = &hosted->room->seats[claim.seat];
+    rt_seat_state *seat = &hosted->room->seats[index];
     rt_outbox *outbox = &seat->outbox;
+    /* A ticket that was saved a while ago has missed some confirmations. */
+    bool is_behind = (int32_t)(join->last_post - outbox->confirmed) < 0;
     uint32_t last_post =
-        (int32_t)(join->last_post - outbox->confirmed) < 0 ? outbox->confirmed : join->last_post;
-    if (!rt_outbox_restart(outbox, last_post)) {
+        is_behind || join->epoch != hosted->room->epoch ? outbox->confirmed : join->last_post;
+    if (*join->game && strcasecmp(join->game, hosted->room->schema->game) != 0)
+        rt_peer_dismiss(peer, RT_REASON_BAD_TICKET, "the ticket is for another game");
+    else if (turn && turn < seat->turn)
+        rt_peer_dismiss(peer, RT_REASON_REPLACED, replaced_detail);
+    else if (!rt_outbox_restart(outbox, last_post))
         rt_peer_dismiss(peer, RT_REASON_BAD_TICKET,
                         "the ticket counts messages that were not sent");
+    if (peer->stage == RT_PEER_CLOSING)
         return;
-    }
     /* Of one client's two connections, the newer may be the dead one: TIMEOUT lets it dial again.
      */
-    rt_hosted_seat *kept = &hosted->seats[claim.seat];
-    if (kept->peer && join->turn)
+    rt_hosted_seat *kept = &hosted->seats[index];
+    if (kept->peer && turn)
         rt_peer_dismiss(kept->peer, RT_REASON_TIMEOUT, "the client has connected again");
     else if (kept->peer)
         rt_peer_dismiss(kept->peer, RT_REASON_REPLACED, replaced_detail);
+    if (turn != seat->turn)
+        rt_room_apply(hosted->room, (rt_event){RT_EVENT_CLAIM, index, seat->turn + 1ULL, {0}});
     peer->host->stats->resumes++;
-    seat_peer(peer, hosted, claim, join,
-              (rt_seated){.server_has = seat->received, .server_goes_on = last_post});
+    seat_peer(
+        peer, hosted, claim_of(hosted, index), join,
+        (rt_seated){.turn = seat->turn, .server_has = seat->received, .server_goes_on = last_post});
     rt_peer_note_delay(peer, kept->heard_us);
     if (seat->away)
-        rt_hosted_room_apply(hosted, (rt_event){.kind = RT_EVENT_BACK, .seat = claim.seat});
+        rt_hosted_room_apply(hosted, (rt_event){.kind = RT_EVENT_BACK, .seat = index});
     rt_hosted_room_wake(hosted);
 }
 
-static rt_hosted_room *match_or_create(rt_peer *peer, rt_hosted_game *game, const rt_join *join)
+/* `failed_room` is one that had no seat for it, or 0. */
+static void ask_lobby(rt_peer *peer, rt_bytes body, uint64_t failed_room)
 {
     rt_host *host = peer->host;
-    const rt_type *record = game->rules->schema->options;
-    void *options = rt_duplicate(game->options, record->size);
-    char *text = rt_duplicate(join->options.data, join->options.size);
-    rt_hosted_room *hosted = NULL;
-    rt_error error;
-    if (rt_record_assign(record, options, text, false, &error) != RT_OK)
-        rt_peer_dismiss(peer, RT_REASON_REJECTED, error.text);
+    peer->stage = RT_PEER_ASKING;
+    peer->by_ask.key = ++host->last_ask;
+    rt_index_add(&host->asking, &peer->by_ask);
+    rt_host_tell(
+        host, (rt_memo){RT_MEMO_ASK, .room = failed_room, .key = peer->by_ask.key, .body = body});
+}
+
+void rt_stop_asking(rt_peer *peer)
+{
+    if (peer->stage != RT_PEER_ASKING)
+        return;
+    rt_index_remove(&peer->host->asking, &peer->by_ask);
+    peer->stage = RT_PEER_NEW;
+}
+
+/* `sent_to` is the room that the lobby has said is here, or 0. */
+static void honour_ticket(rt_peer *peer, const rt_join *join, rt_bytes body, uint64_t sent_to)
+{
+    rt_claim claim;
+    bool genuine = rt_ticket_read(peer->host->desc.key.secret, join->ticket, &claim);
+    rt_hosted_room *hosted = genuine ? rt_host_find_room(peer->host, claim.room) : NULL;
+    if (hosted && (uint32_t)claim.seat < rt_all_seats(hosted->room->schema) &&
+        hosted->room->seats[claim.seat].occupant == RT_PERSON &&
+        claim_of(hosted, claim.seat).stay == claim.stay)
+        resume(peer, hosted, claim.seat, join, join->turn);
     else
-        hosted = (rt_hosted_room *)rt_directory_match(
-            &host->directory, game->number, rt_options_hash(host, record, options), join->spectate);
-    if (!hosted && join->spectate)
-        rt_peer_dismiss(peer, RT_REASON_UNKNOWN_ROOM, "no room has a seat for a spectator");
-    if (!hosted && host->directory.rooms.count >= RT_MAX_ROOMS)
-        rt_peer_dismiss(peer, RT_REASON_FULL, "the server takes no more rooms");
-    if (!hosted && peer->stage == RT_PEER_NEW)
-        hosted = rt_hosted_room_create(host, game, options);
-    free(options);
-    free(text);
-    return hosted;
+        ask_lobby(peer, body, hosted ? claim.room : sent_to);
 }
 
-static rt_hosted_room *find_room(rt_peer *peer, const rt_join *join)
+static rt_seat seat_with_nonce(const rt_room *room, uint64_t nonce)
 {
-    rt_host *host = peer->host;
-    rt_hosted_game *game = rt_host_find_game(host, join->game, strlen(join->game));
-    if (!game && (*join->game || !join->room)) {
-        rt_error error;
-        rt_fail(&error, RT_ERROR_INVALID, "the server has no game called \"%s\"", join->game);
-        rt_peer_dismiss(peer, RT_REASON_UNKNOWN_GAME, error.text);
-        return NULL;
-    }
-    if (!join->room)
-        return match_or_create(peer, game, join);
-    rt_hosted_room *hosted = (rt_hosted_room *)rt_directory_find(&host->directory, join->room);
-    if (hosted && (!game || hosted->game == game))
-        return hosted;
-    rt_peer_dismiss(peer, RT_REASON_UNKNOWN_ROOM, "the game has no room with that id");
-    return NULL;
+    for (uint32_t seat = 0; seat < rt_all_seats(room->schema); seat++)
+        if (room->seats[seat].occupant == RT_PERSON && room->seats[seat].nonce == nonce)
+            return (rt_seat)seat;
+    return RT_NO_SEAT;
 }
 
-static void join_room(rt_peer *peer, rt_hosted_room *hosted, rt_join *join)
+/* False if the lobby should try another room. */
+static bool join_room(rt_peer *peer, rt_hosted_room *hosted, rt_join *join, bool is_last_try)
 {
     const rt_room *room = hosted->room;
-    rt_seat seat = rt_room_free_seat(room, join->spectate);
-    if (seat == RT_NO_SEAT) {
-        if (room->close_detail)
-            rt_peer_dismiss(peer, RT_REASON_ROOM_CLOSED, room->close_detail);
+    rt_seat seat = seat_with_nonce(room, join->nonce);
+    if (seat != RT_NO_SEAT) {
+        resume(peer, hosted, seat, join, 1);
+        return true;
+    }
+    seat = rt_room_free_seat(room, join->spectate);
+    if (seat == RT_NO_SEAT && is_last_try && room->close_detail)
+        rt_peer_dismiss(peer, RT_REASON_ROOM_CLOSED, room->close_detail);
+    else if (seat == RT_NO_SEAT && is_last_try)
         rt_peer_dismiss(peer, RT_REASON_FULL,
                         room->locked && !join->spectate ? "the room is locked"
                                                         : "the room has no free seat");
-        if (room->last_serial == 0)
-            rt_hosted_room_close(hosted, RT_REASON_ROOM_CLOSED);
-        return;
-    }
+    if (seat == RT_NO_SEAT)
+        return is_last_try;
     /* Seated first, so that what `join` sends or decides reaches this client. */
-    seat_peer(peer, hosted, (rt_claim){hosted->entry.listing.id, seat, room->last_serial + 1}, join,
-              (rt_seated){0});
+    rt_claim claim = {hosted->by_id.key, seat, rt_stay_of(room->last_serial + 1, join->nonce)};
+    seat_peer(peer, hosted, claim, join, (rt_seated){.turn = 1});
     rt_text_make_printable(join->name);
-    rt_hosted_room_apply(hosted, (rt_event){RT_EVENT_JOIN, seat, 0, rt_bytes_of_text(join->name)});
+    rt_hosted_room_apply(
+        hosted, (rt_event){RT_EVENT_JOIN, seat, join->nonce, rt_bytes_of_text(join->name)});
+    return true;
+}
+
+/* `peer` is NULL if it has gone meanwhile. */
+static void take_admission(rt_host *host, rt_peer *peer, const rt_memo *memo)
+{
+    rt_join join;
+    rt_read_join(memo->body, &join);
+    rt_hosted_room *hosted = rt_host_find_room(host, memo->room);
+    if (join.ticket.size > 0) {
+        if (peer)
+            honour_ticket(peer, &join, memo->body, memo->room);
+    } else if (!peer ||
+               (hosted && join_room(peer, hosted, &join, memo->flags & RT_MEMO_IS_LAST_TRY))) {
+        rt_host_tell(host, (rt_memo){RT_MEMO_ARRIVED, .key = join.nonce});
+    } else {
+        if (hosted)
+            rt_hosted_room_list(hosted);
+        ask_lobby(peer, memo->body, memo->room);
+    }
+}
+
+void rt_take_answer(rt_host *host, const rt_memo *memo)
+{
+    rt_indexed *found = rt_index_find(&host->asking, memo->key);
+    rt_peer *peer = found ? RT_CONTAINER(found, rt_peer, by_ask) : NULL;
+    if (peer)
+        rt_stop_asking(peer);
+    if (memo->kind == RT_MEMO_ADMIT) {
+        take_admission(host, peer, memo);
+    } else if (peer && memo->kind == RT_MEMO_REDIRECT) {
+        rt_peer_redirect(peer, (uint32_t)memo->number);
+    } else if (peer) {
+        rt_error detail;
+        rt_fail(&detail, RT_ERROR_INVALID, "%.*s", (int)memo->body.size, memo->body.data);
+        rt_peer_dismiss(peer, (rt_reason)memo->number, detail.text);
+    }
 }
 
 bool rt_admit(rt_peer *peer, rt_bytes body)
@@ -190,16 +201,11 @@ bool rt_admit(rt_peer *peer, rt_bytes body)
         return false;
     if (join.version != RT_PROTOCOL_VERSION)
         rt_peer_dismiss(peer, RT_REASON_INCOMPATIBLE, "the server speaks another protocol version");
-    if (peer->host->shutting_down)
-        rt_peer_dismiss(peer, RT_REASON_SHUTDOWN, "");
-    if (peer->stage != RT_PEER_NEW)
-        return true;
-    if (join.ticket.size > 0) {
-        resume(peer, &join);
-        return true;
-    }
-    rt_hosted_room *hosted = find_room(peer, &join);
-    if (hosted)
-        join_room(peer, hosted, &join);
+    else if (peer->host->shutting_down)
+        rt_peer_redirect(peer, 0);
+    else if (join.ticket.size > 0)
+        honour_ticket(peer, &join, body, 0);
+    else
+        ask_lobby(peer, body, 0);
     return true;
 }

@@ -96,17 +96,19 @@ static void accept_all(rt_doorman *doorman, int listener)
 
 static void look(rt_doorman *doorman, int socket, rt_socket_handler *handle, void *context)
 {
-    char start[sizeof websocket_request];
-    size_t length = sizeof start - 1;
-    ssize_t size = recv(socket, start, sizeof start, MSG_PEEK);
+    char start[sizeof websocket_request + sizeof "?to=65535"] = "";
+    size_t length = sizeof websocket_request - 1;
+    ssize_t size = recv(socket, start, sizeof start - 1, MSG_PEEK);
     bool matches = size > 0 && memcmp(start, websocket_request, RT_MIN((size_t)size, length)) == 0;
-    if ((size < 0 && errno == EAGAIN) || (matches && (size_t)size <= length))
+    if ((size < 0 && errno == EAGAIN) || (matches && (size_t)size < sizeof start - 1))
         return;
     stop_waiting(doorman, socket);
+    const char *rest = start + length;
     if (size <= 0)
         close(socket);
     else
-        handle(context, socket, matches && (start[length] == ' ' || start[length] == '?'));
+        handle(context, socket, matches && (*rest == ' ' || *rest == '?'),
+               strncmp(rest, "?to=", 4) == 0 ? (uint32_t)strtoul(rest + 4, NULL, 10) : 0);
 }
 
 void rt_doorman_serve(rt_doorman *doorman, rt_socket_handler *handle, void *context)

@@ -6,7 +6,8 @@
 #include "base/memory.h"
 #include "net/listen.h"
 
-typedef void rt_socket_handler(void *context, int socket, bool is_websocket);
+/* `place` is the N of a WebSocket's /connect?to=N, or 0. */
+typedef void rt_socket_handler(void *context, int socket, bool is_websocket, uint32_t place);
 
 typedef struct rt_doorman {
     int poller; /* readable when there is something to do */

@@ -1,10 +1,12 @@
 /* Datagrams on their way in: the handshake, finding their connection, and changes of address. */
 #include "server/hosting.h"
 
+#include "server/usher.h"
+
 #include <sodium.h>
 #include <stdlib.h>
 
-enum { COOKIE_EPOCH_US = 10000000, CHALLENGE_EVERY_US = 100000, CHALLENGE_PACKET_BYTES = 30 };
+enum { CHALLENGE_EVERY_US = 100000, CHALLENGE_PACKET_BYTES = 30 };
 
 /* An address that a client's packets have begun to come from. It gets only challenges until it has
  * answered one. */
@@ -27,24 +29,20 @@ static void reply(rt_host *host, const rt_address *to, rt_bytes bytes)
     host->desc.io.send_datagram(host->desc.io.context, to, bytes);
 }
 
-static void make_cookie(const rt_host *host, const rt_address *from, uint64_t epoch,
-                        uint8_t cookie[RT_TAG_BYTES])
-{
-    struct {
-        rt_address address;
-        uint64_t epoch;
-    } signed_part = {*from, epoch};
-    rt_sign(host->desc.seed, 'C', RT_BYTES_OF(signed_part), cookie);
-}
-
 static bool answer_knock(rt_host *host, const rt_address *from, const rt_knock_packet *knock)
 {
-    rt_gate_packet gate = {.kind = RT_PACKET_GATE, .version = RT_PROTOCOL_VERSION};
-    memcpy(gate.nonce, knock->nonce, sizeof gate.nonce);
-    memcpy(gate.key, host->desc.key.public_key, sizeof gate.key);
-    make_cookie(host, from, host->now_us / COOKIE_EPOCH_US, gate.cookie);
+    rt_gate_packet gate =
+        rt_make_gate(&host->desc.key, host->desc.route, host->desc.seed, host->now_us, from, knock);
     reply(host, from, RT_BYTES_OF(gate));
     return true;
+}
+
+static void refuse_hello(rt_host *host, const rt_address *from, const rt_hello_packet *hello,
+                         rt_reason reason)
+{
+    rt_refuse_packet refusal = {.kind = RT_PACKET_REFUSE, .reason = (uint8_t)reason};
+    memcpy(refusal.cookie, hello->cookie, sizeof refusal.cookie);
+    reply(host, from, RT_BYTES_OF(refusal));
 }
 
 static bool has_good_cookie(const rt_host *host, const rt_address *from,
@@ -52,7 +50,7 @@ static bool has_good_cookie(const rt_host *host, const rt_address *from,
 {
     for (uint64_t age = 0; age < 2; age++) {
         uint8_t cookie[RT_TAG_BYTES];
-        make_cookie(host, from, host->now_us / COOKIE_EPOCH_US - age, cookie);
+        rt_make_cookie(host->desc.seed, from, host->now_us / RT_COOKIE_EPOCH_US - age, cookie);
         if (sodium_memcmp(cookie, hello->cookie, sizeof cookie) == 0)
             return true;
     }
@@ -66,12 +64,6 @@ static uint64_t key_of(const uint8_t id[RT_CONNECTION_ID_BYTES])
     return key;
 }
 
-/* From the lasting key, so that it still holds after a restart. */
-static void make_reset_token(const rt_host *host, const uint8_t *id, uint8_t token[RT_TAG_BYTES])
-{
-    rt_sign(host->desc.key.secret, 'R', (rt_bytes){id, RT_CONNECTION_ID_BYTES}, token);
-}
-
 static bool shake_hands(rt_host *host, const rt_hello_packet *hello, rt_udp_peer *udp)
 {
     rt_noise noise;
@@ -81,7 +73,8 @@ static bool shake_hands(rt_host *host, const rt_hello_packet *hello, rt_udp_peer
         return false;
     rt_welcome welcome;
     memcpy(welcome.id, udp->seal.id, sizeof welcome.id);
-    make_reset_token(host, welcome.id, welcome.reset_token);
+    rt_reset_packet reset = rt_make_reset(&host->desc.key, welcome.id);
+    memcpy(welcome.reset_token, reset.token, sizeof reset.token);
     rt_key_pair ephemeral;
     rt_key_pair_init(&ephemeral, NULL);
     udp->welcome->kind = RT_PACKET_WELCOME;
@@ -104,7 +97,7 @@ static void remember_hello(rt_host *host, uint64_t key)
 {
     rt_forget_hellos(host, host->now_us);
     rt_used_hello *used = RT_NEW(rt_used_hello, 1);
-    *used = (rt_used_hello){.by_id.key = key, .expires_us = host->now_us + 2 * COOKIE_EPOCH_US};
+    *used = (rt_used_hello){.by_id.key = key, .expires_us = host->now_us + 2 * RT_COOKIE_EPOCH_US};
     rt_index_add(&host->used_hellos, &used->by_id);
     *(host->oldest_hello ? &host->newest_hello->newer : &host->oldest_hello) = used;
     host->newest_hello = used;
@@ -112,21 +105,21 @@ static void remember_hello(rt_host *host, uint64_t key)
 
 static bool answer_hello(rt_host *host, const rt_address *from, const rt_hello_packet *hello)
 {
-    if (!has_good_cookie(host, from, hello))
+    /* The cookie may be that of a host which has died since. */
+    if (!has_good_cookie(host, from, hello)) {
+        refuse_hello(host, from, hello, RT_REASON_TIMEOUT);
         return false;
+    }
     /* The id follows from the HELLO, so that one sent twice finds its connection. */
     uint8_t id[RT_TAG_BYTES];
     rt_sign(host->desc.seed, 'I',
             (rt_bytes){hello->cookie, sizeof hello->cookie + sizeof hello->noise}, id);
-    id[0] = 0;
+    id[0] = (uint8_t)host->desc.route;
     rt_udp_peer *udp = (rt_udp_peer *)rt_index_find(&host->udp_peers, key_of(id));
     if (!udp && rt_index_find(&host->used_hellos, key_of(id)))
         return false;
-    if (!udp && (host->shutting_down || host->peers.count >= RT_MAX_CONNECTIONS)) {
-        rt_refuse_packet refusal = {.kind = RT_PACKET_REFUSE};
-        refusal.reason = host->shutting_down ? RT_REASON_SHUTDOWN : RT_REASON_FULL;
-        memcpy(refusal.cookie, hello->cookie, sizeof refusal.cookie);
-        reply(host, from, RT_BYTES_OF(refusal));
+    if (!udp && host->peers.count >= RT_MAX_CONNECTIONS) {
+        refuse_hello(host, from, hello, RT_REASON_FULL);
         return true;
     }
     if (!udp) {
@@ -143,6 +136,7 @@ static bool answer_hello(rt_host *host, const rt_address *from, const rt_hello_p
         udp->peer = rt_peer_create(host, true);
         udp->peer->blocked = true;
         udp->peer->udp = udp;
+        rt_peer_note_on_board(udp->peer);
         rt_peer_schedule(udp->peer);
     }
     if (udp->welcome)
@@ -179,6 +173,7 @@ static void try_new_path(rt_host *host, rt_udp_peer *udp, const rt_address *from
     rt_new_path *path = udp->new_path;
     if (path->answered && same_address(&path->address, from)) {
         udp->address = *from;
+        rt_peer_note_on_board(udp->peer);
         *path = (rt_new_path){0};
         return;
     }
@@ -198,8 +193,7 @@ static bool take_sealed(rt_host *host, const rt_address *from, rt_bytes packet)
 {
     rt_udp_peer *udp = (rt_udp_peer *)rt_index_find(&host->udp_peers, key_of(packet.data + 1));
     if (!udp) {
-        rt_reset_packet reset = {.kind = RT_PACKET_RESET};
-        make_reset_token(host, packet.data + 1, reset.token);
+        rt_reset_packet reset = rt_make_reset(&host->desc.key, packet.data + 1);
         reply(host, from, RT_BYTES_OF(reset));
         return false;
     }
@@ -226,11 +220,11 @@ static bool take_sealed(rt_host *host, const rt_address *from, rt_bytes packet)
 void rt_host_datagram(rt_host *host, uint64_t now_us, const rt_address *from, rt_bytes bytes)
 {
     host->now_us = now_us;
-    uint8_t kind = bytes.size > 2 + RT_CONNECTION_ID_BYTES + RT_TAG_BYTES ? bytes.data[0] : 0;
+    uint8_t kind = rt_packet_kind_of(bytes);
     bool meaningful = false;
-    if (kind >= RT_PACKET_SEALED)
+    if (kind == RT_PACKET_SEALED)
         meaningful = take_sealed(host, from, bytes);
-    else if (kind == RT_PACKET_KNOCK && bytes.size >= sizeof(rt_knock_packet))
+    else if (kind == RT_PACKET_KNOCK)
         meaningful = answer_knock(host, from, (const rt_knock_packet *)bytes.data);
     else if (kind == RT_PACKET_HELLO && bytes.size == sizeof(rt_hello_packet))
         meaningful = answer_hello(host, from, (const rt_hello_packet *)bytes.data);

@@ -1,12 +1,10 @@
-/* A host's life and its games. */
+/* A host's life, its games, and the memos that it is given. */
 #include "server/hosting.h"
 
 #include "base/text.h"
-#include "server/library.h"
 
 #include <sodium.h>
 #include <stdlib.h>
-#include <strings.h>
 
 const uint32_t rt_lateness_bounds_us[RT_LATENESS_BUCKETS - 1] = {
     100, 200, 300, 400, 500, 800, 1000, 1500, 2000, 5000, 10000, 30000, 50000};
@@ -15,40 +13,31 @@ rt_host *rt_host_create(const rt_host_desc *desc)
 {
     rt_host *host = RT_NEW(rt_host, 1);
     host->desc = *desc;
-    host->stats = desc->stats;
+    host->stats = &desc->board->stats;
+    /* An answer that was meant for an earlier host must find nobody. */
+    host->last_ask = rt_hash(0, RT_BYTES_OF(desc->seed));
     if (desc->budget_bytes_per_s == 0)
         host->desc.budget_bytes_per_s = RT_DEFAULT_BUDGET_BYTES_PER_S;
     return host;
 }
 
-void rt_host_shut_down(rt_host *host, uint64_t now_us)
-{
-    host->now_us = now_us;
-    host->shutting_down = true;
-    for (rt_indexed *room = rt_index_next(&host->directory.rooms, NULL), *next; room; room = next) {
-        next = rt_index_next(&host->directory.rooms, room);
-        rt_hosted_room_close((rt_hosted_room *)room, RT_REASON_SHUTDOWN);
-    }
-    for (uint32_t i = 0; i < host->peers.count; i++)
-        rt_peer_dismiss(host->peers.items[i], RT_REASON_SHUTDOWN, "");
-}
-
 void rt_host_destroy(rt_host *host)
 {
-    rt_host_shut_down(host, host->now_us);
     while (host->peers.count > 0)
         rt_peer_free(host->peers.items[host->peers.count - 1]);
+    RT_EACH_INDEXED(rt_hosted_room, hosted, &host->rooms)
+        rt_hosted_room_free(hosted);
     for (uint32_t i = 0; i < host->games.count; i++) {
         rt_hosted_game *game = host->games.items[i];
         rt_encoder_free(&game->encoder);
         rt_rules_destroy(game->rules);
-        free(game->options);
         free(game->input);
         free(game);
     }
     free((void *)host->games.items);
     free((void *)host->peers.items);
-    free((void *)host->directory.rooms.buckets);
+    free((void *)host->rooms.buckets);
+    free((void *)host->asking.buckets);
     free((void *)host->udp_peers.buckets);
     rt_forget_hellos(host, RT_NEVER);
     free((void *)host->used_hellos.buckets);
@@ -56,41 +45,30 @@ void rt_host_destroy(rt_host *host)
     free((void *)host->peer_alarms.items);
     free(host->body.data);
     free(host->packet.data);
+    free(host->record.data);
     sodium_memzero(&host->desc, sizeof host->desc);
     free(host);
 }
 
-rt_hosted_game *rt_host_find_game(const rt_host *host, const char *name, size_t size)
+rt_hosted_game *rt_host_find_game(const rt_host *host, uint64_t code)
 {
-    for (uint32_t i = 0; i < host->games.count; i++) {
-        const char *known = rt_host_game_name(host, i);
-        if (strlen(known) == size && strncasecmp(known, name, size) == 0)
+    for (uint32_t i = 0; i < host->games.count; i++)
+        if (host->games.items[i]->code == code)
             return host->games.items[i];
-    }
     return NULL;
 }
 
-const char *rt_host_game_name(const rt_host *host, uint32_t game)
+rt_result rt_host_add_code(rt_host *host, uint64_t code, const rt_game *game, rt_error *error)
 {
-    return host->games.items[game]->rules->schema->game;
-}
-
-rt_result rt_host_add_game(rt_host *host, const rt_game *game, rt_error *error)
-{
-    if (host->games.count == RT_MAX_GAMES)
-        return rt_fail(error, RT_ERROR_FULL, "a server runs at most %d games", RT_MAX_GAMES);
+    if (rt_host_find_game(host, code))
+        return RT_OK;
     rt_rules *rules = rt_rules_create(game, error);
     if (!rules)
         return RT_ERROR_INVALID;
     const rt_schema *schema = rules->schema;
-    if (rt_host_find_game(host, schema->game, strlen(schema->game))) {
-        rt_fail(error, RT_ERROR_INVALID, "two games are called %s", schema->game);
-        rt_rules_destroy(rules);
-        return RT_ERROR_INVALID;
-    }
+    rules->watch = &host->desc.board->watch;
     rt_hosted_game *hosted = RT_NEW(rt_hosted_game, 1);
-    *hosted = (rt_hosted_game){.rules = rules, .number = (uint16_t)host->games.count};
-    hosted->options = rt_duplicate(schema->options->initial, schema->options->size);
+    *hosted = (rt_hosted_game){.rules = rules, .code = code};
     hosted->input = rt_allocate(1, schema->input->size);
     hosted->most_post_bytes = RT_POST_PART_BYTES;
     for (uint32_t type = 0; type < schema->messages.count; type++)
@@ -103,31 +81,69 @@ rt_result rt_host_add_game(rt_host *host, const rt_game *game, rt_error *error)
     return RT_OK;
 }
 
-rt_result rt_host_set_option(rt_host *host, const char *setting, rt_error *error)
+void rt_host_tell(const rt_host *host, rt_memo memo)
 {
-    size_t size = strcspn(setting, ".=");
-    if (setting[size] != '.')
-        return rt_fail(error, RT_ERROR_INVALID, "write GAME.OPTION=VALUE, not \"%s\"", setting);
-    rt_hosted_game *game = rt_host_find_game(host, setting, size);
-    if (!game)
-        return rt_fail(error, RT_ERROR_INVALID, "\"%s\" names no game that is being run", setting);
-    return rt_record_assign(game->rules->schema->options, game->options, setting + size + 1, true,
-                            error);
+    host->desc.io.tell(host->desc.io.context, &memo);
 }
 
-rt_result rt_load_games(rt_host *host, const rt_server_desc *desc, rt_error *error)
+static void stop(rt_host *host, bool closing)
 {
-    for (const rt_served_game *served = desc->games; served < desc->games + desc->game_count;
-         served++) {
-        const rt_game *game =
-            served->game ? served->game : rt_library_open_file(served->library, error);
-        if (!game || rt_host_add_game(host, game, error) != RT_OK)
-            return RT_ERROR_INVALID;
+    host->shutting_down = true;
+    RT_EACH_INDEXED(rt_hosted_room, hosted, &host->rooms)
+        if (closing && !hosted->room->schema->lasting_s)
+            rt_hosted_room_close(hosted, RT_REASON_SHUTDOWN);
+        else
+            rt_evict_room(hosted, 0);
+    for (uint32_t i = 0; i < host->peers.count; i++)
+        if (closing)
+            rt_peer_dismiss(host->peers.items[i], RT_REASON_SHUTDOWN, "");
+        else
+            rt_peer_redirect(host->peers.items[i], 0);
+}
+
+static void kick(rt_hosted_room *hosted, uint64_t seat)
+{
+    if (seat >= rt_all_seats(hosted->room->schema))
+        return;
+    if (hosted->seats[seat].peer)
+        rt_peer_dismiss(hosted->seats[seat].peer, RT_REASON_KICKED, "by the server's operator");
+    rt_hosted_room_apply(hosted, (rt_event){RT_EVENT_LEAVE, (rt_seat)seat, RT_REASON_KICKED, {0}});
+}
+
+static void take_room_memo(rt_hosted_room *hosted, const rt_memo *memo)
+{
+    if (memo->kind == RT_MEMO_EVICT) {
+        rt_evict_room(hosted, (uint32_t)memo->number);
+    } else if (memo->kind == RT_MEMO_RECODE) {
+        rt_recode_room(hosted, memo->key);
+    } else if (memo->kind == RT_MEMO_KICK) {
+        kick(hosted, memo->number);
+    } else if (memo->kind == RT_MEMO_RECORD) {
+        hosted->recorded = true;
     }
-    for (uint32_t i = 0; i < desc->setting_count; i++)
-        if (rt_host_set_option(host, desc->settings[i], error) != RT_OK)
-            return RT_ERROR_INVALID;
-    return RT_OK;
+}
+
+void rt_host_take(rt_host *host, uint64_t now_us, const rt_memo *memo)
+{
+    host->now_us = now_us;
+    rt_hosted_room *hosted = rt_host_find_room(host, memo->room);
+    switch (memo->kind) {
+    case RT_MEMO_CREATE:
+    case RT_MEMO_ADOPT:
+        rt_start_room(host, memo);
+        break;
+    case RT_MEMO_ADMIT:
+    case RT_MEMO_REDIRECT:
+    case RT_MEMO_REFUSE:
+        rt_take_answer(host, memo);
+        break;
+    case RT_MEMO_STOP:
+        stop(host, memo->number);
+        break;
+    default:
+        if (hosted)
+            take_room_memo(hosted, memo);
+    }
 }
 
 bool rt_host_run(rt_host *host, uint64_t now_us)
@@ -136,6 +152,7 @@ bool rt_host_run(rt_host *host, uint64_t now_us)
     rt_alarm *alarm = rt_heap_pop(&host->room_alarms, now_us);
     if (alarm) {
         rt_hosted_room_serve(RT_CONTAINER(alarm, rt_hosted_room, alarm));
+        rt_tidy_vault(host);
         return true;
     }
     alarm = rt_heap_pop(&host->peer_alarms, now_us);
@@ -151,13 +168,12 @@ uint64_t rt_host_deadline(const rt_host *host)
 
 rt_room *rt_host_room(const rt_host *host, uint64_t id)
 {
-    const rt_hosted_room *hosted = (const rt_hosted_room *)rt_directory_find(&host->directory, id);
+    const rt_hosted_room *hosted = rt_host_find_room(host, id);
     return hosted ? hosted->room : NULL;
 }
 
 rt_room *rt_host_next_room(const rt_host *host, const rt_room *after)
 {
-    const rt_indexed *next =
-        rt_index_next(&host->directory.rooms, after ? after->hooks.context : NULL);
+    const rt_indexed *next = rt_index_next(&host->rooms, after ? after->hooks.context : NULL);
     return next ? ((const rt_hosted_room *)next)->room : NULL;
 }

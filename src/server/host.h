@@ -1,17 +1,16 @@
-/* A host runs rooms for connections, and does no I/O: bytes and the time go in, bytes and a
- * deadline come out. A worker drives one from sockets, and the simulator on virtual time. */
+/* A host runs rooms for connections, and does no I/O: bytes, memos and the time go in; bytes, memos
+ * and a deadline come out. A worker drives one from sockets, and the simulator on virtual time. */
 #ifndef RT_SERVER_HOST_H
 #define RT_SERVER_HOST_H
 
-#include "link/noise.h"
-#include "lobby/directory.h"
+#include "link/packet.h"
+#include "lobby/memo.h"
 #include "net/address.h"
-
-#include <roomtick/game.h>
+#include "room/image.h"
+#include "room/room.h"
 
 enum {
     RT_MAX_CONNECTIONS = 60000,
-    RT_MAX_ROOMS = 30000,
     RT_DEFAULT_BUDGET_BYTES_PER_S = 256 * 1024,
     RT_LATENESS_BUCKETS = 14,
 };
@@ -27,41 +26,60 @@ typedef struct rt_host_io {
     bool (*send_stream)(void *context, int stream, rt_bytes bytes);
     /* Nothing more may be reported of the stream. */
     void (*close_stream)(void *context, int stream);
-    void (*list_room)(void *context, const rt_listing *listing); /* may be NULL */
-    void (*log)(void *context, const char *line);                /* may be NULL */
+    /* To the lobby, which must not answer before this returns. */
+    void (*tell)(void *context, const rt_memo *memo);
+    /* Appends to the vault. The bytes must be safe when this returns. */
+    void (*keep)(void *context, rt_bytes bytes);
+    void (*log)(void *context, const char *line);
 } rt_host_io;
 
 /* The upper ends of all but the last bucket. */
 extern const uint32_t rt_lateness_bounds_us[RT_LATENESS_BUCKETS - 1];
 
+/* Nothing but uint64_t, so that several can be added up. */
 typedef struct rt_host_stats {
     uint64_t connections, rooms;
     uint64_t ticks, skipped_ticks, frames, skipped_frames;
     uint64_t dropped_packets; /* forged, repeated or meaningless */
-    uint64_t refused_messages, resyncs, resumes;
+    uint64_t refused_messages, resyncs, resumes, redirects;
+    uint64_t unrepeatable_rooms;
     uint64_t lateness[RT_LATENESS_BUCKETS], lateness_sum_us;
 } rt_host_stats;
 
+/* Enough to tell a UDP client that its connection is gone. An id of zeros is none. */
+typedef struct rt_udp_note {
+    rt_address address;
+    uint8_t id[RT_CONNECTION_ID_BYTES];
+} rt_udp_note;
+
+/* What a host shows to whoever outlives it. Rules can scribble on it, so it only ever gives hints.
+ */
+typedef struct rt_board {
+    rt_host_stats stats;
+    volatile rt_watch watch;
+    volatile bool is_waiting; /* kept by whoever drives the host */
+    uint32_t note_count;
+    rt_udp_note notes[RT_MAX_CONNECTIONS]; /* by the connection's place */
+} rt_board;
+
 typedef struct rt_host_desc {
     rt_key_pair key;
-    uint8_t
-        seed[RT_KEY_BYTES]; /* secret, and new at each start: rooms' seeds and ids come from it */
+    uint8_t seed[RT_KEY_BYTES]; /* secret, and new for each host: cookies and ids come from it */
+    uint32_t route;
     uint32_t budget_bytes_per_s; /* of frames, for each client */
-    rt_host_stats *stats;        /* where to count; must outlive the host */
+    bool checks_determinism;     /* runs everything twice, and logs a room's first difference */
+    rt_board *board;             /* must outlive the host */
     rt_host_io io;
 } rt_host_desc;
 
 rt_host *rt_host_create(const rt_host_desc *desc);
+/* Drops its rooms and connections without a word to the rules, the lobby or the clients. */
 void rt_host_destroy(rt_host *host);
 
-/* Games are numbered as they are added. `game` must outlive the host. */
-rt_result rt_host_add_game(rt_host *host, const rt_game *game, rt_error *error);
-const char *rt_host_game_name(const rt_host *host, uint32_t game);
-/* "GAME.OPTION=VALUE": the default for new rooms. */
-rt_result rt_host_set_option(rt_host *host, const char *setting, rt_error *error);
+/* `game` must outlive the host. */
+rt_result rt_host_add_code(rt_host *host, uint64_t code, const rt_game *game, rt_error *error);
+void rt_host_take(rt_host *host, uint64_t now_us, const rt_memo *memo);
 
-#include <roomtick/server.h>
-rt_result rt_load_games(rt_host *host, const rt_server_desc *desc, rt_error *error);
 void rt_host_datagram(rt_host *host, uint64_t now_us, const rt_address *from, rt_bytes bytes);
 
 /* `stream` is the caller's name for a WebSocket. The peer lasts until either side closes it. */
@@ -74,9 +92,13 @@ void rt_host_stream_closed(rt_peer *peer);
 bool rt_host_run(rt_host *host, uint64_t now_us);
 uint64_t rt_host_deadline(const rt_host *host);
 
-/* Closes every room and takes no more joins. Run on until no connections are left, or for a while.
- */
-void rt_host_shut_down(rt_host *host, uint64_t now_us);
+/* How many of the vault's first bytes can go, once the lobby has every memo told so far. */
+uint64_t rt_host_spent_vault_bytes(const rt_host *host);
+
+/* The room that an image holds, carried over if `code` is not the image's. NULL, and why, if it
+ * cannot be. */
+rt_room *rt_open_image(rt_rules *rules, uint64_t code, const rt_image *image, rt_room_hooks hooks,
+                       rt_error *why);
 
 /* NULL if there is none. */
 rt_room *rt_host_room(const rt_host *host, uint64_t id);

@@ -8,7 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { SLICES = 4, MAX_CATCH_UP_US = 250000 };
+enum {
+    SLICES = 4,
+    MAX_CATCH_UP_US = 250000,
+    REDIAL_WITHIN_US = 5000000, /* after a handover, or else the seat is away */
+    FIRST_JOIN_WITHIN_US = 15000000,
+};
 
 static uint64_t slice_time_us(uint64_t slice, uint32_t tick_hz)
 {
@@ -21,24 +26,20 @@ static void plan_tick(rt_hosted_room *hosted, uint64_t slice)
     hosted->tick_due_us = slice_time_us(slice, hosted->room->schema->tick_hz);
 }
 
-static void list(rt_hosted_room *hosted, bool closed)
+void rt_hosted_room_list(rt_hosted_room *hosted)
 {
     const rt_room *room = hosted->room;
-    rt_host *host = hosted->host;
-    rt_listing listing = hosted->entry.listing;
+    rt_listing listing = {.id = hosted->by_id.key, .locked = room->locked, .closed = room->closed};
     listing.players = (uint16_t)(room->players - room->bots);
     listing.bots = (uint16_t)room->bots;
     listing.spectators = (uint16_t)room->spectators;
-    listing.locked = room->locked;
-    listing.closed = closed;
-    listing.open[0] =
-        !room->close_detail && !room->locked && listing.players < room->schema->max_seats;
-    listing.open[1] = !room->close_detail && room->spectators < room->schema->spectators;
-    if (hosted->entry.by_id.key && memcmp(&listing, &hosted->entry.listing, sizeof listing) == 0)
+    listing.open[0] = !room->close_detail && !room->locked;
+    listing.open[1] = !room->close_detail;
+    if (memcmp(&listing, &hosted->listed, sizeof listing) == 0)
         return;
-    rt_directory_set(&host->directory, &hosted->entry, &listing);
-    if (host->desc.io.list_room)
-        host->desc.io.list_room(host->desc.io.context, &listing);
+    hosted->listed = listing;
+    rt_host_tell(hosted->host,
+                 (rt_memo){RT_MEMO_LISTING, .room = listing.id, .body = RT_BYTES_OF(listing)});
 }
 
 static void schedule(rt_hosted_room *hosted)
@@ -48,6 +49,8 @@ static void schedule(rt_hosted_room *hosted)
     uint64_t timer_ms = rt_heap_next_due(&room->timers.heap);
     if (room->schema->tick_hz == 0 && timer_ms != RT_NEVER)
         due = RT_MIN(due, hosted->born_us + timer_ms * 1000);
+    uint64_t world_us = rt_world_due_us(hosted);
+    due = RT_MIN(due, world_us);
     if (hosted->changed)
         due = hosted->host->now_us;
     if (!hosted->alarm.place || due != hosted->alarm.due)
@@ -66,8 +69,9 @@ static void on_unseat(void *context, rt_seat seat, rt_reason reason, const char 
         rt_peer_dismiss(peer, reason, detail);
     }
     if (reason != RT_REASON_TIMEOUT && reason != RT_REASON_LEFT)
-        host->departures[host->departure_count++ % RT_REMEMBERED_DEPARTURES] =
-            (rt_departure){hosted->entry.listing.id, state->serial, reason};
+        rt_host_tell(host,
+                     (rt_memo){RT_MEMO_DEPARTED, .room = hosted->by_id.key,
+                               .key = rt_stay_of(state->serial, state->nonce), .number = reason});
     free(hosted->seats[seat].spent_us);
     hosted->seats[seat] = (rt_hosted_seat){0};
 }
@@ -78,54 +82,109 @@ static void on_log(void *context, const char *text)
     const rt_host_io *io = &hosted->host->desc.io;
     char line[1200];
     snprintf(line, sizeof line, "%s room %llu: %s", hosted->game->rules->schema->game,
-             (unsigned long long)hosted->entry.listing.id, text);
-    if (io->log)
-        io->log(io->context, line);
+             (unsigned long long)hosted->by_id.key, text);
+    io->log(io->context, line);
 }
 
-rt_hosted_room *rt_hosted_room_create(rt_host *host, rt_hosted_game *game, const void *options)
+rt_room_hooks rt_hooks_of(rt_hosted_room *hosted)
 {
-    const rt_schema *schema = game->rules->schema;
-    /* The id, which is public and fits a JavaScript number, tells nothing of the seed. */
-    uint64_t drawn[2];
-    do {
-        host->rooms_made++;
-        rt_sign(host->desc.seed, 'S', RT_BYTES_OF(host->rooms_made), (uint8_t *)drawn);
-        drawn[0] >>= 16;
-    } while (drawn[0] == 0 || rt_directory_find(&host->directory, drawn[0]));
+    return (rt_room_hooks){on_unseat, on_log, hosted, .journal = rt_keep_journal,
+                           .id = hosted->by_id.key};
+}
 
+rt_hosted_room *rt_hosted_room_create(rt_host *host, uint64_t id, rt_hosted_game *game)
+{
     rt_hosted_room *hosted = RT_NEW(rt_hosted_room, 1);
-    *hosted = (rt_hosted_room){.host = host, .game = game, .born_us = host->now_us};
-    hosted->tick_due_us = hosted->hold_ends_us = RT_NEVER;
-    hosted->alarm.order = (uint32_t)host->rooms_made;
-    hosted->entry.listing =
-        (rt_listing){.id = drawn[0], .game = game->number, .seats = (uint16_t)schema->max_seats};
-    hosted->entry.listing.options_hash = rt_options_hash(host, schema->options, options);
-    hosted->seats = RT_NEW(rt_hosted_seat, rt_all_seats(schema));
-    hosted->room = rt_room_create(game->rules, drawn[1], options,
-                                  (rt_room_hooks){on_unseat, on_log, hosted, NULL, 0});
-    rt_snapshot_init(&hosted->snapshot, &game->encoder, hosted->room);
-    if (schema->tick_hz) {
-        uint64_t slice = host->now_us * schema->tick_hz / (1000000 / SLICES) + 1;
-        plan_tick(hosted, slice + (host->rooms_made - slice) % SLICES);
-    }
+    *hosted =
+        (rt_hosted_room){.by_id.key = id, .host = host, .game = game, .saved_us = host->now_us};
+    hosted->alarm.order = (uint32_t)++host->rooms_made;
+    rt_index_add(&host->rooms, &hosted->by_id);
     host->stats->rooms++;
-    list(hosted, false);
-    schedule(hosted);
     return hosted;
+}
+
+/* The slice of its tick 0, or the time of its birth, which may lie before the clock began. The
+ * lowest bit keeps it from being 0. */
+uint64_t rt_hosted_room_origin(const rt_hosted_room *hosted)
+{
+    const rt_room *room = hosted->room;
+    return (room->schema->tick_hz ? hosted->next_slice - SLICES * (uint64_t)room->tick
+                                  : hosted->born_us) *
+               2 +
+           1;
+}
+
+void rt_hosted_room_move_in(rt_hosted_room *hosted, rt_room *room, uint64_t origin)
+{
+    const rt_host *host = hosted->host;
+    uint32_t tick_hz = room->schema->tick_hz;
+    uint64_t start = (uint64_t)((int64_t)origin >> 1);
+    hosted->room = room;
+    hosted->seats = RT_NEW(rt_hosted_seat, rt_all_seats(room->schema));
+    hosted->tick_due_us = hosted->hold_ends_us = RT_NEVER;
+    hosted->born_us = origin ? start : host->now_us - room->time_ms * 1000;
+    rt_snapshot_init(&hosted->snapshot, &hosted->game->encoder, room);
+    uint64_t slice = host->now_us * tick_hz / (1000000 / SLICES) + 1;
+    if (tick_hz)
+        plan_tick(hosted, origin ? start + SLICES * (uint64_t)room->tick
+                                 : slice + (hosted->alarm.order - slice) % SLICES);
+}
+
+static void set_absence(rt_hosted_room *hosted, rt_seat seat, uint64_t for_us)
+{
+    hosted->seats[seat].absent_until_us = hosted->host->now_us + for_us;
+    hosted->hold_ends_us = RT_MIN(hosted->hold_ends_us, hosted->host->now_us + for_us);
+}
+
+void rt_hosted_room_await_clients(rt_hosted_room *hosted, uint64_t absent_ms)
+{
+    const rt_room *room = hosted->room;
+    bool gave_up = absent_ms > room->hold_ms + RT_SILENCE_US / 1000ULL;
+    for (rt_seat seat = 0; seat < (rt_seat)rt_all_seats(room->schema); seat++)
+        if (room->seats[seat].occupant == RT_PERSON && gave_up)
+            rt_room_apply(hosted->room, (rt_event){RT_EVENT_LEAVE, seat, RT_REASON_TIMEOUT, {0}});
+        else if (room->seats[seat].occupant == RT_PERSON)
+            set_absence(hosted, seat,
+                        room->seats[seat].away ? room->hold_ms * 1000ULL : REDIAL_WITHIN_US);
+    if (room->last_serial == 0)
+        hosted->hold_ends_us = hosted->host->now_us + FIRST_JOIN_WITHIN_US;
+    /* A room that closed just before its worker died has no tick left to end it. */
+    if (room->closed)
+        hosted->hold_ends_us = hosted->host->now_us;
+    else
+        rt_hosted_room_list(hosted);
+}
+
+void rt_hosted_room_move_out(rt_hosted_room *hosted)
+{
+    if (!hosted->room)
+        return;
+    for (uint32_t seat = 0; seat < rt_all_seats(hosted->room->schema); seat++)
+        free(hosted->seats[seat].spent_us);
+    free(hosted->seats);
+    rt_snapshot_free(&hosted->snapshot);
+    rt_room_destroy(hosted->room);
+    hosted->room = NULL;
+}
+
+void rt_hosted_room_free(rt_hosted_room *hosted)
+{
+    rt_host *host = hosted->host;
+    rt_hosted_room_move_out(hosted);
+    rt_stop_keeping(hosted);
+    rt_heap_set(&host->room_alarms, &hosted->alarm, RT_NEVER);
+    rt_index_remove(&host->rooms, &hosted->by_id);
+    host->stats->rooms--;
+    free(hosted);
 }
 
 void rt_hosted_room_close(rt_hosted_room *hosted, rt_reason reason)
 {
-    rt_host *host = hosted->host;
     rt_room_apply(hosted->room, (rt_event){.kind = RT_EVENT_CLOSE, .number = reason});
-    list(hosted, true);
-    rt_heap_set(&host->room_alarms, &hosted->alarm, RT_NEVER);
-    host->stats->rooms--;
-    rt_snapshot_free(&hosted->snapshot);
-    rt_room_destroy(hosted->room);
-    free(hosted->seats);
-    free(hosted);
+    if (hosted->recorded || hosted->host->desc.checks_determinism)
+        rt_end_segments(hosted);
+    rt_hosted_room_list(hosted);
+    rt_hosted_room_free(hosted);
 }
 
 /* Tells a room without a tick the time, up to but not including `before_ms`. */
@@ -149,16 +208,14 @@ bool rt_hosted_room_apply(rt_hosted_room *hosted, rt_event event)
     if (hosted->room->schema->tick_hz == 0)
         pass_time(hosted, rt_heap_next_due(&hosted->room->timers.heap));
     bool applied = rt_room_apply(hosted->room, event);
-    list(hosted, false);
+    rt_hosted_room_list(hosted);
     rt_hosted_room_wake(hosted);
     return applied;
 }
 
 void rt_hosted_room_hold(rt_hosted_room *hosted, rt_seat seat)
 {
-    uint64_t until_us = hosted->host->now_us + (uint64_t)hosted->room->hold_ms * 1000;
-    hosted->seats[seat].held_until_us = until_us;
-    hosted->hold_ends_us = RT_MIN(hosted->hold_ends_us, until_us);
+    set_absence(hosted, seat, hosted->room->hold_ms * 1000ULL);
     rt_hosted_room_apply(hosted, (rt_event){.kind = RT_EVENT_AWAY, .seat = seat});
 }
 
@@ -166,12 +223,13 @@ static void end_holds(rt_hosted_room *hosted)
 {
     hosted->hold_ends_us = RT_NEVER;
     for (rt_seat seat = 0; seat < (rt_seat)rt_all_seats(hosted->room->schema); seat++) {
-        if (!hosted->room->seats[seat].away)
-            continue;
-        if (hosted->seats[seat].held_until_us <= hosted->host->now_us)
+        uint64_t until_us = hosted->seats[seat].absent_until_us;
+        if (until_us > hosted->host->now_us)
+            hosted->hold_ends_us = RT_MIN(hosted->hold_ends_us, until_us);
+        else if (until_us && hosted->room->seats[seat].away)
             rt_hosted_room_apply(hosted, (rt_event){RT_EVENT_LEAVE, seat, RT_REASON_TIMEOUT, {0}});
-        else
-            hosted->hold_ends_us = RT_MIN(hosted->hold_ends_us, hosted->seats[seat].held_until_us);
+        else if (until_us)
+            rt_hosted_room_hold(hosted, seat);
     }
 }
 
@@ -235,6 +293,10 @@ void rt_hosted_room_serve(rt_hosted_room *hosted)
 {
     rt_room *room = hosted->room;
     uint64_t now_us = hosted->host->now_us;
+    if (now_us >= hosted->hold_ends_us && (room->last_serial == 0 || room->closed)) {
+        rt_hosted_room_close(hosted, RT_REASON_ROOM_CLOSED);
+        return;
+    }
     if (now_us >= hosted->hold_ends_us)
         end_holds(hosted);
     bool has_news = hosted->changed;
@@ -248,12 +310,12 @@ void rt_hosted_room_serve(rt_hosted_room *hosted)
     }
     if (has_news)
         send_frames(hosted);
-    if (rt_room_needs_checkpoint(room))
-        rt_room_checkpoint(room);
+
     if (has_news && room->close_detail) {
         rt_hosted_room_close(hosted, RT_REASON_ROOM_CLOSED);
         return;
     }
-    list(hosted, false);
+    rt_keep_up(hosted);
+    rt_hosted_room_list(hosted);
     schedule(hosted);
 }

@@ -3,36 +3,35 @@
 #define RT_SERVER_HOSTING_H
 
 #include "link/mail.h"
-#include "link/packet.h"
+#include "lobby/directory.h"
 #include "lobby/ticket.h"
 #include "server/host.h"
 #include "sync/snapshot.h"
 
-enum { RT_REMEMBERED_DEPARTURES = 1024 };
-
 typedef struct rt_hosted_game {
     rt_rules *rules;
     rt_encoder encoder;
-    uint16_t number;
-    void *options; /* the defaults, with the operator's settings */
-    void *input;   /* scratch space */
+    uint64_t code;
+    void *input; /* scratch space */
     uint32_t most_post_bytes;
 } rt_hosted_game;
 
 /* What the host keeps for a seat, beside the room and across connections. */
 typedef struct rt_hosted_seat {
     rt_peer *peer;
-    uint64_t heard_us;      /* last, from the connection before this one */
-    uint64_t held_until_us; /* while it is away */
-    uint64_t *spent_us;     /* by message type, and then for refusals: see peer_posts.c */
+    uint64_t heard_us; /* last, from the connection before this one */
+    /* While it has no connection: when it counts as away, or if it is away, when it is given up. */
+    uint64_t absent_until_us;
+    uint64_t *spent_us; /* by message type, and then for refusals: see peer_posts.c */
     /* The last stretch of time in which the network was seen to hold up its client's messages. */
     uint64_t delay_start_us, delay_end_us;
-    uint32_t turn; /* how many clients have had it */
+
     uint32_t predicted_hash;
 } rt_hosted_seat;
 
 typedef struct rt_hosted_room {
-    rt_directory_entry entry;
+    rt_indexed by_id;
+    rt_listing listed; /* as the lobby was last told */
     rt_host *host;
     rt_hosted_game *game;
     rt_room *room;
@@ -43,6 +42,12 @@ typedef struct rt_hosted_room {
     uint64_t next_slice; /* of the next tick: see hosted_room.c */
     uint64_t tick_due_us, hold_ends_us;
     bool changed; /* without a tick: frames are owed */
+    bool recorded, unrepeatable;
+
+    /* In the vault: where its last image is, and its bytes from there on. */
+    uint64_t kept_at, kept_bytes;
+    struct rt_hosted_room *kept_before, *kept_after;
+    uint64_t saved_us, saved_events; /* of a lasting room's last save */
 } rt_hosted_room;
 
 /* The part of a peer that only UDP has. */
@@ -93,7 +98,8 @@ typedef struct rt_budget {
 } rt_budget;
 
 typedef enum rt_peer_stage {
-    RT_PEER_NEW, /* has not asked to join */
+    RT_PEER_NEW,    /* has not asked to join */
+    RT_PEER_ASKING, /* the lobby has its JOIN */
     RT_PEER_SEATED,
     RT_PEER_CLOSING, /* its last words are on their way */
     RT_PEER_GONE,    /* it is freed at its next turn */
@@ -120,34 +126,33 @@ struct rt_peer {
     uint64_t work_second_us, began_us;
     uint64_t progress_us; /* when it last had no backlog, or made headway with one */
     uint64_t resync_us;
+    rt_indexed by_ask;
     uint32_t place; /* in the host's `peers` */
 };
-
-typedef struct rt_departure {
-    uint64_t room;
-    uint32_t serial;
-    rt_reason reason;
-} rt_departure;
 
 struct rt_host {
     rt_host_desc desc;
     rt_host_stats *stats;
-    uint64_t now_us, rooms_made;
+    uint64_t now_us, rooms_made, last_ask;
     bool shutting_down;
     RT_ARRAY(rt_hosted_game *) games;
     RT_ARRAY(rt_peer *) peers;
-    rt_directory directory;
-    rt_index udp_peers, used_hellos;
+    rt_index rooms, asking, udp_peers, used_hellos;
     struct rt_used_hello *oldest_hello, *newest_hello;
     rt_heap room_alarms, peer_alarms;
-    rt_writer body, packet;
-    /* So that a client which was not there to hear why it lost its seat can still be told. */
-    rt_departure departures[RT_REMEMBERED_DEPARTURES];
-    uint32_t departure_count;
+    rt_writer body, packet, record;
+    uint64_t vault_bytes, kept_bytes; /* ever; and those that rooms still need */
+    rt_hosted_room *first_kept, *last_kept;
 };
 
 /* host.c */
-rt_hosted_game *rt_host_find_game(const rt_host *host, const char *name, size_t size);
+rt_hosted_game *rt_host_find_game(const rt_host *host, uint64_t code);
+void rt_host_tell(const rt_host *host, rt_memo memo);
+
+static inline rt_hosted_room *rt_host_find_room(const rt_host *host, uint64_t id)
+{
+    return (rt_hosted_room *)rt_index_find(&host->rooms, id);
+}
 
 /* gate.c */
 void rt_udp_peer_free(rt_host *host, rt_udp_peer *udp);
@@ -160,21 +165,58 @@ rt_peer *rt_peer_create(rt_host *host, bool datagrams);
 void rt_peer_free(rt_peer *peer);
 /* `after_loss` says that datagrams before this one are missing. */
 void rt_peer_receive(rt_peer *peer, rt_bytes bytes, bool after_loss);
+/* Keeps the board's note of it up to date. */
+void rt_peer_note_on_board(const rt_peer *peer);
 /* Checks its timeouts and sends what is due. It may free the peer, or unseat it. */
 void rt_peer_serve(rt_peer *peer);
 void rt_peer_flush(rt_peer *peer);
 void rt_peer_schedule(rt_peer *peer);
 /* Parts it from its seat, which stays as it is, and tells the client why. */
 void rt_peer_dismiss(rt_peer *peer, rt_reason reason, const char *detail);
+/* Likewise, but the client is to dial this route. */
+void rt_peer_redirect(rt_peer *peer, uint32_t route);
 /* Also gives up its seat. */
 void rt_peer_expel(rt_peer *peer, rt_reason reason, const char *detail);
 
 /* admit.c */
 bool rt_admit(rt_peer *peer, rt_bytes body);
-uint64_t rt_options_hash(rt_host *host, const rt_type *record, const void *options);
+void rt_take_answer(rt_host *host, const rt_memo *memo);
+void rt_stop_asking(rt_peer *peer);
+
+/* handover.c */
+void rt_start_room(rt_host *host, const rt_memo *order);
+void rt_evict_room(rt_hosted_room *hosted, uint32_t route);
+void rt_recode_room(rt_hosted_room *hosted, uint64_t code);
+
+/* keeping.c */
+void rt_keep_journal(void *context, rt_bytes entries);
+/* Puts the checkpoint and the journal in the vault. No event may run between a checkpoint and this.
+ */
+void rt_keep_image(rt_hosted_room *hosted);
+void rt_stop_keeping(rt_hosted_room *hosted);
+void rt_take_checkpoint(rt_hosted_room *hosted);
+/* Also shows a replay how the room stands at its end. */
+void rt_end_segments(rt_hosted_room *hosted);
+void rt_tell_image(rt_hosted_room *hosted, rt_memo_kind kind);
+/* Takes a checkpoint and saves a world, if either is due. */
+void rt_keep_up(rt_hosted_room *hosted);
+uint64_t rt_world_due_us(const rt_hosted_room *hosted);
+void rt_tidy_vault(rt_host *host);
 
 /* hosted_room.c */
-rt_hosted_room *rt_hosted_room_create(rt_host *host, rt_hosted_game *game, const void *options);
+/* It is empty until a room moves in. */
+rt_hosted_room *rt_hosted_room_create(rt_host *host, uint64_t id, rt_hosted_game *game);
+rt_room_hooks rt_hooks_of(rt_hosted_room *hosted);
+/* `origin` is an image's. */
+void rt_hosted_room_move_in(rt_hosted_room *hosted, rt_room *room, uint64_t origin);
+uint64_t rt_hosted_room_origin(const rt_hosted_room *hosted);
+/* Gives each person time to dial, less the `absent_ms` that have gone already. */
+void rt_hosted_room_await_clients(rt_hosted_room *hosted, uint64_t absent_ms);
+/* These two need its seats to have no peers. */
+void rt_hosted_room_move_out(rt_hosted_room *hosted);
+void rt_hosted_room_free(rt_hosted_room *hosted);
+/* Tells the lobby, if there is news. */
+void rt_hosted_room_list(rt_hosted_room *hosted);
 void rt_hosted_room_close(rt_hosted_room *hosted, rt_reason reason);
 bool rt_hosted_room_apply(rt_hosted_room *hosted, rt_event event);
 void rt_hosted_room_hold(rt_hosted_room *hosted, rt_seat seat);

@@ -10,7 +10,7 @@
 enum { CHUNK_BYTES = 16384 };
 
 struct rt_http {
-    const rt_site *site;
+    const rt_node *node;
     struct lws_context *context;
     struct lws_vhost *host;
     struct lws_http_mount mounts[RT_MAX_GAMES];
@@ -44,7 +44,7 @@ static int begin_answer(struct lws *connection, exchange *answer, const char *pa
     }
     const rt_http *http = lws_context_user(lws_get_context(connection));
     forget(answer);
-    answer->page = rt_make_page(http->site, path);
+    answer->page = rt_make_page(http->node, path);
     uint8_t head[LWS_PRE + 1024];
     uint8_t *at = head + LWS_PRE;
     uint8_t *end = head + sizeof head;
@@ -109,12 +109,13 @@ static const struct lws_http_mount *mount_games(rt_http *http)
     static const struct lws_protocol_vhost_options types = {&module, NULL, ".wasm",
                                                             "application/wasm"};
     const struct lws_http_mount *first = NULL;
-    for (uint32_t game = 0; game < http->site->server->game_count; game++) {
-        const char *folder = http->site->server->games[game].web_dir;
+    for (uint32_t game = 0; game < http->node->desc->game_count; game++) {
+        const char *folder = http->node->desc->games[game].web_dir;
         if (!folder)
             continue;
         char *point = http->mount_points[game];
-        snprintf(point, sizeof http->mount_points[game], "/games/%s", http->site->games[game]);
+        snprintf(point, sizeof http->mount_points[game], "/games/%s",
+                 rt_node_game_name(http->node, game));
         http->mounts[game] = (struct lws_http_mount){.mount_next = first,
                                                      .mountpoint = point,
                                                      .mountpoint_len = (uint8_t)strlen(point),
@@ -127,7 +128,7 @@ static const struct lws_http_mount *mount_games(rt_http *http)
     return first;
 }
 
-rt_http *rt_http_create(const rt_site *site, int watched)
+rt_http *rt_http_create(const rt_node *node, int watched)
 {
     static const struct lws_protocols protocols[] = {
         {.name = "http",
@@ -137,7 +138,7 @@ rt_http *rt_http_create(const rt_site *site, int watched)
         {.name = "watched", .callback = lws_callback_http_dummy},
         {0}};
     rt_http *http = RT_NEW(rt_http, 1);
-    http->site = site;
+    http->node = node;
     lws_set_log_level(0, NULL);
     struct lws_context_creation_info info = {.port = CONTEXT_PORT_NO_LISTEN_SERVER,
                                              .protocols = protocols,

@@ -7,7 +7,7 @@
 typedef struct rt_http rt_http;
 
 /* Its wait also ends when `watched` is readable. NULL if libwebsockets cannot start. */
-rt_http *rt_http_create(const rt_site *site, int watched);
+rt_http *rt_http_create(const rt_node *node, int watched);
 void rt_http_destroy(rt_http *http);
 void rt_http_adopt(rt_http *http, int socket);
 /* Sleeps until something happens, and serves it. */

@@ -25,51 +25,52 @@ static const char home_head[] =
     "<p>Pick a game. Open it in a second tab to play against yourself.<nav>";
 
 /* A game's name is an identifier, so it needs no escaping. */
-static void write_home(FILE *out, const rt_site *site)
+static void write_home(FILE *out, const rt_node *node)
 {
     unsigned players[RT_MAX_GAMES] = {0};
-    const rt_index *rooms = &site->directory->rooms;
+    const rt_index *rooms = &rt_lobby_directory(node->lobby)->rooms;
     for (const rt_indexed *room = rt_index_next(rooms, NULL); room;
          room = rt_index_next(rooms, room))
         players[((const rt_directory_entry *)room)->listing.game] +=
             ((const rt_directory_entry *)room)->listing.players;
     fputs(home_head, out);
-    for (uint32_t game = 0; game < site->server->game_count; game++)
-        if (site->server->games[game].web_dir)
+    for (uint32_t game = 0; game < node->desc->game_count; game++)
+        if (node->desc->games[game].web_dir)
             fprintf(out,
                     "<a href='games/%1$s/'><i style=background-image:url(games/%1$s/cover.jpg)></i>"
                     "<b>%1$s</b><small>%2$u playing</small></a>",
-                    site->games[game], players[game]);
+                    rt_node_game_name(node, game), players[game]);
     fputs("</nav>", out);
-    for (uint32_t game = 0; game < site->server->game_count; game++)
-        if (!site->server->games[game].web_dir)
-            fprintf(out, "<p>%s has no page; %u playing.", site->games[game], players[game]);
+    for (uint32_t game = 0; game < node->desc->game_count; game++)
+        if (!node->desc->games[game].web_dir)
+            fprintf(out, "<p>%s has no page; %u playing.", rt_node_game_name(node, game),
+                    players[game]);
     fputs("</main></html>\n", out);
 }
 
-static json_t *describe_room(const rt_site *site, const rt_indexed *room)
+static json_t *describe_room(const rt_node *node, const rt_indexed *room)
 {
     const rt_listing *listing = &((const rt_directory_entry *)room)->listing;
     return json_pack("{sI ss si si si si sb}", "id", (json_int_t)listing->id, "game",
-                     site->games[listing->game], "players", listing->players, "bots", listing->bots,
-                     "spectators", listing->spectators, "seats", listing->seats, "locked",
-                     listing->locked);
+                     rt_node_game_name(node, listing->game), "players", listing->players, "bots",
+                     listing->bots, "spectators", listing->spectators, "seats", listing->seats,
+                     "locked", listing->locked);
 }
 
 /* NULL if there is no such room. */
-static json_t *describe_rooms(const rt_site *site, const char *rest)
+static json_t *describe_rooms(const rt_node *node, const char *rest)
 {
-    const rt_index *rooms = &site->directory->rooms;
+    const rt_index *rooms = &rt_lobby_directory(node->lobby)->rooms;
     if (rest[0] == '/' && rest[1]) {
         bool is_number = strspn(rest + 1, "0123456789") == strlen(rest + 1);
         const rt_indexed *room =
             is_number ? rt_index_find(rooms, strtoull(rest + 1, NULL, 10)) : NULL;
-        return room ? describe_room(site, room) : NULL;
+        return room ? describe_room(node, room) : NULL;
     }
     json_t *all = rest[0] == '\0' || rest[0] == '/' ? json_array() : NULL;
     for (const rt_indexed *room = rt_index_next(rooms, NULL); all && room;
          room = rt_index_next(rooms, room))
-        json_array_append_new(all, describe_room(site, room));
+        json_array_append_new(all, describe_room(node, room));
     return all;
 }
 
@@ -79,8 +80,9 @@ static void write_metric(FILE *out, const char *name, const char *help, uint64_t
             help, name, strstr(name, "_total") ? "counter" : "gauge", name, value);
 }
 
-static void write_metrics(FILE *out, rt_host_stats stats)
+static void write_metrics(FILE *out, const rt_node *node)
 {
+    rt_host_stats stats = rt_crew_stats(node);
     static const char lateness[] = "roomtick_tick_lateness_seconds";
     write_metric(out, "connections", "Open connections.", stats.connections);
     write_metric(out, "rooms", "Running rooms.", stats.rooms);
@@ -95,6 +97,9 @@ static void write_metrics(FILE *out, rt_host_stats stats)
                  stats.refused_messages);
     write_metric(out, "resyncs_total", "Whole states sent after a wrong hash.", stats.resyncs);
     write_metric(out, "resumes_total", "Seats reclaimed with a ticket.", stats.resumes);
+    write_metric(out, "redirects_total", "Clients sent to another worker.", stats.redirects);
+    write_metric(out, "workers", "Processes that run rooms.", node->worker_count);
+    write_metric(out, "worker_deaths_total", "Workers that were replaced.", node->worker_deaths);
     fprintf(out, "# HELP %s How long after its time a tick began.\n# TYPE %s histogram\n", lateness,
             lateness);
     uint64_t count = 0;
@@ -106,14 +111,14 @@ static void write_metrics(FILE *out, rt_host_stats stats)
             lateness, count, lateness, (double)stats.lateness_sum_us / 1e6, lateness, count);
 }
 
-rt_page rt_make_page(const rt_site *site, const char *path)
+rt_page rt_make_page(const rt_node *node, const char *path)
 {
     static const char rooms_path[] = "/api/rooms";
     rt_page page = {.status = 200, .type = "text/plain; charset=utf-8"};
     FILE *out = open_memstream(&page.body, &page.size);
     RT_ASSERT(out, "out of memory");
     json_t *rooms = strncmp(path, rooms_path, strlen(rooms_path)) == 0
-                        ? describe_rooms(site, path + strlen(rooms_path))
+                        ? describe_rooms(node, path + strlen(rooms_path))
                         : NULL;
     if (rooms) {
         page.type = "application/json";
@@ -121,12 +126,12 @@ rt_page rt_make_page(const rt_site *site, const char *path)
         json_decref(rooms);
     } else if (strcmp(path, "/") == 0) {
         page.type = "text/html; charset=utf-8";
-        write_home(out, site);
+        write_home(out, node);
     } else if (strcmp(path, "/healthz") == 0) {
         fputs("ok\n", out);
     } else if (strcmp(path, "/metrics") == 0) {
         page.type = "text/plain; version=0.0.4";
-        write_metrics(out, *site->stats);
+        write_metrics(out, node);
     } else {
         page.status = 404;
         fputs("Nothing is here.\n", out);

@@ -32,19 +32,50 @@ rt_peer *rt_peer_create(rt_host *host, bool datagrams)
     rt_link_init(&peer->link, datagrams, MAX_UNIT_BYTES, host->now_us);
     peer->link.report_now = false; /* the client speaks first */
     host->stats->connections++;
+    rt_peer_note_on_board(peer);
     return peer;
+}
+
+void rt_peer_note_on_board(const rt_peer *peer)
+{
+    rt_board *board = peer->host->desc.board;
+    board->note_count = peer->host->peers.count;
+    if (peer->place >= RT_MAX_CONNECTIONS)
+        return;
+    rt_udp_note *note = &board->notes[peer->place];
+    if (peer->udp) {
+        note->address = peer->udp->address;
+        memcpy(note->id, peer->udp->seal.id, sizeof note->id);
+    } else if (note->id[0]) {
+        *note = (rt_udp_note){0};
+    }
+}
+
+static void leave_seat(rt_peer *peer)
+{
+    rt_stop_asking(peer);
+    if (!peer->room)
+        return;
+    rt_hosted_seat *seat = &peer->room->seats[peer->seat];
+    seat->peer = NULL;
+    seat->heard_us = peer->link.heard_us;
+    rt_viewer_reset(&peer->room->snapshot, &peer->viewer);
+    peer->room = NULL;
 }
 
 void rt_peer_free(rt_peer *peer)
 {
     rt_host *host = peer->host;
+    leave_seat(peer);
     if (peer->stream >= 0)
         host->desc.io.close_stream(host->desc.io.context, peer->stream);
     if (peer->udp)
         rt_udp_peer_free(host, peer->udp);
+    peer->udp = NULL;
     rt_heap_set(&host->peer_alarms, &peer->alarm, RT_NEVER);
     host->peers.items[peer->place] = host->peers.items[--host->peers.count];
     host->peers.items[peer->place]->place = peer->place;
+    rt_peer_note_on_board(host->peers.items[peer->place]);
     host->stats->connections--;
     rt_link_free(&peer->link);
     free(peer->inbox.parts.data);
@@ -53,24 +84,31 @@ void rt_peer_free(rt_peer *peer)
     free(peer);
 }
 
-static void leave_seat(rt_peer *peer)
+/* False if it has had its last words already. */
+static bool start_closing(rt_peer *peer)
 {
-    rt_hosted_seat *seat = &peer->room->seats[peer->seat];
-    seat->peer = NULL;
-    seat->heard_us = peer->link.heard_us;
-    rt_viewer_reset(&peer->room->snapshot, &peer->viewer);
-    peer->room = NULL;
+    leave_seat(peer);
+    if (peer->stage >= RT_PEER_CLOSING)
+        return false;
+    peer->stage = RT_PEER_CLOSING;
+    peer->progress_us = peer->host->now_us;
+    return true;
 }
 
 void rt_peer_dismiss(rt_peer *peer, rt_reason reason, const char *detail)
 {
-    if (peer->room)
-        leave_seat(peer);
-    if (peer->stage >= RT_PEER_CLOSING)
+    if (!start_closing(peer))
         return;
-    peer->stage = RT_PEER_CLOSING;
-    peer->progress_us = peer->host->now_us;
     rt_put_close(&peer->link, reason, detail);
+    rt_peer_schedule(peer);
+}
+
+void rt_peer_redirect(rt_peer *peer, uint32_t route)
+{
+    if (!start_closing(peer))
+        return;
+    peer->host->stats->redirects++;
+    rt_put_notice(&peer->link, (rt_notice){RT_NOTICE_REDIRECT, route});
     rt_peer_schedule(peer);
 }
 
@@ -108,6 +146,11 @@ static bool take_unit(void *context, const rt_unit *unit)
     }
     if (peer->stage == RT_PEER_NEW)
         return unit->kind == RT_UNIT_JOIN && rt_admit(peer, unit->body);
+    if (peer->stage == RT_PEER_ASKING) {
+        if (unit->kind == RT_UNIT_CLOSE)
+            rt_peer_dismiss(peer, RT_REASON_LEFT, "");
+        return unit->kind == RT_UNIT_CLOSE;
+    }
 
     switch (unit->kind) {
     case RT_UNIT_INPUT:
@@ -191,6 +234,7 @@ void rt_host_stream_writable(rt_peer *peer)
 
 void rt_host_stream_closed(rt_peer *peer)
 {
+    rt_stop_asking(peer);
     peer->stream = -1;
     peer->stage = RT_PEER_GONE;
     rt_peer_schedule(peer);
@@ -257,7 +301,7 @@ void rt_peer_flush(rt_peer *peer)
 
 static uint64_t silent_us(const rt_peer *peer)
 {
-    if (peer->stage == RT_PEER_NEW)
+    if (peer->stage <= RT_PEER_ASKING)
         return peer->began_us + JOIN_WITHIN_US;
     /* A client acknowledges the last packet only once, so that alone is not worth a long wait. */
     if (peer->stage == RT_PEER_CLOSING && is_waiting_on_client(peer))
@@ -308,8 +352,8 @@ void rt_peer_schedule(rt_peer *peer)
 void rt_peer_serve(rt_peer *peer)
 {
     uint64_t now_us = peer->host->now_us;
-    if (now_us >= silent_us(peer) && peer->stage == RT_PEER_NEW) {
-        rt_peer_dismiss(peer, RT_REASON_TIMEOUT, "the client did not ask to join");
+    if (now_us >= silent_us(peer) && peer->stage <= RT_PEER_ASKING) {
+        rt_peer_dismiss(peer, RT_REASON_TIMEOUT, "the client was not seated in time");
     } else if (now_us >= silent_us(peer)) {
         rt_hosted_room *room = peer->room;
         if (room) {

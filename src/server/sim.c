@@ -1,4 +1,4 @@
-#include "server/sim.h"
+#include "server/sim_parts.h"
 
 #include "base/random.h"
 #include "client/core.h"
@@ -12,7 +12,7 @@ typedef struct parcel {
     errand errand;
     uint32_t client;
     int stream;
-    uint32_t port;
+    uint32_t port, place;
     rt_transport transport;
 } parcel;
 
@@ -55,7 +55,7 @@ static void deliver(rt_sim_client *client, rt_transport transport, rt_bytes byte
     }
 }
 
-static void send_datagram(void *context, const rt_address *to, rt_bytes bytes)
+void rt_sim_send_datagram(void *context, const rt_address *to, rt_bytes bytes)
 {
     rt_sim *sim = context;
     uint32_t index;
@@ -74,9 +74,9 @@ static rt_sim_client *holder_of(const rt_sim *sim, int stream)
     return client->transport == RT_TRANSPORT_WEBSOCKET && client->stream == stream ? client : NULL;
 }
 
-static bool send_stream(void *context, int stream, rt_bytes bytes)
+bool rt_sim_send_stream(rt_sim *sim, int stream, rt_bytes bytes)
 {
-    rt_sim_client *client = holder_of(context, stream);
+    rt_sim_client *client = holder_of(sim, stream);
     if (!client)
         return true;
     deliver(client, RT_TRANSPORT_WEBSOCKET, bytes);
@@ -84,9 +84,8 @@ static bool send_stream(void *context, int stream, rt_bytes bytes)
     return !client->stalled;
 }
 
-static void close_stream(void *context, int stream)
+void rt_sim_close_stream(rt_sim *sim, int stream)
 {
-    rt_sim *sim = context;
     rt_sim_client *client = holder_of(sim, stream);
     sim->streams.items[stream].peer = NULL;
     if (client && !client->is_cut) {
@@ -95,25 +94,20 @@ static void close_stream(void *context, int stream)
     }
 }
 
-static void log_line(void *context, const char *line)
-{
-    rt_sim *sim = context;
-    if (sim->log)
-        sim->log(sim, line);
-}
-
 /* ---- The clients' side ---- */
 
 static void post(rt_sim_client *client, errand errand, rt_bytes bytes)
 {
-    parcel head = {errand, client->index, client->stream, client->port, client->transport};
+    parcel head = {errand,       client->index, client->stream,
+                   client->port, client->place, client->transport};
     rt_queue_push_blob(&client->sim->to_server, RT_BYTES_OF(head), bytes);
 }
 
 static void open_wire(void *context, rt_transport transport, uint32_t path, uint32_t place)
 {
-    (void)path, (void)place;
+    (void)path;
     rt_sim_client *client = context;
+    client->place = place;
     client->transport = transport;
     client->is_cut = client->is_blocked = false;
     client->port++;
@@ -146,12 +140,19 @@ static void hand_to_host(rt_sim *sim, const parcel *head, rt_bytes bytes)
 {
     if (head->transport == RT_TRANSPORT_UDP) {
         rt_address from = address_of(head->client, head->port);
-        rt_host_datagram(sim->host, sim->now_us, &from, bytes);
+        uint32_t route = bytes.size > 1 && bytes.data[1] <= sim->desc.workers ? bytes.data[1] : 0;
+        if (route)
+            rt_host_datagram(sim->workers[route].host, sim->now_us, &from, bytes);
+        else
+            sim->stats->dropped_packets +=
+                !rt_usher_datagram(&sim->usher, sim->now_us, &from, bytes);
         return;
     }
     rt_sim_stream *stream = &sim->streams.items[head->stream];
     if (head->errand == OPEN) {
-        stream->peer = rt_host_stream_opened(sim->host, sim->now_us, head->stream);
+        stream->route = rt_lobby_route(sim->lobby, head->place);
+        stream->peer =
+            rt_host_stream_opened(sim->workers[stream->route].host, sim->now_us, head->stream);
         rt_sim_client *client = holder_of(sim, head->stream);
         if (client) {
             rt_client_wire_opened(client->client, sim->now_us);
@@ -181,6 +182,7 @@ rt_sim_client *rt_sim_connect(rt_sim *sim, const rt_client_desc *desc, rt_error 
 {
     rt_sim_client *client = RT_NEW(rt_sim_client, 1);
     rt_wire wire = {.context = client, .paths = 1, .has_key = true};
+    wire.nonce = rt_mix(sim->desc.seed + rt_mix(sim->clients.count + 1));
     wire.has_udp = desc->transport != RT_TRANSPORT_WEBSOCKET;
     wire.has_websocket = desc->transport != RT_TRANSPORT_UDP;
     wire.open = open_wire;
@@ -228,8 +230,7 @@ static void settle(rt_sim *sim)
             hand_to_host(sim, &head, (rt_bytes){blob.data + sizeof head, blob.size - sizeof head});
             rt_queue_drop(&sim->to_server, size);
         }
-        while (rt_host_run(sim->host, sim->now_us))
-            continue;
+        rt_sim_settle_node(sim);
         rt_alarm *alarm = rt_heap_pop(&sim->alarms, sim->now_us);
         if (alarm)
             update(sim, RT_CONTAINER(alarm, rt_sim_client, alarm));
@@ -249,44 +250,31 @@ void rt_sim_run(rt_sim *sim, uint64_t duration_us)
     }
     uint64_t end_us = sim->now_us + duration_us;
     for (settle(sim); sim->now_us < end_us; settle(sim)) {
-        uint64_t host_us = rt_host_deadline(sim->host);
+        uint64_t host_us = rt_sim_node_deadline(sim);
         sim->now_us = RT_MAX(RT_MIN(RT_MIN(host_us, rt_heap_next_due(&sim->alarms)), end_us),
                              sim->now_us + 1);
     }
 }
 
-static void start_host(rt_sim *sim, uint64_t seed)
-{
-    rt_host_desc desc = {
-        .key = sim->key, .budget_bytes_per_s = sim->budget_bytes_per_s, .stats = &sim->stats};
-    desc.io = (rt_host_io){sim, send_datagram, send_stream, close_stream, NULL, log_line};
-    memcpy(desc.seed, &seed, sizeof seed);
-    sim->host = rt_host_create(&desc);
-}
-
-rt_sim *rt_sim_create(uint64_t seed, uint32_t budget_bytes_per_s)
+rt_sim *rt_sim_create(const rt_sim_desc *desc)
 {
     rt_sim *sim = RT_NEW(rt_sim, 1);
-    sim->now_us = 1000000;
-    sim->random = seed;
-    sim->budget_bytes_per_s = budget_bytes_per_s;
+    *sim = (rt_sim){.desc = *desc, .now_us = 1000000, .random = desc->seed};
+    sim->desc.workers = RT_MAX(desc->workers, 1);
     uint8_t secret[RT_KEY_BYTES] = {0};
-    memcpy(secret, &seed, sizeof seed);
+    memcpy(secret, &desc->seed, sizeof desc->seed);
     rt_key_pair_init(&sim->key, secret);
-    start_host(sim, seed);
+    rt_sim_start_node(sim);
     return sim;
-}
-
-void rt_sim_restart(rt_sim *sim)
-{
-    rt_host_destroy(sim->host);
-    start_host(sim, rt_random_next(&sim->random));
 }
 
 void rt_sim_destroy(rt_sim *sim)
 {
     sim->filter = NULL;
-    rt_host_destroy(sim->host);
+    rt_sim_free_node(sim);
+    free(sim->codes.items);
+    free(sim->examined.items);
+    free(sim->worlds.data);
     for (uint32_t i = 0; i < sim->clients.count; i++) {
         rt_client_destroy(sim->clients.items[i]->client);
         rt_autoplay_free(&sim->clients.items[i]->autoplay);

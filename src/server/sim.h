@@ -1,12 +1,13 @@
-/* A host and its clients in one process, on virtual time. They run the same code as over sockets,
- * encryption included; each client's `conditions` are its network. One seed gives one run. */
+/* A lobby, its hosts and their clients in one process, on virtual time. They run the same code as
+ * over sockets, encryption included; each client's `conditions` are its network. One seed gives one
+ * run. */
 #ifndef RT_SERVER_SIM_H
 #define RT_SERVER_SIM_H
 
 #include "base/heap.h"
 #include "base/queue.h"
 #include "server/autoplay.h"
-#include "server/host.h"
+#include "server/usher.h"
 
 typedef struct rt_sim rt_sim;
 
@@ -29,48 +30,90 @@ typedef struct rt_sim_client {
     uint32_t index;
     rt_transport transport; /* that is open, or RT_TRANSPORT_ANY for none */
     int stream;
+    uint32_t place;
     bool is_blocked, is_cut;
 } rt_sim_client;
 
 typedef struct rt_sim_stream {
-    uint32_t client;
+    uint32_t client, route;
     rt_peer *peer;
 } rt_sim_stream;
 
-struct rt_sim {
+typedef struct rt_sim_worker {
+    rt_sim *sim;
+    uint32_t route;
     rt_host *host;
-    rt_host_stats stats;
+    rt_board *board;
+    rt_queue to_host, to_lobby, vault;
+    uint64_t vault_start;
+    /* If not 0, it dies at its so-manieth output from now, which may be half a record. */
+    uint32_t outputs_to_live;
+    bool is_dead;
+} rt_sim_worker;
+
+typedef struct rt_sim_code {
+    uint64_t hash;
+    const rt_game *game;
+} rt_sim_code;
+
+typedef struct rt_sim_desc {
+    uint64_t seed;
+    uint32_t workers;            /* 1 unless given */
+    uint32_t budget_bytes_per_s; /* 0 is the default */
+    bool checks_determinism;
+} rt_sim_desc;
+
+struct rt_sim {
+    rt_lobby *lobby;
+    rt_sim_worker *workers; /* by route, from 1 */
+    rt_host *host;          /* the first worker's */
+    rt_host_stats *stats;   /* likewise */
     uint64_t now_us;
     RT_ARRAY(rt_sim_client *) clients;
+    uint32_t crashes, chores_done, chores_failed;
 
     /* May be NULL. `filter` sees every datagram, message and opening (as no bytes), and loses those
      * for which it gives false; a WebSocket that has lost one hears nothing ever after. */
     bool (*filter)(rt_sim_client *client, bool to_server, rt_bytes bytes);
     void (*stray)(rt_sim *sim, const rt_address *to, rt_bytes bytes); /* sent where no client is */
     void (*log)(rt_sim *sim, const char *line);
+    void (*archive)(rt_sim *sim, const rt_memo *memo);
     void *user;
 
+    rt_sim_desc desc;
     uint64_t random;
     rt_key_pair key;
-    uint32_t budget_bytes_per_s;
+    rt_usher usher;
+    RT_ARRAY(rt_sim_code) codes;
+    RT_ARRAY(uint64_t) examined;
+    rt_queue worlds; /* the memos of lasting rooms' saves */
     rt_heap alarms;
     RT_ARRAY(rt_sim_stream) streams;
     rt_queue to_server;
 };
 
-/* Add games to `sim->host`. A `budget_bytes_per_s` of 0 is the default. */
-rt_sim *rt_sim_create(uint64_t seed, uint32_t budget_bytes_per_s);
+rt_sim *rt_sim_create(const rt_sim_desc *desc);
 void rt_sim_destroy(rt_sim *sim);
+/* `game` must outlive the simulation. One whose name is known becomes that game's new code. */
+rt_result rt_sim_add_game(rt_sim *sim, const rt_game *game, rt_error *error);
 /* The client belongs to the simulation. NULL, and why, for a wrong `desc`. */
 rt_sim_client *rt_sim_connect(rt_sim *sim, const rt_client_desc *desc, rt_error *error);
 /* As when its program ends. `client->client` is NULL afterwards. */
 void rt_sim_destroy_client(rt_sim_client *client);
 /* Breaks its WebSocket, and tells both ends. */
 void rt_sim_hang_up(rt_sim_client *client);
-/* Replaces the host, without a goodbye, by one that has its key and nothing else: add games again.
- */
-void rt_sim_restart(rt_sim *sim);
 void rt_sim_run(rt_sim *sim, uint64_t duration_us);
+
+/* These take effect in the next run. */
+void rt_sim_crash(rt_sim *sim, uint32_t route);
+void rt_sim_move(rt_sim *sim, uint64_t room, uint32_t route);
+void rt_sim_reload(rt_sim *sim, const char *game);
+/* Stops the node and starts it again with its newest code. If it `rolls_back` it gets no warning:
+ * lasting rooms go on from their last save, and the others are lost. */
+void rt_sim_restart(rt_sim *sim, bool rolls_back);
+
+/* NULL if no host has it. */
+rt_room *rt_sim_room(const rt_sim *sim, uint64_t id);
 rt_address rt_sim_address(const rt_sim_client *client);
 
 #endif

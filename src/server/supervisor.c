@@ -1,41 +1,43 @@
-/* The supervisor runs no game code. It holds the port, serves HTTP, and hands each WebSocket to the
- * worker, so that neither a download nor a slow request can delay a tick. */
+/* The supervisor runs no game code. It holds the port, serves HTTP, runs the lobby and hands each
+ * WebSocket to a worker, so that neither a download nor a slow request can delay a tick. */
+#include "base/heap.h"
 #include "base/text.h"
+#include "net/now.h"
 #include "net/url.h"
 #include "server/doorman.h"
 #include "server/http.h"
 #include "server/key_file.h"
-#include "server/worker.h"
+#include "server/log.h"
+#include "server/saved_room.h"
 
 #include <errno.h>
-#include <poll.h>
+#include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
-#include <sys/mman.h>
+#include <sys/file.h>
 #include <sys/signalfd.h>
-#include <sys/socket.h>
-#include <sys/wait.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
-enum { STOP_WITHIN_MS = 5000 };
+enum {
+    BATCH = 64,
+    DEFAULT_HANG_MS = 1000,
+    DEFAULT_QUOTA_MIB = 1024,
+    LOCK_TRIES = 300,
+    LOCK_PAUSE_US = 10000
+};
 
 typedef struct supervisor {
-    const rt_server_desc *desc;
-    rt_listeners listeners;
-    rt_key_pair key;
-    rt_host_stats *stats; /* shared with the worker */
-    pid_t worker;
-    int control, signals, poller;
-    bool worker_is_gone;
-    rt_worker_report report;
-    rt_directory directory;
-    rt_site site;
+    rt_node node;
+    int signals, timer;
+    int stopper; /* the signal that came */
+    uint64_t look_us, timer_us;
     rt_doorman doorman;
     rt_http *http;
-    RT_ARRAY(int) to_pass; /* WebSockets that the control socket had no room for yet */
 } supervisor;
 
 static rt_result system_failure(rt_error *error)
@@ -43,192 +45,287 @@ static rt_result system_failure(rt_error *error)
     return rt_fail(error, RT_ERROR_SYSTEM, "the server cannot start: %s", strerror(errno));
 }
 
-static rt_result start_worker(supervisor *self, rt_error *error)
+static void send_datagram(void *context, const rt_address *to, rt_bytes bytes)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return system_failure(error);
-    fflush(NULL);
-    self->worker = fork();
-    if (self->worker == 0) {
-        close(ends[0]);
-        for (uint32_t i = 0; i < self->listeners.count; i++)
-            close(self->listeners.tcp[i]);
-        exit(rt_worker_run(
-            &(rt_worker_desc){self->desc, &self->listeners, &self->key, self->stats, ends[1]}));
-    }
-    close(ends[1]);
-    self->control = ends[0];
-    if (self->worker < 0)
-        return system_failure(error);
-    if (recv(self->control, &self->report, sizeof self->report, 0) != sizeof self->report)
-        return rt_fail(error, RT_ERROR_SYSTEM, "the worker died while it loaded the games");
-    return self->report.result == RT_OK
-               ? RT_OK
-               : rt_fail(error, self->report.result, "%s", self->report.error.text);
+    rt_datagrams_send(((rt_node *)context)->datagrams, to, bytes);
 }
 
-static void read_listings(supervisor *self)
+static void log_line(void *context, const char *line)
 {
-    rt_listing listing;
-    ssize_t size;
-    while ((size = recv(self->control, &listing, sizeof listing, MSG_DONTWAIT)) == sizeof listing) {
-        if (listing.game >= self->desc->game_count || listing.id == 0)
-            continue;
-        rt_directory_entry *entry = rt_directory_find(&self->directory, listing.id);
-        entry = entry ? entry : RT_NEW(rt_directory_entry, 1);
-        rt_directory_set(&self->directory, entry, &listing);
-        if (listing.closed)
-            free(entry);
-    }
-    self->worker_is_gone = size == 0 || (size < 0 && errno != EAGAIN);
+    (void)context;
+    rt_log_line("%s", line);
 }
 
-/* Gives the worker's wait status. */
-static int stop_worker(supervisor *self)
+static void on_datagram(void *context, const rt_address *from, rt_bytes bytes)
 {
-    int status = 0;
-    if (self->worker <= 0)
-        return status;
-    shutdown(self->control, SHUT_WR);
-    while (!self->worker_is_gone &&
-           poll(&(struct pollfd){.fd = self->control, .events = POLLIN}, 1, STOP_WITHIN_MS) > 0)
-        read_listings(self);
-    if (!self->worker_is_gone)
-        kill(self->worker, SIGKILL);
-    waitpid(self->worker, &status, 0);
-    return status;
+    rt_node *node = context;
+    if (!node->stopping)
+        node->dropped_packets += !rt_usher_datagram(&node->usher, node->now_us, from, bytes);
 }
 
-static void watch(const supervisor *self, int operation, int file, uint32_t events)
-{
-    epoll_ctl(self->poller, operation, file,
-              &(struct epoll_event){.events = events, .data.fd = file});
-}
-
-static void on_socket(void *context, int socket, bool is_websocket)
+static void on_socket(void *context, int socket, bool is_websocket, uint32_t place)
 {
     supervisor *self = context;
     if (is_websocket)
-        RT_APPEND(self->to_pass) = socket;
+        rt_crew_pass_socket(&self->node, rt_lobby_route(self->node.lobby, place), socket);
     else
         rt_http_adopt(self->http, socket);
 }
 
-static void pass_sockets(supervisor *self)
+static void serve_source(supervisor *self, rt_source source, uint32_t number)
 {
-    if (self->to_pass.count == 0)
-        return;
-    int *sockets = self->to_pass.items;
-    uint32_t passed = 0;
-    while (passed < self->to_pass.count &&
-           (rt_pass_socket(self->control, sockets[passed]) || errno != EAGAIN))
-        close(sockets[passed++]);
-    self->to_pass.count -= passed;
-    memmove(sockets, sockets + passed, self->to_pass.count * sizeof *sockets);
-    watch(self, EPOLL_CTL_MOD, self->control, EPOLLIN | (self->to_pass.count ? EPOLLOUT : 0));
+    rt_node *node = &self->node;
+    struct signalfd_siginfo signal;
+    bool more;
+    switch (source) {
+    case RT_SOURCE_SIGNALS:
+        if (read(self->signals, &signal, sizeof signal) > 0 && !self->stopper)
+            self->stopper = (int)signal.ssi_signo;
+        break;
+    case RT_SOURCE_TIMER:
+        self->timer_us = 0;
+        break;
+    case RT_SOURCE_DOOR:
+        rt_doorman_serve(&self->doorman, on_socket, self);
+        break;
+    case RT_SOURCE_DATAGRAMS:
+        rt_datagrams_receive(node->datagrams, (int)number, on_datagram, node, &more);
+        break;
+    case RT_SOURCE_WORKER:
+        rt_crew_serve(node, number);
+        break;
+    case RT_SOURCE_TRIAL:
+        rt_end_trial(node, (int)number);
+        break;
+    default:
+        rt_admin_serve(node, number);
+    }
 }
 
-static void announce(const supervisor *self)
+/* With no rooms there is nothing to watch over, and the supervisor sleeps. */
+static void keep_time(supervisor *self)
+{
+    rt_node *node = &self->node;
+    if (node->now_us >= self->look_us) {
+        rt_crew_look(node);
+        rt_look_at_trials(node);
+        self->look_us = RT_NEVER;
+    }
+    uint64_t hang_us = (node->desc->hang_ms ? node->desc->hang_ms : DEFAULT_HANG_MS) * 1000ULL;
+    if (self->look_us == RT_NEVER &&
+        (rt_lobby_directory(node->lobby)->rooms.count || node->trials.count || node->stopping))
+        self->look_us = node->now_us + hang_us / RT_LOOKS_PER_HANG;
+    rt_lobby_run(node->lobby, node->now_us);
+    uint64_t due_us = rt_lobby_deadline(node->lobby);
+    due_us = RT_MIN(due_us, self->look_us);
+    if (due_us != self->timer_us)
+        timerfd_settime(self->timer, TFD_TIMER_ABSTIME,
+                        &(struct itimerspec){
+                            .it_value = rt_timespec_of(due_us == RT_NEVER ? 0 : RT_MAX(due_us, 1))},
+                        NULL);
+    self->timer_us = due_us;
+}
+
+static void take_turn(supervisor *self)
+{
+    rt_node *node = &self->node;
+    keep_time(self);
+    rt_crew_flush(node);
+    rt_datagrams_flush(node->datagrams);
+    rt_http_wait(self->http);
+    struct epoll_event events[BATCH];
+    int count = epoll_wait(node->poller, events, BATCH, 0);
+    node->now_us = rt_now_us();
+    for (int i = 0; i < count; i++)
+        serve_source(self, (rt_source)(events[i].data.u64 >> 32), (uint32_t)events[i].data.u64);
+}
+
+static void announce(const rt_node *node)
 {
     char machine[256] = "localhost";
-    if (self->listeners.wildcard)
+    if (node->listeners.wildcard)
         gethostname(machine, sizeof machine - 1);
-    const char *host = self->desc->host && !self->listeners.wildcard ? self->desc->host : machine;
+    const char *host = node->desc->host && !node->listeners.wildcard ? node->desc->host : machine;
     char key[RT_KEY_TEXT_BYTES];
     char url[400];
-    rt_key_to_text(self->key.public_key, key);
+    rt_key_to_text(node->key.public_key, key);
     snprintf(url, sizeof url, strchr(host, ':') ? "http://[%s]:%u#key=%s" : "http://%s:%u#key=%s",
-             host, self->listeners.port, key);
-    self->desc->ready(url, self->desc->user);
+             host, node->listeners.port, key);
+    node->desc->ready(url, node->desc->user);
 }
 
-static rt_result serve(supervisor *self, const sigset_t *stoppers, rt_error *error)
+/* The workers of a supervisor that died hold the lock until they have saved their rooms. */
+static rt_result lock_data(rt_node *node, rt_error *error)
 {
-    self->signals = signalfd(-1, stoppers, SFD_NONBLOCK | SFD_CLOEXEC);
-    self->poller = epoll_create1(EPOLL_CLOEXEC);
-    self->site = (rt_site){self->desc, self->report.games, &self->directory, self->stats};
-    if (rt_doorman_init(&self->doorman, &self->listeners) && self->signals >= 0 &&
-        self->poller >= 0)
-        self->http = rt_http_create(&self->site, self->poller);
-    rt_result result = self->http ? RT_OK : system_failure(error);
-    watch(self, EPOLL_CTL_ADD, self->signals, EPOLLIN);
-    watch(self, EPOLL_CTL_ADD, self->control, EPOLLIN);
-    watch(self, EPOLL_CTL_ADD, self->doorman.poller, EPOLLIN);
-    if (self->http && self->desc->ready)
-        announce(self);
-
-    struct signalfd_siginfo signal;
-    while (self->http && !self->worker_is_gone && read(self->signals, &signal, sizeof signal) < 0) {
-        rt_http_wait(self->http);
-        read_listings(self);
-        rt_doorman_serve(&self->doorman, on_socket, self);
-        pass_sockets(self);
+    node->data_lock = open(node->data_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    for (int i = 0; node->data_lock >= 0 && i < LOCK_TRIES; i++) {
+        if (flock(node->data_lock, LOCK_EX | LOCK_NB) == 0)
+            return RT_OK;
+        if (errno != EWOULDBLOCK)
+            break;
+        usleep(LOCK_PAUSE_US);
     }
-    rt_http_destroy(self->http);
-    rt_doorman_free(&self->doorman);
-    for (uint32_t i = 0; i < self->to_pass.count; i++)
-        close(self->to_pass.items[i]);
-    free(self->to_pass.items);
-    close(self->poller);
-    close(self->signals);
-    return result;
+    return rt_fail(error, RT_ERROR_SYSTEM, "%s: %s", node->data_dir,
+                   errno == EWOULDBLOCK
+                       ? "another server is using it; give this one its own with --data"
+                       : strerror(errno));
 }
 
-static rt_result supervise(supervisor *self, rt_error *error)
+static rt_result start_lobby(rt_node *node, rt_error *error)
 {
-    /* The worker inherits this: a Ctrl-C reaches it too, and it must outlast that to say goodbye.
-     */
-    sigset_t stoppers;
-    sigset_t before;
-    sigemptyset(&stoppers);
-    sigaddset(&stoppers, SIGINT);
-    sigaddset(&stoppers, SIGTERM);
-    sigprocmask(SIG_BLOCK, &stoppers, &before);
-    rt_result result = start_worker(self, error);
-    if (result == RT_OK)
-        result = serve(self, &stoppers, error);
-    int status = stop_worker(self);
-    if (result == RT_OK && WIFSIGNALED(status))
-        result = rt_fail(error, RT_ERROR_SYSTEM, "the worker that runs the games died: %s",
-                         strsignal(WTERMSIG(status)));
-    else if (result == RT_OK && WEXITSTATUS(status) != 0)
-        result =
-            rt_fail(error, RT_ERROR_SYSTEM, "the worker that runs the games exited with status %d",
-                    WEXITSTATUS(status));
-    /* A second Ctrl-C asked for what has now happened. */
-    while (sigtimedwait(&stoppers, NULL, &(struct timespec){0}) > 0)
-        continue;
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    return result;
+    rt_lobby_desc lobby = {node->key, .io = {node, rt_crew_tell, rt_archive_with_code,
+                                             rt_examine_room, rt_admin_chore_done, log_line}};
+    randombytes_buf(lobby.seed, sizeof lobby.seed);
+    node->lobby = rt_lobby_create(&lobby);
+    sodium_memzero(&lobby, sizeof lobby);
+    node->usher = (rt_usher){&node->key, node->lobby, .send = send_datagram, .context = node};
+    return rt_load_games(node, error);
+}
+
+static rt_result start(supervisor *self, const sigset_t *stoppers, rt_error *error)
+{
+    rt_node *node = &self->node;
+    const rt_server_desc *desc = node->desc;
+    uint16_t port = desc->any_port ? 0 : desc->port ? desc->port : RT_DEFAULT_PORT;
+    rt_result result;
+    if ((result = rt_load_key(node->data_dir, &node->key, error)) != RT_OK ||
+        (result = start_lobby(node, error)) != RT_OK ||
+        (result = lock_data(node, error)) != RT_OK ||
+        (result = rt_listen(&node->listeners, desc->host, port, node->worker_count + 1, error)) !=
+            RT_OK)
+        return result;
+    node->poller = epoll_create1(EPOLL_CLOEXEC);
+    if (node->poller < 0)
+        return system_failure(error);
+    if ((result = rt_crew_start(node, error)) != RT_OK)
+        return result;
+
+    self->signals = signalfd(-1, stoppers, SFD_NONBLOCK | SFD_CLOEXEC);
+    self->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+    uint64_t quota_mib = desc->replay_quota_mib ? desc->replay_quota_mib : DEFAULT_QUOTA_MIB;
+    if (!rt_doorman_init(&self->doorman, &node->listeners) || self->signals < 0 ||
+        self->timer < 0 || !(node->archive = rt_archive_create(node->data_dir, quota_mib << 20)) ||
+        !(self->http = rt_http_create(node, node->poller)))
+        return system_failure(error);
+    rt_watch_file(node->poller, EPOLL_CTL_ADD, self->signals, EPOLLIN,
+                  rt_tag(RT_SOURCE_SIGNALS, 0));
+    rt_watch_file(node->poller, EPOLL_CTL_ADD, self->timer, EPOLLIN, rt_tag(RT_SOURCE_TIMER, 0));
+    rt_watch_file(node->poller, EPOLL_CTL_ADD, self->doorman.poller, EPOLLIN,
+                  rt_tag(RT_SOURCE_DOOR, 0));
+    for (const int *socket = node->listeners.udp[0];
+         socket < node->listeners.udp[0] + node->listeners.count; socket++)
+        rt_watch_file(node->poller, EPOLL_CTL_ADD, *socket, EPOLLIN,
+                      rt_tag(RT_SOURCE_DATAGRAMS, (uint32_t)*socket));
+    rt_admin_open(node);
+    rt_resume_saved_rooms(node->data_dir, node->lobby);
+    return RT_OK;
+}
+
+static rt_result save_rooms(const rt_node *node, rt_error *error)
+{
+    uint32_t saved = 0;
+    uint32_t lost = 0;
+    rt_writer out = {0};
+    RT_EACH_INDEXED(rt_lobby_room, room, &rt_lobby_directory(node->lobby)->rooms) {
+        rt_image image;
+        if (room->from_disk || !rt_lobby_image(room, &image))
+            continue;
+        out.bits = 0;
+        rt_image_write(&out, &image);
+        ++*(rt_save_room(node->data_dir, image.room, rt_written(&out), RT_SAVED_AT_STOP) ? &saved
+                                                                                         : &lost);
+    }
+    free(out.data);
+    if (saved > 0) {
+        rt_sync_saved_rooms(node->data_dir);
+        rt_log_line("saved %u room%s for the next start", saved, saved == 1 ? "" : "s");
+    }
+    return lost ? rt_fail(error, RT_ERROR_SYSTEM, "%u of the rooms could not be saved", lost)
+                : RT_OK;
+}
+
+static rt_result stop(supervisor *self, rt_error *error)
+{
+    rt_node *node = &self->node;
+    node->stopping = true;
+    epoll_ctl(node->poller, EPOLL_CTL_DEL, self->doorman.poller, NULL);
+    rt_lobby_stop(node->lobby, self->stopper == SIGINT);
+    for (uint32_t route = 1; route <= node->worker_count; route++)
+        while (!node->workers[route].is_gone)
+            take_turn(self);
+    rt_archive_destroy(node->archive);
+    node->archive = NULL;
+    return save_rooms(node, error);
+}
+
+static void clean_up(supervisor *self)
+{
+    rt_node *node = &self->node;
+    rt_admin_close(node);
+    rt_http_destroy(self->http);
+    if (self->doorman.listeners)
+        rt_doorman_free(&self->doorman);
+    rt_crew_free(node);
+    rt_free_games(node);
+    rt_archive_destroy(node->archive);
+    if (node->lobby)
+        rt_lobby_destroy(node->lobby);
+    rt_datagrams_destroy(node->datagrams);
+    rt_listeners_close(&node->listeners);
+    const int files[] = {self->signals, self->timer, node->poller, node->data_lock};
+    for (size_t i = 0; i < RT_LENGTH(files); i++)
+        if (files[i] >= 0)
+            close(files[i]);
+    sodium_memzero(self, sizeof *self);
+    free(self);
+}
+
+static uint32_t count_cores(void)
+{
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (uint32_t)CPU_COUNT(&cores) : 1;
 }
 
 rt_result rt_serve(const rt_server_desc *desc, rt_error *error)
 {
     if (desc->game_count == 0 || desc->game_count > RT_MAX_GAMES)
         return rt_fail(error, RT_ERROR_INVALID, "a server runs from 1 to %d games", RT_MAX_GAMES);
-    supervisor self = {.desc = desc, .control = -1};
-    self.stats =
-        mmap(NULL, sizeof *self.stats, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (self.stats == MAP_FAILED)
-        return system_failure(error);
+    if (desc->workers > RT_MAX_WORKERS)
+        return rt_fail(error, RT_ERROR_INVALID, "a server has at most %d workers", RT_MAX_WORKERS);
+    supervisor *self = RT_NEW(supervisor, 1);
+    *self = (supervisor){.signals = -1, .timer = -1, .look_us = RT_NEVER};
+    self->node = (rt_node){desc,
+                           desc->data_dir ? desc->data_dir : "roomtick-data",
+                           -1,
+                           -1,
+                           rt_now_us(),
+                           .datagrams = rt_datagrams_create(),
+                           .worker_count = desc->workers ? desc->workers
+                                                         : RT_MIN(count_cores(), RT_MAX_WORKERS)};
     rt_raise_file_limit();
-    uint16_t port = desc->any_port ? 0 : desc->port ? desc->port : RT_DEFAULT_PORT;
-    rt_result result = rt_listen(&self.listeners, desc->host, port, error);
-    if (result == RT_OK)
-        result = rt_load_key(desc->data_dir ? desc->data_dir : "roomtick-data", &self.key, error);
-    if (result == RT_OK)
-        result = supervise(&self, error);
 
-    for (rt_indexed *room = rt_index_next(&self.directory.rooms, NULL), *next; room; room = next) {
-        next = rt_index_next(&self.directory.rooms, room);
-        free(room);
+    /* Workers inherit the mask: a Ctrl-C reaches them too, and they must outlast it. A file that
+     * reaches its size limit must fail like a full disk. */
+    sigset_t stoppers;
+    sigset_t before;
+    sigemptyset(&stoppers);
+    sigaddset(&stoppers, SIGINT);
+    sigaddset(&stoppers, SIGTERM);
+    sigset_t blocked = stoppers;
+    sigaddset(&blocked, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    rt_result result = start(self, &stoppers, error);
+    if (result == RT_OK) {
+        if (desc->ready)
+            announce(&self->node);
+        while (!self->stopper)
+            take_turn(self);
+        result = stop(self, error);
     }
-    free((void *)self.directory.rooms.buckets);
-    if (self.control >= 0)
-        close(self.control);
-    rt_listeners_close(&self.listeners);
-    munmap(self.stats, sizeof *self.stats);
-    sodium_memzero(&self.key, sizeof self.key);
+    clean_up(self);
+    /* A second Ctrl-C asked for what has now happened. */
+    while (sigtimedwait(&blocked, NULL, &(struct timespec){0}) > 0)
+        continue;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return result;
 }

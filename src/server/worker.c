@@ -2,18 +2,18 @@
 
 #include "base/heap.h"
 #include "base/text.h"
+#include "net/channel.h"
 #include "net/datagrams.h"
+#include "net/files.h"
 #include "net/now.h"
 #include "net/streams.h"
-#include "server/control.h"
-#include "server/library.h"
+#include "server/log.h"
+#include "server/saved_room.h"
+#include "server/vault_file.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <sodium.h>
-#include <stdio.h>
 #include <sys/epoll.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 enum {
@@ -34,6 +34,8 @@ typedef struct worker {
     rt_host *host;
     rt_datagrams *datagrams;
     rt_streams *streams;
+    rt_channel channel;
+    uint64_t trimmed_bytes; /* of the vault */
     int poller;
     uint64_t now_us, tidy_us, stop_us;
     uint64_t window_us, nap_us;
@@ -57,16 +59,27 @@ static void close_stream(void *context, int stream)
     rt_streams_close(((worker *)context)->streams, stream);
 }
 
-/* The supervisor never blocks, so waiting for it is short. */
-static void list_room(void *context, const rt_listing *listing)
+/* With the supervisor gone, it falls to the worker to save its rooms. */
+static void tell(void *context, const rt_memo *memo)
 {
-    send(((worker *)context)->desc->control, listing, sizeof *listing, MSG_NOSIGNAL);
+    worker *self = context;
+    if (!self->channel.has_ended)
+        rt_memo_push(&self->channel.out, memo);
+    else if (memo->kind == RT_MEMO_EVICTED)
+        rt_save_room(self->desc->data_dir, memo->room, memo->body, RT_SAVED_AT_STOP);
+}
+
+/* A worker that cannot journal must not go on. Its successor gets a new vault. */
+static void keep(void *context, rt_bytes bytes)
+{
+    RT_ASSERT(rt_write_all(((worker *)context)->desc->vault, bytes),
+              "the worker's vault takes no more");
 }
 
 static void log_line(void *context, const char *line)
 {
     (void)context;
-    fprintf(stderr, "%s\n", line);
+    rt_log_line("%s", line);
 }
 
 static void on_datagram(void *context, const rt_address *from, rt_bytes bytes)
@@ -96,22 +109,62 @@ static void on_closed(void *peer)
     rt_host_stream_closed(peer);
 }
 
-static void read_control(worker *self)
+/* The supervisor has seen it load in a scratch process. If it fails here, its rooms are refused. */
+static void add_code(worker *self, const rt_library *library)
 {
-    int socket = 0;
-    for (int i = 0; i < BATCH && (socket = rt_take_socket(self->desc->control)) >= 0; i++)
-        rt_streams_adopt(self->streams, socket);
-    if (socket != RT_CONTROL_CLOSED)
+    rt_error error;
+    const rt_game *game = rt_library_open(library, &error);
+    if (!game || rt_host_add_code(self->host, library->code, game, &error) != RT_OK)
+        rt_log_line("worker %u cannot load a game: %s", self->desc->host.route, error.text);
+}
+
+static void take_memo(worker *self, const rt_memo *memo)
+{
+    rt_board *board = self->desc->host.board;
+    if (memo->kind == RT_MEMO_CODE) {
+        board->is_waiting = true;
+        add_code(self, &(rt_library){memo->key, memo->body, NULL});
+        board->is_waiting = false;
         return;
-    epoll_ctl(self->poller, EPOLL_CTL_DEL, self->desc->control, NULL);
-    self->stop_us = self->now_us + GOODBYE_US;
-    rt_host_shut_down(self->host, self->now_us);
+    }
+    if (memo->kind == RT_MEMO_STOP)
+        self->stop_us = self->now_us + GOODBYE_US;
+    rt_host_take(self->host, self->now_us, memo);
+}
+
+static void read_channel(worker *self)
+{
+    rt_channel_read(&self->channel);
+    rt_memo memo;
+    for (size_t size; (size = rt_memo_peek(&self->channel.in, &memo));
+         rt_queue_drop(&self->channel.in, size))
+        take_memo(self, &memo);
+    if (!self->channel.has_ended || self->stop_us != RT_NEVER)
+        return;
+    epoll_ctl(self->poller, EPOLL_CTL_DEL, self->desc->chute, NULL);
+    take_memo(self, &(rt_memo){.kind = RT_MEMO_STOP});
+    self->desc->host.board->is_waiting = true;
+    rt_sync_saved_rooms(self->desc->data_dir);
+}
+
+static void take_sockets(worker *self)
+{
+    int socket;
+    for (int i = 0; i < BATCH && (socket = rt_take_socket(self->desc->chute)) >= 0; i++)
+        rt_streams_adopt(self->streams, socket);
+}
+
+static void flush_memos(worker *self)
+{
+    if (rt_channel_flush(&self->channel))
+        rt_vault_trim(self->desc->vault, &self->trimmed_bytes,
+                      rt_host_spent_vault_bytes(self->host));
 }
 
 static bool is_udp(const worker *self, int socket)
 {
     for (uint32_t i = 0; i < self->desc->listeners->count; i++)
-        if (self->desc->listeners->udp[i] == socket)
+        if (self->desc->listeners->udp[self->desc->host.route][i] == socket)
             return true;
     return false;
 }
@@ -123,10 +176,12 @@ static void read_sockets(worker *self)
     self->has_more = count == BATCH;
     uint64_t began_us = self->now_us = rt_now_us();
     for (int i = 0; i < count; i++) {
-        int socket = events[i].data.fd;
+        int socket = (int)events[i].data.u64;
         bool more = is_udp(self, socket);
-        if (socket == self->desc->control) {
-            read_control(self);
+        if (socket == self->channel.socket) {
+            read_channel(self);
+        } else if (socket == self->desc->chute) {
+            take_sockets(self);
         } else if (!more) {
             self->packets++;
             self->has_more |= rt_streams_service(self->streams, socket, events[i].events);
@@ -140,6 +195,7 @@ static void read_sockets(worker *self)
         self->has_more |= more;
     }
     rt_datagrams_flush(self->datagrams);
+    flush_memos(self);
     self->now_us = rt_now_us();
     self->reading_us = (7 * self->reading_us + self->now_us - began_us) / 8;
 }
@@ -150,6 +206,7 @@ static void run_what_is_due(worker *self)
     while (self->now_us < start_us + LONGEST_TURN_US && rt_host_run(self->host, self->now_us))
         self->now_us = rt_now_us();
     rt_datagrams_flush(self->datagrams);
+    flush_memos(self);
     if (!rt_streams_need_tidying(self->streams)) {
         self->tidy_us = RT_NEVER;
     } else if (self->tidy_us == RT_NEVER) {
@@ -180,62 +237,63 @@ static void wait_for_work(worker *self)
     measure_rate(self);
     if (self->has_more || deadline <= self->now_us)
         return;
-    if (self->nap_us) {
-        /* Early by most of what reading takes, so that the tick is not late by all of it. */
-        deadline -= RT_MIN(self->reading_us * 3 / 4, (deadline - self->now_us) / 8);
-        struct timespec until = rt_timespec_of(RT_MIN(deadline, self->now_us + self->nap_us));
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
-    } else {
-        struct timespec timeout = rt_timespec_of(deadline - self->now_us);
-        ppoll(&(struct pollfd){.fd = self->poller, .events = POLLIN}, 1,
-              deadline == RT_NEVER ? NULL : &timeout, NULL);
-    }
+    /* A nap ends early by most of what reading takes, so that the tick is not late by all of it. */
+    if (self->nap_us)
+        deadline =
+            RT_MIN(deadline - RT_MIN(self->reading_us * 3 / 4, (deadline - self->now_us) / 8),
+                   self->now_us + self->nap_us);
+    struct timespec timeout = rt_timespec_of(deadline - self->now_us);
+    bool naps = self->nap_us && !self->channel.has_ended;
+    struct pollfd woken_by = {naps ? self->channel.socket : self->poller,
+                              naps && rt_queue_size(&self->channel.out) ? POLLIN | POLLOUT : POLLIN,
+                              0};
+    rt_board *board = self->desc->host.board;
+    board->is_waiting = true;
+    ppoll(&woken_by, 1, deadline == RT_NEVER ? NULL : &timeout, NULL);
+    board->watch.room = 0;
+    board->is_waiting = false;
 }
 
-static rt_result start(worker *self, rt_worker_report *report)
+static bool start(worker *self)
 {
     const rt_worker_desc *desc = self->desc;
-    rt_host_desc host = {.key = *desc->key,
-                         .budget_bytes_per_s = desc->server->budget_bytes_per_s,
-                         .stats = desc->stats};
-    host.io = (rt_host_io){self, send_datagram, send_stream, close_stream, list_room, log_line};
-    randombytes_buf(host.seed, sizeof host.seed);
+    rt_host_desc host = desc->host;
+    host.io = (rt_host_io){self, send_datagram, send_stream, close_stream, tell, keep, log_line};
     self->host = rt_host_create(&host);
     self->datagrams = rt_datagrams_create();
     self->poller = epoll_create1(EPOLL_CLOEXEC);
     self->streams = rt_streams_create(
         self->poller, (rt_stream_callbacks){self, on_opened, on_data, on_writable, on_closed});
-    if (self->poller < 0 || !self->streams)
-        return rt_fail(&report->error, RT_ERROR_SYSTEM, "a worker cannot start: %s",
-                       strerror(errno));
-    for (uint32_t i = 0; i <= desc->listeners->count; i++) {
-        int socket = i < desc->listeners->count ? desc->listeners->udp[i] : desc->control;
-        epoll_ctl(self->poller, EPOLL_CTL_ADD, socket,
-                  &(struct epoll_event){.events = EPOLLIN, .data.fd = socket});
+    if (self->poller < 0 || !self->streams) {
+        rt_log_line("worker %u cannot start: %s", host.route, strerror(errno));
+        return false;
     }
-    if (rt_load_games(self->host, desc->server, &report->error) != RT_OK)
-        return RT_ERROR_INVALID;
-    for (uint32_t game = 0; game < desc->server->game_count; game++)
-        RT_SET_TEXT(report->games[game], rt_host_game_name(self->host, game));
-    return RT_OK;
+    rt_channel_open(&self->channel, desc->channel, self->poller, (uint64_t)desc->channel);
+    for (uint32_t i = 0; i <= desc->listeners->count; i++) {
+        int socket = i < desc->listeners->count ? desc->listeners->udp[host.route][i] : desc->chute;
+        rt_watch_file(self->poller, EPOLL_CTL_ADD, socket, EPOLLIN, (uint64_t)socket);
+    }
+    for (uint32_t i = 0; i < desc->library_count; i++)
+        add_code(self, &desc->libraries[i]);
+    return true;
+}
+
+static bool has_work(const worker *self)
+{
+    return rt_queue_size(&self->channel.out) > 0 || self->stop_us == RT_NEVER ||
+           (self->now_us < self->stop_us && self->desc->host.board->stats.connections > 0);
 }
 
 int rt_worker_run(const rt_worker_desc *desc)
 {
     worker self = {.desc = desc, .tidy_us = RT_NEVER, .stop_us = RT_NEVER, .now_us = rt_now_us()};
-    rt_worker_report report = {0};
-    report.result = start(&self, &report);
-    send(desc->control, &report, sizeof report, MSG_NOSIGNAL);
-    while (report.result == RT_OK && self.now_us < self.stop_us &&
-           (self.stop_us == RT_NEVER || desc->stats->connections > 0)) {
+    if (!start(&self))
+        return 1;
+    while (has_work(&self)) {
+        desc->host.board->watch.beat++;
         wait_for_work(&self);
         read_sockets(&self);
         run_what_is_due(&self);
     }
-    rt_host_destroy(self.host);
-    if (self.streams)
-        rt_streams_destroy(self.streams);
-    rt_datagrams_destroy(self.datagrams);
-    close(self.poller);
-    return report.result != RT_OK;
+    return 0;
 }

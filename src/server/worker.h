@@ -1,21 +1,23 @@
-/* A worker: the process that runs game code. It drives one host from sockets and the clock. */
+/* A worker: a process that runs game code. It drives one host from sockets and the clock. */
 #ifndef RT_SERVER_WORKER_H
 #define RT_SERVER_WORKER_H
 
 #include "net/listen.h"
 #include "server/host.h"
-
-#include <roomtick/server.h>
+#include "server/library.h"
 
 typedef struct rt_worker_desc {
-    const rt_server_desc *server;
-    const rt_listeners *listeners; /* it uses the UDP sockets */
-    const rt_key_pair *key;
-    rt_host_stats *stats;
-    int control;
+    rt_host_desc host;             /* but for `io` */
+    const rt_listeners *listeners; /* it uses the UDP sockets of its route */
+    const rt_library *libraries;
+    uint32_t library_count;
+    const char *data_dir;
+    int channel; /* for memos */
+    int chute;   /* for WebSockets */
+    int vault;
 } rt_worker_desc;
 
-/* Reports to the supervisor, and then runs until that goes away. Gives the exit status. */
+/* Runs until it is told to stop or the supervisor has gone. Gives the status to exit with. */
 int rt_worker_run(const rt_worker_desc *desc);
 
 #endif

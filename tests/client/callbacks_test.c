@@ -181,7 +181,7 @@ TEST(a_desync_is_counted_and_repaired)
     let_arrive();
     stage_frames(6 * FRAMES_PER_S);
     assert_int_equal(stats_of(player).desyncs, 1);
-    assert_int_equal(stage.sim->stats.resyncs, 1);
+    assert_int_equal(stage.sim->stats->resyncs, 1);
     assert_int_equal(Crate_seen(player->client, crate->id)->size.width, 0);
     assert_int_equal(stage.news.count, 2);
     for (int i = 0; i < 2; i++)

@@ -110,7 +110,7 @@ TEST(a_change_that_cannot_work_is_refused_by_name)
         assert_int_equal(rt_client_reason(player->client, &detail), RT_REASON_INCOMPATIBLE);
         assert_contains(detail, changes[i][2]);
         assert_int_equal(stage.news.count, 0);
-        assert_int_equal(stage.sim->stats.rooms, 0);
+        assert_int_equal(stage.sim->stats->rooms, 0);
     }
 }
 

@@ -16,7 +16,7 @@ static int close_stage(__attribute__((unused)) void **state)
 void stage_open(const rt_game *game, uint64_t seed, const char *from, const char *to)
 {
     close_stage(NULL);
-    stage.sim = rt_sim_create(seed, 0);
+    stage.sim = rt_sim_create(&(rt_sim_desc){.seed = seed});
     stage.random = seed;
     stage.game = *game;
     if (from) {
@@ -27,7 +27,7 @@ void stage_open(const rt_game *game, uint64_t seed, const char *from, const char
         stage.game.schema = stage.schema;
     }
     rt_error error;
-    require(rt_host_add_game(stage.sim->host, &stage.game, &error) == RT_OK, "%s", error.text);
+    require(rt_sim_add_game(stage.sim, &stage.game, &error) == RT_OK, "%s", error.text);
 }
 
 static void note(rt_client *client, news_kind kind, uint32_t type, const void *entity,

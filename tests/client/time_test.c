@@ -122,7 +122,7 @@ TEST(a_server_that_stalls_and_skips_ticks_is_followed)
         rt_sim_client *player = settled_player(30, (rt_conditions){.rtt_ms = 100});
         stage_stall_server(frames);
         stage_frames(10);
-        assert_true(stage.sim->stats.skipped_ticks > 0);
+        assert_true(stage.sim->stats->skipped_ticks > 0);
         rt_client_input(player->client, &(Input){.push = 1});
         for (int frame = 0; frame < 2 * FRAMES_PER_S; frame++) {
             double tick = rt_client_tick(player->client);

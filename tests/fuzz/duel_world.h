@@ -81,8 +81,8 @@ static const rt_game tickless_game = {RT_GAME_ABI,
 
 static inline rt_sim *start_duel(const rt_game *game)
 {
-    rt_sim *sim = rt_sim_create(1, 0);
-    RT_ASSERT(rt_host_add_game(sim->host, game, NULL) == RT_OK, "the game loads");
+    rt_sim *sim = rt_sim_create(&(rt_sim_desc){.seed = 1});
+    RT_ASSERT(rt_sim_add_game(sim, game, NULL) == RT_OK, "the game loads");
     return sim;
 }
 

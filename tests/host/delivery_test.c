@@ -77,11 +77,11 @@ static void move_a_mebibyte(rt_transport transport, float loss_percent, int most
     RUN_UNTIL(world.uploads == 1, most_ms);
 
     uint64_t middle_us = world.sim->now_us;
-    uint64_t frames_before = world.sim->stats.frames;
+    uint64_t frames_before = world.sim->stats->frames;
     uint32_t ticks = rt_tick(room_of(who));
     order(who, Deed_download, MIB);
     RUN_UNTIL(who->downloads == 1, most_ms);
-    uint32_t frames = (uint32_t)(world.sim->stats.frames - frames_before);
+    uint32_t frames = (uint32_t)(world.sim->stats->frames - frames_before);
     ticks = rt_tick(room_of(who)) - ticks;
     print_message("%s, %g%% loss: up %.1f s, down %.1f s, %u frames in %u ticks, gap %u ms\n",
                   transport == RT_TRANSPORT_UDP ? "UDP" : "WebSocket", loss_percent,

@@ -69,7 +69,7 @@ static datagram hello_from(const rt_address *from)
 {
     rt_dialer dialer;
     rt_wire wire = {0};
-    rt_dialer_start(&dialer, &wire);
+    rt_dialer_start(&dialer, &wire, 1);
     assert_int_equal(ask(from, rt_dialer_due(&dialer, 1)), sizeof(rt_gate_packet));
     assert_int_equal(rt_dialer_receive(&dialer, &wire, 0, bytes_of(&seen.answer)), RT_REASON_NONE);
     return datagram_of(rt_dialer_due(&dialer, 1), *from);
@@ -95,13 +95,13 @@ TEST(noise_from_strangers_gets_no_larger_answer_and_leaves_no_state)
             uint8_t *bytes = rt_allocate(1, size);
             for (size_t i = 0; i < size; i++)
                 bytes[i] = i ? (uint8_t)rt_random_next(&random) : kinds[kind];
-            uint64_t dropped = world.sim->stats.dropped_packets;
+            uint64_t dropped = world.sim->stats->dropped_packets;
             ask(&stranger, (rt_bytes){bytes, size});
-            assert_int_equal(world.sim->stats.dropped_packets - dropped,
+            assert_int_equal(world.sim->stats->dropped_packets - dropped,
                              kinds[kind] != RT_PACKET_KNOCK || size < sizeof(rt_knock_packet));
             free(bytes);
         }
-    assert_int_equal(world.sim->stats.connections + world.sim->host->udp_peers.count, 0);
+    assert_int_equal(world.sim->stats->connections + world.sim->host->udp_peers.count, 0);
     assert_int_equal(rt_host_deadline(world.sim->host), RT_NEVER);
 }
 
@@ -116,34 +116,34 @@ TEST(a_cookie_holds_only_for_its_address_and_for_a_while)
         spoilt.bytes[at] ^= 1;
         assert_int_equal(ask(&stranger, bytes_of(&spoilt)), 0);
     }
-    assert_int_equal(world.sim->stats.connections + world.sim->host->udp_peers.count, 0);
+    assert_int_equal(world.sim->stats->connections + world.sim->host->udp_peers.count, 0);
 
     run_ms(9000);
     assert_int_equal(ask(&stranger, bytes_of(&hello)), sizeof(rt_welcome_packet));
     datagram welcome = seen.answer;
     assert_int_equal(ask(&stranger, bytes_of(&hello)), welcome.size);
     assert_memory_equal(seen.answer.bytes, welcome.bytes, welcome.size);
-    assert_int_equal(world.sim->stats.connections, 1);
+    assert_int_equal(world.sim->stats->connections, 1);
 
     /* Until the client has used its keys, only its own packets are answered. */
     seen.stray_bytes = 0;
     run_ms(15000);
-    assert_int_equal(seen.stray_bytes + world.sim->stats.connections, 0);
+    assert_int_equal(seen.stray_bytes + world.sim->stats->connections, 0);
     assert_int_equal(ask(&stranger, bytes_of(&late)), 0);
 }
 
 static void expect_replay_to_be_dropped(void)
 {
-    uint64_t connections = world.sim->stats.connections;
+    uint64_t connections = world.sim->stats->connections;
     world.sim->filter = lose_all;
     for (const datagram *packet = seen.up; packet < seen.up + seen.ups; packet++) {
-        uint64_t dropped = world.sim->stats.dropped_packets;
+        uint64_t dropped = world.sim->stats->dropped_packets;
         ask(&packet->address, bytes_of(packet));
-        assert_int_equal(world.sim->stats.dropped_packets - dropped,
+        assert_int_equal(world.sim->stats->dropped_packets - dropped,
                          packet->bytes[0] != RT_PACKET_KNOCK);
     }
     world.sim->filter = NULL;
-    assert_int_equal(world.sim->stats.connections, connections);
+    assert_int_equal(world.sim->stats->connections, connections);
 }
 
 static player *record_a_visit(void)
@@ -170,7 +170,7 @@ TEST(replayed_packets_are_dropped_and_counted_during_a_visit_and_after_it)
     expect_all_delivered(who);
 
     rt_client_leave(who->client);
-    RUN_UNTIL(world.sim->stats.connections == 0, 1000);
+    RUN_UNTIL(world.sim->stats->connections == 0, 1000);
     for (int i = 0; i < 5; i++, run_ms(5000))
         expect_replay_to_be_dropped();
     assert_int_equal(world.joins, 1);
@@ -179,8 +179,7 @@ TEST(replayed_packets_are_dropped_and_counted_during_a_visit_and_after_it)
 TEST(a_restarted_host_drops_replays_and_its_reset_tells_the_client_at_once)
 {
     player *who = record_a_visit();
-    rt_sim_restart(world.sim);
-    rt_host_add_game(world.sim->host, &world.game, NULL);
+    rt_sim_restart(world.sim, true);
     expect_replay_to_be_dropped();
     run_ms(200);
     assert_int_equal(rt_client_status(who->client), RT_STATUS_CLOSED);
@@ -199,7 +198,7 @@ TEST(forged_packets_do_not_disturb_either_end)
         rt_client_wire_data(who->client, world.sim->now_us, 0, bytes_of(&spoilt));
         rt_client_wire_data(who->client, world.sim->now_us, 0, bytes_of(&seen.answer));
     }
-    assert_int_equal(world.sim->stats.dropped_packets, packet.size);
+    assert_int_equal(world.sim->stats->dropped_packets, packet.size);
     send_up(who);
     expect_all_delivered(who);
     assert_int_equal(stats_of(who).resumes, 0);
@@ -234,7 +233,7 @@ TEST(a_server_that_only_claims_the_key_gets_no_connection)
     rt_key_pair_init(&other, NULL);
     memcpy(who->client->connection.wire.key, other.public_key, RT_KEY_BYTES);
     expect_close(who, RT_REASON_UNREACHABLE);
-    assert_int_equal(world.sim->stats.connections + world.joins, 0);
+    assert_int_equal(world.sim->stats->connections + world.joins, 0);
 }
 
 TEST(a_new_source_port_keeps_the_connection_and_loses_no_message)

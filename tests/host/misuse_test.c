@@ -64,7 +64,7 @@ TEST(a_message_that_breaks_its_schema_is_refused_by_name_and_never_reaches_the_r
             assert_contains(culprit->refusal_detail, cases[i].detail);
         }
         assert_int_equal(world.says, 0);
-        assert_int_equal(world.sim->stats.refused_messages, RT_LENGTH(cases));
+        assert_int_equal(world.sim->stats->refused_messages, RT_LENGTH(cases));
         post_say(say, 5, 0, "hi", 0);
         RUN_UNTIL(world.says == 1, 100);
         expect_bystander_unharmed();
@@ -141,7 +141,7 @@ TEST(a_flood_ends_the_flooder)
                 else
                     rt_link_put(&culprit->client->connection.link, RT_UNIT_RESYNC, (rt_bytes){0});
             expect_close(culprit, RT_REASON_TOO_FREQUENT);
-            assert_true(world.says <= 1 && world.sim->stats.resyncs <= 1);
+            assert_true(world.says <= 1 && world.sim->stats->resyncs <= 1);
             expect_bystander_unharmed();
         }
 }
@@ -208,8 +208,8 @@ TEST(a_client_that_stops_reading_is_skipped_and_then_dropped)
         run_ms(1000);
     }
     assert_int_equal(world.leave_reason, RT_REASON_TOO_SLOW);
-    assert_true(world.sim->stats.skipped_frames > 800);
-    RUN_UNTIL(world.sim->stats.connections == 1, 4000);
+    assert_true(world.sim->stats->skipped_frames > 800);
+    RUN_UNTIL(world.sim->stats->connections == 1, 4000);
     culprit->sim->stalled = culprit->sim->frozen = false;
     expect_close(culprit, RT_REASON_TOO_SLOW);
     expect_bystander_unharmed();
@@ -228,7 +228,7 @@ TEST(a_short_stall_skips_frames_and_loses_no_message)
         culprit->sim->stalled = false;
         expect_all_delivered(culprit);
         assert_int_equal(Pawn_seen(culprit->client, pawn_of(bystander)->id)->heard, 20);
-        assert_true(world.sim->stats.skipped_frames > 0 && stats_of(culprit).resumes == 0);
+        assert_true(world.sim->stats->skipped_frames > 0 && stats_of(culprit).resumes == 0);
     }
 }
 

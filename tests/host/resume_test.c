@@ -162,7 +162,7 @@ TEST(a_live_connection_is_told_that_it_was_replaced)
             expect_close(old, RT_REASON_REPLACED);
             chat_for(heir, 200);
             expect_all_delivered(heir);
-            assert_true(world.joins == 1 && world.aways == 0 && world.sim->stats.connections == 1);
+            assert_true(world.joins == 1 && world.aways == 0 && world.sim->stats->connections == 1);
         }
 }
 
@@ -345,7 +345,7 @@ TEST(a_client_gives_up_on_a_server_that_is_gone)
     expect_close(seated, RT_REASON_TIMEOUT);
     assert_contains(expect_close(newcomer, RT_REASON_UNREACHABLE), "does not answer");
     expect_close(sleepy, RT_REASON_UNREACHABLE);
-    assert_int_equal(world.sim->stats.rooms + world.sim->stats.connections, 0);
+    assert_int_equal(world.sim->stats->rooms + world.sim->stats->connections, 0);
 }
 
 int main(void)

@@ -8,7 +8,7 @@ TEST(forty_joins_at_once_make_ten_full_rooms_of_four)
         for (uint32_t i = 0; i < 40; i++)
             add_player((rt_client_desc){.transport = 1 + i % 2, .conditions = {.jitter_ms = 5}});
         run_ms(500);
-        assert_int_equal(world.sim->stats.rooms, 10);
+        assert_int_equal(world.sim->stats->rooms, 10);
         for (const player *who = world.players; who < world.players + 40; who++)
             assert_true(is_playing(who) && rt_seat_count(room_of(who)) == 4);
 
@@ -21,7 +21,7 @@ TEST(forty_joins_at_once_make_ten_full_rooms_of_four)
 TEST(options_choose_the_room_however_they_are_spelled)
 {
     start_world(1, TICKED);
-    assert_int_equal(rt_host_set_option(world.sim->host, "Probe.secret=7", NULL), RT_OK);
+    assert_int_equal(rt_lobby_set_option(world.sim->lobby, "Probe.secret=7", NULL), RT_OK);
     player *plain = seat_player((rt_client_desc){0});
     player *third = seat_player((rt_client_desc){.options = "level=3"});
     assert_ptr_not_equal(room_of(plain), room_of(third));
@@ -38,7 +38,7 @@ TEST(options_choose_the_room_however_they_are_spelled)
         assert_contains(
             expect_close(add_player((rt_client_desc){.options = wrong[i][0]}), RT_REASON_REJECTED),
             wrong[i][1]);
-    assert_int_equal(world.sim->stats.rooms, 2);
+    assert_int_equal(world.sim->stats->rooms, 2);
 }
 
 TEST(a_join_that_cannot_be_granted_says_why)
@@ -58,8 +58,8 @@ TEST(a_join_that_cannot_be_granted_says_why)
         assert_contains(expect_close(newer, RT_REASON_INCOMPATIBLE), "version");
         desc = (rt_client_desc){.transport = transport, .schema = "game probe\nstate { n: bool }"};
         assert_contains(expect_close(add_player(desc), RT_REASON_INCOMPATIBLE), "State.n");
-        RUN_UNTIL(world.sim->stats.rooms == 0, 100);
-        RUN_UNTIL(world.sim->stats.connections == 0, 4000);
+        RUN_UNTIL(world.sim->stats->rooms == 0, 100);
+        RUN_UNTIL(world.sim->stats->connections == 0, 4000);
 
         player *first = seat_player((rt_client_desc){0});
         desc = (rt_client_desc){.transport = transport, .room = rt_client_room(first->client)};
@@ -103,10 +103,10 @@ TEST(every_way_out_has_its_reason_and_delivers_the_last_messages)
                 assert_int_equal(boss->downs, 3);
 
                 player *last = seat_player(desc);
-                rt_host_shut_down(world.sim->host, world.sim->now_us);
+                rt_lobby_stop(world.sim->lobby, true);
                 expect_close(last, RT_REASON_SHUTDOWN);
                 expect_close(add_player(desc), RT_REASON_SHUTDOWN);
-                RUN_UNTIL(world.sim->stats.connections == 0, 16000);
+                RUN_UNTIL(world.sim->stats->connections == 0, 16000);
                 assert_int_equal(world.joins, world.leaves);
             }
 }
@@ -136,7 +136,7 @@ TEST(a_join_that_meets_a_closing_room_moves_on_or_is_told)
             player *any = add_player((rt_client_desc){0});
             player *picky = add_player((rt_client_desc){.room = room});
             run_ms(500);
-            assert_null(rt_host_room(world.sim->host, room));
+            assert_null(rt_sim_room(world.sim, room));
             if (rt_client_room(any->client) == room)
                 expect_close(any, RT_REASON_ROOM_CLOSED);
             else
@@ -144,7 +144,7 @@ TEST(a_join_that_meets_a_closing_room_moves_on_or_is_told)
             rt_reason reason = rt_client_reason(picky->client, NULL);
             assert_true(reason == RT_REASON_ROOM_CLOSED || reason == RT_REASON_UNKNOWN_ROOM);
             assert_int_equal(world.joins - world.leaves, is_playing(any));
-            assert_int_equal(world.sim->stats.rooms, is_playing(any));
+            assert_int_equal(world.sim->stats->rooms, is_playing(any));
         }
 }
 
@@ -163,8 +163,8 @@ TEST(a_client_that_goes_at_any_moment_of_its_join_leaves_no_seat)
                     rt_client_leave(who->client);
                 run_ms(500);
                 assert_int_equal(world.joins, world.leaves);
-                assert_int_equal(world.sim->stats.rooms, 0);
-                RUN_UNTIL(world.sim->stats.connections == 0, 15000);
+                assert_int_equal(world.sim->stats->rooms, 0);
+                RUN_UNTIL(world.sim->stats->connections == 0, 15000);
             }
 }
 
@@ -179,7 +179,7 @@ TEST(after_a_stall_a_room_catches_up_by_a_quarter_second_at_most)
         run_ms(0);
         uint32_t caught_up = rt_tick(room_of(who)) - before;
         assert_in_range(caught_up, stalls_ms[i][1] - 1, stalls_ms[i][1]);
-        assert_int_equal(caught_up + world.sim->stats.skipped_ticks, stalls_ms[i][0] * 60 / 1000);
+        assert_int_equal(caught_up + world.sim->stats->skipped_ticks, stalls_ms[i][0] * 60 / 1000);
         run_ms(1000);
         assert_int_equal(rt_tick(room_of(who)) - before - caught_up, 60);
         send_up(who);
@@ -192,10 +192,10 @@ TEST(a_room_without_a_tick_sleeps_until_an_event_or_a_timer)
     start_world(1, TICKLESS);
     player *who = seat_player((rt_client_desc){0});
     run_ms(1000);
-    uint64_t frames = world.sim->stats.frames;
+    uint64_t frames = world.sim->stats->frames;
     run_ms(60000);
     assert_int_equal(rt_heap_next_due(&world.sim->host->room_alarms), RT_NEVER);
-    assert_true(world.sim->stats.frames == frames && world.sim->stats.ticks == 0);
+    assert_true(world.sim->stats->frames == frames && world.sim->stats->ticks == 0);
 
     order(who, Deed_wait, 0);
     order(who, Deed_wait, 90000);

@@ -172,7 +172,7 @@ void start_world(uint64_t seed, pace pace)
 {
     static Rules tickless_rules;
     end_world(NULL);
-    world.sim = rt_sim_create(seed, 0);
+    world.sim = rt_sim_create(&(rt_sim_desc){.seed = seed});
     world.game = probe_game;
     world.game.schema = memcpy(world.schema, PROBE_SCHEMA, sizeof world.schema);
     if (pace == TICKLESS) {
@@ -185,7 +185,7 @@ void start_world(uint64_t seed, pace pace)
         world.game.rules = &tickless_rules;
     }
     rt_error error;
-    require(rt_host_add_game(world.sim->host, &world.game, &error) == RT_OK, "%s", error.text);
+    require(rt_sim_add_game(world.sim, &world.game, &error) == RT_OK, "%s", error.text);
 }
 
 int end_world(void **state)
@@ -320,7 +320,7 @@ void expect_all_delivered(const player *who)
 
 rt_room *room_of(const player *who)
 {
-    rt_room *room = rt_host_room(world.sim->host, rt_client_room(who->client));
+    rt_room *room = rt_sim_room(world.sim, rt_client_room(who->client));
     require(room, "the player's room is gone");
     return room;
 }

@@ -56,11 +56,11 @@ static void start(uint64_t seed)
 {
     if (sim)
         rt_sim_destroy(sim);
-    sim = rt_sim_create(seed, 0);
+    sim = rt_sim_create(&(rt_sim_desc){.seed = seed});
     player_count = 0;
     transport = RT_TRANSPORT_UDP;
     rt_error error;
-    require(rt_host_add_game(sim->host, &rt_this_game, &error) == RT_OK, "%s", error.text);
+    require(rt_sim_add_game(sim, &rt_this_game, &error) == RT_OK, "%s", error.text);
 }
 
 static void run_frames(int frames)
@@ -101,7 +101,7 @@ static Player *join(const char *name, const char *options, rt_conditions conditi
 
 static rt_room *room_of(const Player *player)
 {
-    rt_room *room = rt_host_room(sim->host, rt_client_room(player->client));
+    rt_room *room = rt_sim_room(sim, rt_client_room(player->client));
     require(room, "the player's room is gone");
     return room;
 }

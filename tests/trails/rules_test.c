@@ -307,9 +307,9 @@ static void count_crash(rt_client *client, uint32_t type, const void *message)
 
 static rt_sim *open_sim(uint64_t seed)
 {
-    rt_sim *sim = rt_sim_create(seed, 0);
+    rt_sim *sim = rt_sim_create(&(rt_sim_desc){.seed = seed});
     rt_error error;
-    require(rt_host_add_game(sim->host, &rt_this_game, &error) == RT_OK, "%s", error.text);
+    require(rt_sim_add_game(sim, &rt_this_game, &error) == RT_OK, "%s", error.text);
     return sim;
 }
 

@@ -1,0 +1,142 @@
+/* The lobby knows every room of a node and which worker has it. It chooses a room for each join and
+ * a worker for each room, and carries rooms through moves, new code and crashes. It does no I/O and
+ * runs no game code: the supervisor drives it, or the simulator. */
+#ifndef RT_LOBBY_LOBBY_H
+#define RT_LOBBY_LOBBY_H
+
+#include "link/noise.h"
+#include "link/units.h"
+#include "lobby/directory.h"
+#include "lobby/memo.h"
+#include "room/image.h"
+#include "room/rules.h"
+
+enum {
+    RT_MAX_WORKERS = RT_ROUTES - 1,
+    RT_MAX_ROOMS = 30000,   /* for each worker */
+    RT_FAULTS_TO_CLOSE = 3, /* a room, when they come within a minute */
+};
+
+typedef struct rt_lobby rt_lobby;
+
+/* None of these may call the lobby. */
+typedef struct rt_lobby_io {
+    void *context;
+    void (*tell)(void *context, uint32_t route, const rt_memo *memo);
+    void (*archive)(void *context, const rt_memo *memo);
+    /* Asks for the image to be run on `code` in a scratch process, and then rt_lobby_verdict. */
+    void (*examine)(void *context, const rt_image *image, uint64_t code);
+    /* One room of a move or a reload is done. `failure` is NULL if it went well. */
+    void (*chore_done)(void *context, uint64_t task, uint64_t room, const char *failure);
+    void (*log)(void *context, const char *line);
+} rt_lobby_io;
+
+typedef struct rt_lobby_desc {
+    rt_key_pair key;
+    uint8_t
+        seed[RT_KEY_BYTES]; /* secret, and new at each start: rooms' ids and seeds come from it */
+    rt_lobby_io io;
+} rt_lobby_desc;
+
+/* One build of a game. It lasts as long as the lobby. */
+typedef struct rt_edition {
+    uint64_t code;
+    rt_schema *schema;
+    void *options; /* the defaults, with the operator's settings */
+    uint16_t game;
+} rt_edition;
+
+typedef enum rt_room_stage {
+    RT_ROOM_LANDING, /* its worker has been sent it, and has not answered */
+    RT_ROOM_RUNNING,
+    RT_ROOM_LEAVING,  /* its worker has been asked for it */
+    RT_ROOM_GROUNDED, /* no worker has it: it is being examined, or the node is stopping */
+} rt_room_stage;
+
+/* Others only read this. */
+typedef struct rt_lobby_room {
+    rt_directory_entry entry;
+    const rt_edition *edition;
+    void *options;
+    rt_room_stage stage;
+    uint8_t route;
+    bool recorded, from_disk;
+    bool has_seats[2];  /* as its host says, for a player and for a spectator */
+    uint16_t coming[2]; /* bookings */
+    uint32_t weight_us; /* of a core each second, by estimate */
+    uint32_t faults;
+    uint64_t first_fault_us;
+    struct rt_transit *transit; /* unless it is running */
+} rt_lobby_room;
+
+rt_lobby *rt_lobby_create(const rt_lobby_desc *desc);
+void rt_lobby_destroy(rt_lobby *lobby);
+
+/* Gives the new worker's route. They count from 1. */
+uint32_t rt_lobby_add_worker(rt_lobby *lobby);
+uint32_t rt_lobby_worker_count(const rt_lobby *lobby);
+/* What the worker was measured to use in the last second. */
+void rt_lobby_note_load(rt_lobby *lobby, uint32_t route, uint32_t busy_us);
+/* The worker to which a client that dials this place should go. */
+uint32_t rt_lobby_route(const rt_lobby *lobby, uint32_t place);
+
+/* ---- Games ---- */
+
+/* Adds a game or, if `replaces`, makes this the code of the game's new rooms. The workers must get
+ * the code before the next memo. NULL changes nothing. */
+const rt_edition *rt_lobby_add_edition(rt_lobby *lobby, uint64_t code, const char *schema,
+                                       bool replaces, rt_error *error);
+/* "GAME.OPTION=VALUE": the default for new rooms, in later editions too. */
+rt_result rt_lobby_set_option(rt_lobby *lobby, const char *setting, rt_error *error);
+/* Games are numbered as they are added. These give the newest edition, or NULL. */
+const rt_edition *rt_lobby_game(const rt_lobby *lobby, uint32_t game);
+const rt_edition *rt_lobby_find_game(const rt_lobby *lobby, rt_bytes name);
+
+/* ---- Running ---- */
+
+void rt_lobby_take(rt_lobby *lobby, uint64_t now_us, uint32_t route, const rt_memo *memo);
+void rt_lobby_run(rt_lobby *lobby, uint64_t now_us);
+uint64_t rt_lobby_deadline(const rt_lobby *lobby);
+
+const rt_directory *rt_lobby_directory(const rt_lobby *lobby);
+/* NULL if there is none. */
+rt_lobby_room *rt_lobby_find_room(const rt_lobby *lobby, uint64_t id);
+
+/* ---- What an operator asks for ---- */
+
+/* These two go one room at a time, so that the clients' handshakes do not all come at once. They
+ * give how many times `chore_done` will be called with `task`. A route of 0 is the best other. */
+uint32_t rt_lobby_move(rt_lobby *lobby, uint64_t room, uint32_t route, uint64_t task);
+/* Carries the game's rooms over to its newest edition. */
+uint32_t rt_lobby_reload(rt_lobby *lobby, uint32_t game, uint64_t task);
+
+/* A worker that is draining gets no more rooms. */
+void rt_lobby_drain(rt_lobby *lobby, uint32_t route, bool draining);
+bool rt_lobby_is_draining(const rt_lobby *lobby, uint32_t route);
+
+void rt_lobby_record_game(rt_lobby *lobby, uint32_t game);
+void rt_lobby_record_room(rt_lobby *lobby, rt_lobby_room *room);
+/* False if the room is between workers. */
+bool rt_lobby_kick(rt_lobby *lobby, const rt_lobby_room *room, rt_seat seat);
+
+/* ---- Crashes and restarts ---- */
+
+/* Call once the dead worker's last memos are taken, and `tell` reaches its successor. `suspect` is
+ * the room that ran last, or 0; `is_failure` says that nobody else killed the worker. */
+void rt_lobby_recover(rt_lobby *lobby, uint64_t now_us, uint32_t route, rt_bytes vault,
+                      uint64_t suspect, bool is_failure);
+/* `failure` is where the scratch process was, and `how` what befell it; or NULL if it ran well. */
+void rt_lobby_verdict(rt_lobby *lobby, uint64_t now_us, uint64_t room, const rt_watch *failure,
+                      const char *how);
+
+/* Starts a room that was saved `absent_ms` ago. An `epoch` other than 0 says that play went on
+ * after that, and must be higher than any before it. */
+rt_result rt_lobby_resume(rt_lobby *lobby, const rt_image *image, uint64_t absent_ms,
+                          uint32_t epoch, rt_error *error);
+/* Calls the rooms home. With `closing`, those that are not lasting end instead. When each worker
+ * has gone and been recovered, rt_lobby_image gives what is to be saved. */
+void rt_lobby_stop(rt_lobby *lobby, bool closing);
+/* Of a room that is not running, with its schema. False if it was never created. */
+bool rt_lobby_image(const rt_lobby_room *room, rt_image *image);
+
+#endif

@@ -1,0 +1,118 @@
+/* A lobby's insides, and what its files call in each other. */
+#ifndef RT_LOBBY_LOBBYING_H
+#define RT_LOBBY_LOBBYING_H
+
+#include "base/heap.h"
+#include "lobby/lobby.h"
+
+enum { RT_REMEMBERED_DEPARTURES = 4096 };
+
+typedef struct rt_transit {
+    rt_queue order;  /* the CREATE or ADOPT that starts the room, until a worker has it safe */
+    rt_queue parked; /* ASKs that wait for it, with their route as `number` */
+    uint32_t to;     /* while it is leaving */
+} rt_transit;
+
+typedef struct rt_lobby_worker {
+    uint32_t rooms;
+    uint64_t weight_us, extra_us; /* by estimate; and what measuring found on top */
+    bool draining;
+} rt_lobby_worker;
+
+typedef struct rt_lobby_game_entry {
+    rt_edition *edition;
+    bool recorded;
+} rt_lobby_game_entry;
+
+typedef struct rt_departure {
+    uint64_t room;
+    uint32_t stay;
+    bool is_everyone;
+    rt_reason reason;
+} rt_departure;
+
+typedef struct rt_chore {
+    uint64_t room, task;
+    bool recodes;
+    uint32_t route;
+} rt_chore;
+
+struct rt_lobby {
+    rt_lobby_desc desc;
+    uint64_t now_us, rooms_made;
+    bool stopping;
+    RT_ARRAY(rt_lobby_game_entry) games;
+    RT_ARRAY(rt_edition *) editions;
+    RT_ARRAY(char *) settings;
+    rt_lobby_worker workers[RT_ROUTES];
+    uint32_t worker_count;
+    rt_directory directory;
+    uint8_t hinted_routes[RT_PLACES];
+    rt_writer scratch;
+
+    rt_index bookings;
+    struct rt_booking *oldest_booking, *newest_booking;
+    /* So that a client which was not there to hear why it lost its seat can still be told. */
+    rt_departure departures[RT_REMEMBERED_DEPARTURES];
+    uint32_t departure_count;
+
+    rt_queue chores;
+    bool chore_is_running;
+    uint64_t next_chore_us;
+};
+
+/* lobby.c */
+void rt_lobby_tell(const rt_lobby *lobby, uint32_t route, rt_memo memo);
+__attribute__((format(printf, 3, 4))) void
+rt_lobby_log(const rt_lobby *lobby, const rt_lobby_room *room, const char *format, ...);
+/* A keyed hash, which no client can aim. */
+uint64_t rt_lobby_hash(const rt_lobby *lobby, char label, rt_bytes bytes);
+
+/* editions.c */
+const rt_edition *rt_find_edition(const rt_lobby *lobby, uint64_t code);
+/* Rooms with the same one suit the same joins. */
+uint64_t rt_match_key(rt_lobby *lobby, const rt_edition *edition, const void *options);
+void rt_editions_free(rt_lobby *lobby);
+
+/* placement.c */
+/* The least loaded worker that takes rooms, other than `except`; 0 if there is none. */
+uint32_t rt_lightest_worker(const rt_lobby *lobby, uint32_t except);
+/* Likewise, but `preferred` if it is nearly as light. */
+uint32_t rt_place_room(const rt_lobby *lobby, const rt_edition *edition, uint32_t preferred);
+/* Call when anything that the listing or the room's weight depends on has changed. */
+void rt_relist(rt_lobby *lobby, rt_lobby_room *room, rt_listing listing);
+void rt_set_route(rt_lobby *lobby, rt_lobby_room *room, uint32_t route);
+
+/* rooms.c */
+rt_lobby_room *rt_open_room(rt_lobby *lobby, const rt_edition *edition, const void *options,
+                            uint32_t route);
+rt_lobby_room *rt_add_room(rt_lobby *lobby, uint64_t id, const rt_edition *edition,
+                           const void *options, uint32_t route);
+void rt_remove_room(rt_lobby *lobby, rt_lobby_room *room, bool keeps_file);
+void rt_free_room(rt_lobby_room *room);
+rt_transit *rt_transit_of(rt_lobby_room *room);
+/* Keeps the order, which may borrow from the one before it. */
+void rt_set_order(rt_lobby_room *room, rt_memo order);
+void rt_set_image(rt_lobby *lobby, rt_lobby_room *room, const rt_image *image);
+/* Sends the order to the room's worker, unless the node is stopping. */
+void rt_land(rt_lobby *lobby, rt_lobby_room *room);
+void rt_take_room_memo(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo);
+
+/* bookings.c */
+void rt_answer_ask(rt_lobby *lobby, uint32_t route, const rt_memo *ask);
+/* Answers them again, and empties the queue. */
+void rt_answer_parked(rt_lobby *lobby, rt_queue *parked);
+void rt_note_arrival(rt_lobby *lobby, uint64_t nonce);
+void rt_note_departure(rt_lobby *lobby, rt_departure departure);
+/* That JOIN is refused if it comes again. */
+void rt_note_crashed_join(rt_lobby *lobby, uint64_t nonce);
+/* Forgets those that are due by then. */
+void rt_expire_bookings(rt_lobby *lobby, uint64_t now_us);
+
+/* chores.c */
+void rt_run_chores(rt_lobby *lobby);
+/* NULL unless a chore for this room is under way. */
+const rt_chore *rt_running_chore(const rt_lobby *lobby, uint64_t room);
+void rt_end_chore(rt_lobby *lobby, const rt_lobby_room *room, const char *failure);
+
+#endif

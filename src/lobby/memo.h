@@ -1,0 +1,57 @@
+/* What the lobby and its hosts tell each other, in order. Both ends are one build on one machine,
+ * so a memo travels as its struct and then its body. */
+#ifndef RT_LOBBY_MEMO_H
+#define RT_LOBBY_MEMO_H
+
+#include "base/queue.h"
+
+typedef enum rt_memo_kind {
+    /* ---- From a host ---- */
+    RT_MEMO_LISTING,  /* `body` is an rt_listing */
+    RT_MEMO_ASK,      /* the connection `key` sent the JOIN in `body`; `room` had no seat for it */
+    RT_MEMO_ARRIVED,  /* the JOIN with the nonce `key` needs its booking no longer */
+    RT_MEMO_DEPARTED, /* the stay `key` ended for the reason `number` */
+    RT_MEMO_LANDED,   /* the room is safe in the vault, on the code `key`; `body` is its options */
+    RT_MEMO_UNFIT,    /* it could not be adopted or recoded; `body` says why */
+    RT_MEMO_EVICTED,  /* `body` is its image */
+
+    /* ---- For the archive. `body` is an image. ---- */
+    RT_MEMO_SEGMENT, /* of a replay */
+    RT_MEMO_WORLD,   /* a lasting room's regular save */
+    RT_MEMO_FAULT,   /* whose last event fails */
+    RT_MEMO_RESUMED, /* no body: a saved room runs again; `number` is 1 if it is lasting */
+    RT_MEMO_ENDED,   /* no body: `number` is 1 if the room's saved file must stay */
+
+    /* ---- To a host ---- */
+    RT_MEMO_CODE,     /* `body` is the library with the hash `key` */
+    RT_MEMO_CREATE,   /* on the code `key`, with the seed `number` and the options in `body` */
+    RT_MEMO_ADOPT,    /* the image in `body`, on the code `key`; saved `number` ms ago */
+    RT_MEMO_EVICT,    /* and send its clients to the route `number` */
+    RT_MEMO_RECODE,   /* carry it over to the code `key` */
+    RT_MEMO_RECORD,   /* from now on */
+    RT_MEMO_KICK,     /* the seat `number` */
+    RT_MEMO_ADMIT,    /* seat the connection `key`, whose JOIN is `body`, in `room` */
+    RT_MEMO_REDIRECT, /* the connection `key` to the route `number` */
+    RT_MEMO_REFUSE,   /* the connection `key`, for the reason `number` and the detail in `body` */
+    RT_MEMO_STOP,     /* evict every room; or if `number` is 1, close those that are not lasting */
+} rt_memo_kind;
+
+enum {
+    RT_MEMO_IS_RECORDED = 1, /* CREATE, ADOPT */
+    RT_MEMO_IS_LAST_TRY = 2, /* ADMIT: if the room has no seat, tell the client so */
+};
+
+typedef struct rt_memo {
+    rt_memo_kind kind;
+    uint32_t flags;
+    uint32_t epoch; /* ADOPT: if not 0, play went on after the image and was lost */
+    uint64_t room, key, number;
+    rt_bytes body;
+} rt_memo;
+
+void rt_memo_push(rt_queue *queue, const rt_memo *memo);
+/* The first memo, which borrows from the queue. Gives the bytes to drop after it, or 0 if the queue
+ * holds no whole one. */
+size_t rt_memo_peek(const rt_queue *queue, rt_memo *memo);
+
+#endif

@@ -1,0 +1,108 @@
+/* A node as its supervisor knows it, and what the supervisor's files call in each other. */
+#ifndef RT_SERVER_NODE_H
+#define RT_SERVER_NODE_H
+
+#include "net/channel.h"
+#include "net/datagrams.h"
+#include "net/listen.h"
+#include "server/archive.h"
+#include "server/scratch.h"
+#include "server/usher.h"
+
+/* What a file in the supervisor's poller is. Its tag is this and a number. */
+typedef enum rt_source {
+    RT_SOURCE_SIGNALS,
+    RT_SOURCE_TIMER,
+    RT_SOURCE_DOOR,
+    RT_SOURCE_DATAGRAMS,
+    RT_SOURCE_WORKER,
+    RT_SOURCE_TRIAL,
+    RT_SOURCE_ADMIN,
+} rt_source;
+
+static inline uint64_t rt_tag(rt_source source, uint32_t number)
+{
+    return (uint64_t)source << 32 | number;
+}
+
+typedef struct rt_crew_member {
+    rt_process process;
+    rt_channel channel;
+    int chute, vault;
+    rt_board *board;
+    RT_ARRAY(int) to_pass; /* WebSockets that the chute had no room for yet */
+    bool watches_chute, is_gone;
+    uint64_t used_us;
+} rt_crew_member;
+
+/* A scratch process that examines a room, or tries a library for a reload. */
+typedef struct rt_trial {
+    rt_scratch scratch;
+    uint64_t room, task;
+    rt_library library;
+    char *path;
+} rt_trial;
+
+typedef struct rt_node {
+    const rt_server_desc *desc;
+    const char *data_dir;
+    int data_lock, poller;
+    uint64_t now_us;
+    bool stopping;
+    rt_listeners listeners;
+    rt_datagrams *datagrams;
+    rt_key_pair key;
+    rt_lobby *lobby;
+    rt_usher usher;
+    rt_archive *archive;
+    struct rt_admin *admin;
+
+    rt_crew_member *workers; /* by route, from 1 */
+    uint32_t worker_count;
+    uint64_t worker_deaths, dropped_packets, measured_us;
+
+    RT_ARRAY(rt_library) libraries; /* the newest of each game, and any that rooms still run */
+    RT_ARRAY(uint64_t) archived_codes;
+    char *paths[RT_MAX_GAMES]; /* from which each game was last loaded; NULL if it is linked in */
+    RT_ARRAY(rt_trial) trials;
+} rt_node;
+
+static inline const char *rt_node_game_name(const rt_node *node, uint32_t game)
+{
+    return rt_lobby_game(node->lobby, game)->schema->game;
+}
+
+/* crew.c: the workers */
+rt_result rt_crew_start(rt_node *node, rt_error *error);
+void rt_crew_free(rt_node *node);
+void rt_crew_tell(void *context, uint32_t route, const rt_memo *memo);
+/* It takes the socket. */
+void rt_crew_pass_socket(rt_node *node, uint32_t route, int socket);
+/* Takes the worker's memos, and replaces it if it has died. */
+void rt_crew_serve(rt_node *node, uint32_t route);
+void rt_crew_flush(rt_node *node);
+/* For endless loops, and at the load. */
+void rt_crew_look(rt_node *node);
+rt_host_stats rt_crew_stats(const rt_node *node);
+
+/* trials.c: the games' code, and scratch processes */
+/* Waits until every game has been seen to load. */
+rt_result rt_load_games(rt_node *node, rt_error *error);
+/* Starts to try the library, and then gives the outcome to rt_admin_loaded. */
+rt_result rt_try_reload(rt_node *node, const char *path, uint64_t task, rt_error *error);
+void rt_examine_room(void *context, const rt_image *image, uint64_t code);
+void rt_end_trial(rt_node *node, int ended);
+void rt_look_at_trials(rt_node *node);
+/* The lobby's `archive`, which first sends the code that a replay will need. */
+void rt_archive_with_code(void *context, const rt_memo *memo);
+void rt_free_games(rt_node *node);
+
+/* admin.c: the operator's socket */
+void rt_admin_open(rt_node *node);
+void rt_admin_close(rt_node *node);
+void rt_admin_serve(rt_node *node, uint32_t number);
+/* `edition` is NULL if it failed. */
+void rt_admin_loaded(rt_node *node, uint64_t task, const rt_edition *edition, const char *failure);
+void rt_admin_chore_done(void *context, uint64_t task, uint64_t room, const char *failure);
+
+#endif
