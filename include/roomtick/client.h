@@ -54,7 +54,7 @@ typedef struct rt_client_callbacks {
      * again, as the old rules are back. */
     void (*prediction)(rt_client *client, bool predicts);
     /* The room has gone back to the earlier state that is now on show, and messages since then are
-     * lost. Requests among them are refused next, as RT_REASON_CRASHED. */
+     * lost. Requests that it will now never answer are refused next, as RT_REASON_CRASHED. */
     void (*rollback)(rt_client *client);
 } rt_client_callbacks;
 

@@ -139,7 +139,7 @@ void rt_client_destroy(rt_client *client)
     free(client->options);
     free(client->outbox.queue.data);
     free(client->requests.data);
-    free(client->lost_requests.items);
+
     free(client->inbox.parts.data);
     free(client->message);
     free(client->converted);

@@ -9,9 +9,7 @@ enum {
     MAX_JITTER_US = 400000,
     MAX_POLL_DELAY_US = 100000,
     SAFETY_US = 3000,
-    MAX_SLIP_US =
-        400000, /* of the room's ticks against the clock, in a drop that it coasts through */
-    MAX_BEHIND_US = 100000, /* of the picture after one */
+    MAX_SLIP_US = 400000, /* of the room's ticks, in a drop that the clock coasts through */
 };
 
 /* How a clock makes up an error: the time that it would take at its first speed, and the most by
@@ -51,8 +49,6 @@ bool rt_clock_resume(rt_clock *clock, uint32_t tick, uint64_t now_us)
         return false;
     }
     clock->heard_us = now_us;
-    clock->picture_shift =
-        fmin(clock->picture_shift, shift + clock->period_us + clock->jitter_us + MAX_BEHIND_US);
     return true;
 }
 
@@ -83,6 +79,11 @@ static void judge_windows(rt_clock *clock)
     clock->poll_delay_us = usual_peak(clock->poll_delays, RT_CLOCK_WINDOWS, clock->windows / 6);
 }
 
+static double delay_us(const rt_clock *clock)
+{
+    return clock->period_us + clock->jitter_us + SAFETY_US;
+}
+
 void rt_clock_note_frame(rt_clock *clock, uint32_t tick, uint64_t now_us)
 {
     double shift = (double)now_us - tick * clock->period_us;
@@ -96,10 +97,11 @@ void rt_clock_note_frame(rt_clock *clock, uint32_t tick, uint64_t now_us)
         clock->has_arrivals = true;
         judge_windows(clock);
     }
-    /* The room may have stood still meanwhile, and the first frame is sent between two ticks. */
+    /* The room or the picture may have stood still, and the first frame leaves between ticks. */
     if (clock->unsettled_frames) {
         clock->unsettled_frames--;
         clock->earliest[0] = clock->earliest[1] = clock->latest = shift;
+        clock->picture_shift = fmin(clock->picture_shift, shift + delay_us(clock) + SAFETY_US);
     }
     clock->newest_tick = tick;
     clock->earliest[0] = fmin(clock->earliest[0], shift);
@@ -188,9 +190,9 @@ static void steer(rt_clock *clock, const rt_link *link)
     note_round_trip(clock, link);
     clock->margin_us = margin_us(clock, link);
     double earliest = fmin(clock->earliest[0], clock->earliest[1]);
-    double delay = clock->period_us + clock->jitter_us + SAFETY_US;
     double lead = clock->least_rtt_us + clock->margin_us;
-    clock->picture_shift = approach(clock, &picture_pace, clock->picture_shift, earliest + delay);
+    clock->picture_shift =
+        approach(clock, &picture_pace, clock->picture_shift, earliest + delay_us(clock));
     clock->input_shift = approach(clock, &input_pace, clock->input_shift, earliest - lead);
 }
 

@@ -138,12 +138,6 @@ typedef struct rt_predictor {
     bool given_up;  /* the room's steps are not the client's */
 } rt_predictor;
 
-/* One that has not been answered yet. */
-typedef struct rt_open_request {
-    uint32_t post;   /* its number among the seat's posts */
-    uint32_t number; /* as the program knows it */
-} rt_open_request;
-
 struct rt_client {
     rt_client_callbacks on;
     void *user;
@@ -170,10 +164,9 @@ struct rt_client {
     void *options;
 
     rt_outbox outbox;
-    /* A post's number less the program's, for the posts after `renumbered`. */
-    uint32_t number_base, renumbered;
-    rt_queue requests;                /* of rt_open_request, in order */
-    RT_ARRAY(uint32_t) lost_requests; /* in a rollback, until the program is told */
+    uint32_t number_base; /* a post's number among the seat's, less the program's for it */
+    rt_queue requests;    /* the program's numbers of those that are not answered yet, in order */
+    uint32_t last_lost;   /* in a rollback */
     rt_inbox inbox;
     uint32_t last_post; /* that the program has been given */
     /* Apart, because a callback may send while it holds what was delivered. */
@@ -248,7 +241,7 @@ uint64_t rt_session_deadline(const rt_client *client);
 /* posts.c */
 /* Encodes again, for the server's schema, what waits in the `old` one. */
 void rt_posts_translate(rt_client *client, const rt_schema *old);
-/* Makes the waiting posts follow on from `server_has`. Confirmed ones after that are lost. */
+/* For a seat that is new to the client, or rolled back: no earlier post will be answered. */
 void rt_posts_renumber(rt_client *client, uint32_t server_has);
 void rt_posts_refuse_lost(rt_client *client);
 bool rt_posts_deliver(rt_client *client, rt_bytes post);

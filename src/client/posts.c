@@ -56,12 +56,12 @@ rt_result rt_client_send(rt_client *client, uint32_t type, const void *message, 
     if (!unreliable && !rt_outbox_push(&client->outbox, post))
         return rt_fail(&client->error, RT_ERROR_FULL, "%d MiB of messages are waiting already",
                        RT_MAX_OUTBOX_BYTES >> 20);
-    uint32_t last = client->outbox.confirmed + client->outbox.count;
-    rt_open_request request = {last, unreliable ? 0 : last - client->number_base};
+    uint32_t ours =
+        unreliable ? 0 : client->outbox.confirmed + client->outbox.count - client->number_base;
     if (schema->messages.items[type].reply)
-        rt_queue_push(&client->requests, RT_BYTES_OF(request));
+        rt_queue_push(&client->requests, RT_BYTES_OF(ours));
     if (number)
-        *number = request.number;
+        *number = ours;
     return RT_OK;
 }
 
@@ -87,58 +87,51 @@ static bool is_after(uint32_t post, uint32_t other)
     return (int32_t)(post - other) > 0;
 }
 
-static rt_open_request *open_requests(const rt_client *client, size_t *count)
-{
-    rt_bytes all = rt_queue_from(&client->requests, 0);
-    *count = all.size / sizeof(rt_open_request);
-    return (rt_open_request *)all.data;
-}
-
 void rt_posts_renumber(rt_client *client, uint32_t server_has)
 {
-    uint32_t shift = server_has - client->outbox.confirmed;
-    size_t count;
-    rt_open_request *requests = open_requests(client, &count);
-    rt_queue kept = {0};
-    for (size_t i = 0; i < count; i++) {
-        rt_open_request request = requests[i];
-        if (is_after(request.post, client->outbox.confirmed)) {
-            request.post += shift;
-        } else if (is_after(request.post, server_has)) {
-            RT_APPEND(client->lost_requests) = request.number;
-            continue;
-        }
-        rt_queue_push(&kept, RT_BYTES_OF(request));
+    /* The numbers of posts that the room had confirmed and has lost are free again. */
+    if (!client->was_seated || is_after(client->outbox.confirmed, server_has)) {
+        client->number_base += server_has - client->outbox.confirmed;
+        client->outbox.confirmed = server_has;
     }
-    free(client->requests.data);
-    client->requests = kept;
-    client->number_base += shift;
-    client->renumbered = client->outbox.confirmed = server_has;
+    client->last_lost = server_has - client->number_base;
+}
+
+static uint32_t *open_requests(const rt_client *client, size_t *count)
+{
+    rt_bytes all = rt_queue_from(&client->requests, 0);
+    *count = all.size / sizeof(uint32_t);
+    return (uint32_t *)all.data;
+}
+
+/* False if it is not open: a room that was rolled back runs what it had not confirmed again. */
+static bool close_request(rt_client *client, uint32_t number)
+{
+    size_t count;
+    uint32_t *numbers = open_requests(client, &count);
+    size_t index = 0;
+    while (index < count && is_after(number, numbers[index]))
+        index++;
+    if (index == count || numbers[index] != number)
+        return false;
+    memmove(numbers + 1, numbers, index * sizeof *numbers);
+    rt_queue_drop(&client->requests, sizeof *numbers);
+    return true;
 }
 
 void rt_posts_refuse_lost(rt_client *client)
 {
-    for (uint32_t i = 0; client->on.refusal && i < client->lost_requests.count; i++)
-        client->on.refusal(client, client->lost_requests.items[i], RT_REASON_CRASHED,
-                           "the room was rolled back to before this request");
-    client->lost_requests.count = 0;
-}
-
-/* Gives the program's number for the request that is answered. 0 if there is no such open one: it
- * was an earlier client's, or a room that was rolled back has answered it twice. */
-static uint32_t close_request(rt_client *client, uint32_t post)
-{
-    size_t count;
-    rt_open_request *requests = open_requests(client, &count);
-    size_t index = 0;
-    while (index < count && is_after(post, requests[index].post))
-        index++;
-    if (index == count || requests[index].post != post)
-        return 0;
-    uint32_t number = requests[index].number;
-    memmove(requests + 1, requests, index * sizeof *requests);
-    rt_queue_drop(&client->requests, sizeof *requests);
-    return number;
+    for (;;) {
+        size_t count;
+        const uint32_t *numbers = open_requests(client, &count);
+        uint32_t first = count ? numbers[0] : 0;
+        if (!count || is_after(first, client->last_lost))
+            return;
+        rt_queue_drop(&client->requests, sizeof first);
+        if (client->on.refusal)
+            client->on.refusal(client, first, RT_REASON_CRASHED,
+                               "the room was rolled back, and lost this request or its reply");
+    }
 }
 
 static bool deliver_refusal(rt_client *client, rt_bytes refusal)
@@ -150,9 +143,8 @@ static bool deliver_refusal(rt_client *client, rt_bytes refusal)
     rt_reason reason = (rt_reason)rt_read_bounded(&in, 255);
     rt_read_text(&in, detail, sizeof detail);
     rt_text_make_printable(detail);
-    uint32_t number = close_request(client, post);
-    if (!number && post && is_after(post, client->renumbered))
-        number = post - client->number_base;
+    uint32_t number = post && is_after(post, client->number_base) ? post - client->number_base : 0;
+    close_request(client, number);
     if (rt_reader_done(&in) && client->on.refusal)
         client->on.refusal(client, number, reason, detail);
     return rt_reader_done(&in);
@@ -170,7 +162,9 @@ bool rt_posts_deliver(rt_client *client, rt_bytes post)
     const rt_message_type *declared = &client->theirs->messages.items[type];
     if (declared->from_client != is_reply)
         return false;
-    uint32_t number = is_reply ? close_request(client, head.number) : 0;
+    uint32_t number = head.number - client->number_base;
+    if (is_reply && !close_request(client, number))
+        return true;
 
     const void *value = client->incoming;
     if (client->theirs != client->ours) {
@@ -185,7 +179,7 @@ bool rt_posts_deliver(rt_client *client, rt_bytes post)
     }
     if (!is_reply && client->on.message)
         client->on.message(client, (uint32_t)type, value);
-    if (is_reply && number && client->on.reply)
+    if (is_reply && client->on.reply)
         client->on.reply(client, number, (uint32_t)type, value);
     return true;
 }

@@ -15,7 +15,7 @@
 
 /* Doubt sinks by 1 a tick, so it grows while more than a quarter of the ticks are corrected. */
 enum { DOUBT_PER_CORRECTION = 4, LEAST_DOUBT_TO_GIVE_UP = 24 };
-enum { MAX_PREDICTIONS = 1024, SMOOTHING_US = 90000, RELEASE_US = 10 * SMOOTHING_US };
+enum { MAX_PREDICTIONS = 1024, SMOOTHING_US = 90000, RELEASE_LIFETIMES = 10 };
 
 static const rt_view_table *table_of(const rt_client *client, const rt_prediction *prediction)
 {
@@ -507,11 +507,15 @@ static bool show_released(rt_client *client, rt_prediction *prediction, double e
 {
     const rt_view_table *table = table_of(client, prediction);
     rt_entity *entity = shown(client, prediction);
+    /* One that is still steered takes as long as it was ahead, so as to pause and not go back. */
+    const rt_clock *clock = &client->clock;
+    double ahead_us = table->predicts ? 0 : (clock->input - clock->picture) * clock->period_us;
+    double lifetime_us = fmax(ahead_us, SMOOTHING_US);
     bool begins = prediction->ended_us == 0;
     prediction->ended_us = begins ? client->now_us : prediction->ended_us;
     if (!rt_bit(table->alive, prediction->slot) || rt_bit(table->predicted, prediction->slot) ||
         entity->id != ((rt_entity *)prediction->state)->id || !client->clock.is_running ||
-        client->now_us > prediction->ended_us + RELEASE_US)
+        (double)(client->now_us - prediction->ended_us) > RELEASE_LIFETIMES * lifetime_us)
         return false;
     for (uint32_t k = 0; k < table->pairs.count; k++) {
         const rt_leaf_pair *pair = &table->pairs.items[k];
@@ -521,7 +525,7 @@ static bool show_released(rt_client *client, rt_prediction *prediction, double e
         float *error = &prediction->glides[pair->ours - table->record->leaves].error;
         float *value = rt_at(entity, pair->ours->offset);
         *error = begins ? difference(pair->ours, prediction->state, entity)
-                        : *error * fading(elapsed_us, SMOOTHING_US);
+                        : *error * fading(elapsed_us, lifetime_us);
         *value += *error;
         rt_value_mend(pair->ours->type, value);
     }

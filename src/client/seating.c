@@ -84,7 +84,7 @@ bool rt_seating_take(rt_client *client, rt_bytes body)
         return false;
     bool is_first = !client->was_seated;
     bool rolled_back = client->has_ticket && seated.epoch != client->join.epoch;
-    if (is_first || (rolled_back && (int32_t)(seated.server_has - client->outbox.confirmed) < 0))
+    if (is_first || rolled_back)
         rt_posts_renumber(client, seated.server_has);
     if (!rt_outbox_restart(&client->outbox, seated.server_has) ||
         ((is_first || seated.schema.size > 0) && !adopt_schema(client, seated.schema)) ||
@@ -136,9 +136,11 @@ static bool is_news(uint32_t *told, uint32_t count)
 
 void rt_seating_announce(rt_client *client)
 {
-    if (is_news(&client->told_rollbacks, client->stats.rollbacks) && client->on.rollback)
-        client->on.rollback(client);
-    rt_posts_refuse_lost(client);
+    if (is_news(&client->told_rollbacks, client->stats.rollbacks)) {
+        if (client->on.rollback)
+            client->on.rollback(client);
+        rt_posts_refuse_lost(client);
+    }
     if (is_news(&client->told_reloads, client->stats.reloads) && client->on.reload)
         client->on.reload(client);
     if (is_news(&client->told_given_up, client->view.given_up) && client->on.prediction)
