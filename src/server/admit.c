@@ -170,6 +170,9 @@ static void take_admission(rt_host *host, rt_peer *peer, const rt_memo *memo)
     } else if (!peer ||
                (hosted && join_room(peer, hosted, &join, memo->flags & RT_MEMO_IS_LAST_TRY))) {
         rt_host_tell(host, (rt_memo){RT_MEMO_ARRIVED, .key = join.nonce});
+        /* It was made for this client. Any others that were booked into it go elsewhere. */
+        if (hosted && hosted->room->last_serial == 0)
+            rt_hosted_room_close(hosted, RT_REASON_ROOM_CLOSED);
     } else {
         if (hosted)
             rt_hosted_room_list(hosted);
@@ -201,8 +204,8 @@ bool rt_admit(rt_peer *peer, rt_bytes body)
         return false;
     if (join.version != RT_PROTOCOL_VERSION)
         rt_peer_dismiss(peer, RT_REASON_INCOMPATIBLE, "the server speaks another protocol version");
-    else if (peer->host->shutting_down)
-        rt_peer_redirect(peer, 0);
+    else if (peer->host->stopping)
+        rt_peer_see_off(peer);
     else if (join.ticket.size > 0)
         honour_ticket(peer, &join, body, 0);
     else

@@ -88,17 +88,15 @@ void rt_host_tell(const rt_host *host, rt_memo memo)
 
 static void stop(rt_host *host, bool closing)
 {
-    host->shutting_down = true;
+    host->stopping = true;
+    host->closing = closing;
     RT_EACH_INDEXED(rt_hosted_room, hosted, &host->rooms)
         if (closing && !hosted->room->schema->lasting_s)
             rt_hosted_room_close(hosted, RT_REASON_SHUTDOWN);
         else
             rt_evict_room(hosted, 0);
     for (uint32_t i = 0; i < host->peers.count; i++)
-        if (closing)
-            rt_peer_dismiss(host->peers.items[i], RT_REASON_SHUTDOWN, "");
-        else
-            rt_peer_redirect(host->peers.items[i], 0);
+        rt_peer_see_off(host->peers.items[i]);
 }
 
 static void kick(rt_hosted_room *hosted, uint64_t seat)

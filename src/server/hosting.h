@@ -134,7 +134,7 @@ struct rt_host {
     rt_host_desc desc;
     rt_host_stats *stats;
     uint64_t now_us, rooms_made, last_ask;
-    bool shutting_down;
+    bool stopping, closing; /* see RT_MEMO_STOP */
     RT_ARRAY(rt_hosted_game *) games;
     RT_ARRAY(rt_peer *) peers;
     rt_index rooms, asking, udp_peers, used_hellos;
@@ -175,6 +175,8 @@ void rt_peer_schedule(rt_peer *peer);
 void rt_peer_dismiss(rt_peer *peer, rt_reason reason, const char *detail);
 /* Likewise, but the client is to dial this route. */
 void rt_peer_redirect(rt_peer *peer, uint32_t route);
+/* As the host stops: for good, or until it is back. */
+void rt_peer_see_off(rt_peer *peer);
 /* Also gives up its seat. */
 void rt_peer_expel(rt_peer *peer, rt_reason reason, const char *detail);
 

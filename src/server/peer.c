@@ -112,6 +112,14 @@ void rt_peer_redirect(rt_peer *peer, uint32_t route)
     rt_peer_schedule(peer);
 }
 
+void rt_peer_see_off(rt_peer *peer)
+{
+    if (peer->host->closing)
+        rt_peer_dismiss(peer, RT_REASON_SHUTDOWN, "");
+    else
+        rt_peer_redirect(peer, 0);
+}
+
 void rt_peer_expel(rt_peer *peer, rt_reason reason, const char *detail)
 {
     rt_hosted_room *room = peer->room;
