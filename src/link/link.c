@@ -21,8 +21,8 @@ void rt_link_init(rt_link *link, bool datagrams, uint32_t max_unit_bytes, uint64
 {
     *link = (rt_link){.max_unit_bytes = max_unit_bytes, .heard_us = now_us, .spoke_us = now_us};
     link->stream = datagrams ? RT_NEW(rt_stream, 1) : NULL;
-    link->path =
-        (rt_path){GUESSED_RTT_US, GUESSED_RTT_US / 8, PLAIN_ACK_DELAY_US, datagrams ? 0.01F : 0};
+    link->path = (rt_path){GUESSED_RTT_US, GUESSED_RTT_US / 8, PLAIN_ACK_DELAY_US,
+                           datagrams ? 0.01F : 0, false};
     link->incoming_loss = link->path.loss;
     link->report_now = true;
 }

@@ -33,6 +33,7 @@ typedef struct rt_path {
     uint32_t rtt_us, rtt_spread_us;
     uint32_t ack_delay_us; /* how long either end waits for a packet to carry an acknowledgement */
     float loss;            /* of what this end sends */
+    bool is_narrow;        /* its owner sends less than it would like to */
 } rt_path;
 
 /* Zero is a new stream. Its owner keeps the queue of outgoing bytes, which starts at `acked`. */

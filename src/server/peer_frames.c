@@ -82,6 +82,11 @@ static void judge_interval(rt_peer *peer)
         budget->drained_to_us = 0;
     } else if (budget->seen_us < budget->cut_us) {
         return; /* what arrives is still from before the cut */
+    } else if (budget->bytes_per_s / 2 >
+               RT_MAX(budget->arriving_bytes_per_s, LEAST_BUDGET_BYTES_PER_S)) {
+        /* The last cut went by a rate from before the link narrowed. */
+        cut(peer);
+        budget->drained_to_us = 0;
     } else if (!budget->drained_to_us || delay_us < budget->drained_to_us) {
         budget->drained_to_us = delay_us;
         budget->flat_intervals = 0;
@@ -108,6 +113,7 @@ static void adjust_budget(rt_peer *peer, bool backlog)
         (uint32_t)RT_MIN(arriving > before ? arriving : (arriving + before) / 2, INT32_MAX);
     budget->backlogs = budget->had_backlog ? budget->backlogs + 1 : 0;
     judge_interval(peer);
+    peer->link.path.is_narrow = budget->bytes_per_s < peer->host->desc.budget_bytes_per_s;
     budget->judged_us = peer->host->now_us;
     budget->judged_bytes = budget->arrived_bytes;
     budget->delay_us = 0;

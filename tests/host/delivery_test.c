@@ -190,6 +190,7 @@ static void become_busy(player *who)
     }
     expect_all_delivered(who);
     assert_int_equal(stats_of(who).resumes, 0);
+    RUN_UNTIL(stats_of(who).rtt_ms >= 20, 5000);
     assert_in_range(stats_of(who).rtt_ms, 20, 250);
 }
 
