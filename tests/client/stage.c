@@ -13,21 +13,30 @@ static int close_stage(__attribute__((unused)) void **state)
     return 0;
 }
 
-void stage_open(const rt_game *game, uint64_t seed, const char *from, const char *to)
+rt_game stage_edit(const rt_game *game, char schema[SCHEMA_BYTES], const char *from, const char *to)
+{
+    const char *found = strstr(game->schema, from);
+    require(found, "the schema lacks \"%s\"", from);
+    snprintf(schema, SCHEMA_BYTES, "%.*s%s%s", (int)(found - game->schema), game->schema, to,
+             found + strlen(from));
+    return (rt_game){game->abi, schema, game->rules};
+}
+
+void stage_open_with_workers(const rt_game *game, uint64_t seed, uint32_t workers)
 {
     close_stage(NULL);
-    stage.sim = rt_sim_create(&(rt_sim_desc){.seed = seed});
+    stage.sim = rt_sim_create(&(rt_sim_desc){.seed = seed, .workers = workers});
     stage.random = seed;
     stage.game = *game;
-    if (from) {
-        const char *found = strstr(game->schema, from);
-        require(found, "the schema lacks \"%s\"", from);
-        snprintf(stage.schema, sizeof stage.schema, "%.*s%s%s", (int)(found - game->schema),
-                 game->schema, to, found + strlen(from));
-        stage.game.schema = stage.schema;
-    }
     rt_error error;
     require(rt_sim_add_game(stage.sim, &stage.game, &error) == RT_OK, "%s", error.text);
+}
+
+void stage_open(const rt_game *game, uint64_t seed, const char *from, const char *to)
+{
+    static char schema[SCHEMA_BYTES];
+    rt_game edited = from ? stage_edit(game, schema, from, to) : *game;
+    stage_open_with_workers(&edited, seed, 1);
 }
 
 static void note(rt_client *client, news_kind kind, uint32_t type, const void *entity,
@@ -120,7 +129,9 @@ void stage_tick(rt_room *room)
 
 rt_room *stage_room(void)
 {
-    rt_room *room = rt_host_next_room(stage.sim->host, NULL);
+    rt_room *room = NULL;
+    for (uint32_t route = 1; !room && route <= stage.sim->desc.workers; route++)
+        room = rt_host_next_room(stage.sim->workers[route].host, NULL);
     require(room, "there is no room");
     return room;
 }

@@ -12,6 +12,7 @@
 
 /* A little off 1/60 s, so that frames meet ticks at every phase. */
 enum { FRAME_US = 16700, FRAMES_PER_S = 60 };
+enum { SCHEMA_BYTES = 4096 };
 enum { SHIP_SPEED = 300, SHOT_SPEED = 500, TARGET_SPEED = 600 };
 
 extern const rt_game duel_game, later_duel_game;
@@ -37,7 +38,6 @@ typedef struct stage_state {
     rt_sim *sim;
     rt_transport transport; /* of the test's group */
     rt_game game;
-    char schema[4096];
     uint64_t random;
     RT_ARRAY(news) news;
     void (*each_tick)(rt_room *room); /* these two run in the game's `tick` */
@@ -48,6 +48,10 @@ extern stage_state stage;
 
 /* Ends the last match. Unless it is NULL, `from` in the game's schema is replaced by `to`. */
 void stage_open(const rt_game *game, uint64_t seed, const char *from, const char *to);
+void stage_open_with_workers(const rt_game *game, uint64_t seed, uint32_t workers);
+/* The game with that replacement, whose text is put in `schema`. */
+rt_game stage_edit(const rt_game *game, char schema[SCHEMA_BYTES], const char *from,
+                   const char *to);
 /* With the stage's transport, and callbacks that fill `news`. */
 rt_sim_client *stage_connect(rt_client_desc desc);
 /* A predicting player of the stage's game, once it plays. */
