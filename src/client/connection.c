@@ -26,6 +26,12 @@ static size_t wire_bytes(const rt_client *client, size_t size, size_t mask_bytes
     return rt_has_datagrams(client) ? size : size + mask_bytes + (size < 126 ? 2 : 4);
 }
 
+/* UDP tries all addresses at once; a WebSocket has a turn for each. */
+static uint32_t ways(const rt_wire *wire)
+{
+    return wire->has_udp + (wire->has_websocket ? wire->paths : 0);
+}
+
 static void fail(rt_connection *connection, const char *detail)
 {
     if (!connection->failed)
@@ -147,7 +153,9 @@ void rt_client_wire_failed(rt_client *client, uint64_t now_us, const char *detai
     rt_connection *connection = &client->connection;
     if (connection->stage == RT_LINK_DOWN || connection->failed)
         return;
-    connection->refusals++;
+    /* One that opened has met a server, whose worker may just have died. */
+    connection->refusals +=
+        connection->stage == RT_LINK_DIALING || connection->attempts > 2 * ways(&connection->wire);
     fail(connection, detail);
     /* What the server said before it hung up may still be on its pretended way. */
     if (connection->incoming.held.count > 0 && !rt_has_datagrams(client)) {
@@ -182,12 +190,6 @@ void rt_connection_shut(rt_client *client)
     rt_link_free(&connection->link);
     rt_shaper_clear(&connection->incoming);
     rt_shaper_clear(&connection->outgoing);
-}
-
-/* UDP tries all addresses at once; a WebSocket has a turn for each. */
-static uint32_t ways(const rt_wire *wire)
-{
-    return wire->has_udp + (wire->has_websocket ? wire->paths : 0);
 }
 
 static void dial(rt_client *client)

@@ -135,6 +135,20 @@ TEST(a_lost_handshake_is_sent_again_after_about_two_round_trips)
     require_between(stats_of(player).longest_gap_ms, 30, 180);
 }
 
+TEST(a_crash_at_any_moment_of_the_first_join_is_ridden_out)
+{
+    for (uint32_t frames = 0; frames < 12; frames++) {
+        stage_open(&duel_game, frames, NULL, NULL);
+        rt_sim_client *player =
+            stage_connect((rt_client_desc){.schema = DUEL_SCHEMA, .conditions.rtt_ms = 50});
+        stage_frames(frames);
+        rt_sim_crash(stage.sim, 1);
+        stage_frames(FRAMES_PER_S);
+        stage_await_play(player);
+        assert_int_equal(Ship_count(stage_room()), 1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -143,6 +157,7 @@ int main(void)
         cmocka_unit_test(a_press_at_any_moment_around_it_counts_once),
         cmocka_unit_test(a_client_that_sends_no_input_notices_a_crash_soon),
         cmocka_unit_test(a_lost_handshake_is_sent_again_after_about_two_round_trips),
+        cmocka_unit_test(a_crash_at_any_moment_of_the_first_join_is_ridden_out),
     };
     return stage_run(tests, RT_LENGTH(tests));
 }
