@@ -28,14 +28,34 @@ test("a server that speaks something else is refused", async (t) => {
 const varint = (value) =>
   value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))];
 
+/** A SEATED, and a first frame that holds nothing. */
+function seating(schemaText, optionBytes = 0) {
+  const schema = Buffer.from(schemaText);
+  const numbers = [1, 0, 0, 0, 0, 0, ...Buffer.alloc(8)];
+  const seated = [1, 0, ...Buffer.alloc(30), ...numbers, ...varint(schema.length), ...schema];
+  seated.push(...Buffer.alloc(optionBytes));
+  return Buffer.from([...varint(seated.length * 16 + 9), ...seated, 5 * 16, 3, 0, 0, 0, 0]);
+}
+
+const seeded = (seed) => (count) => (seed = (seed * 48271) % 2147483647) % count;
+
+test("the parser's few checks keep a scrambled schema harmless", async () => {
+  const below = seeded(1);
+  const reasons = new Set();
+  for (let round = 0; round < Number(process.env.ROUNDS ?? 200); round++) {
+    const words = Echo.schema.split(" ");
+    words.splice(below(words.length), below(2), words[below(words.length)]);
+    const { reason, message } = await endingOf([{ ms: 0, data: seating(words.join(" "), 13) }]);
+    assert.notEqual(reason, "failed", `${message}, from ${words.join(" ")}`);
+    reasons.add(reason);
+  }
+  assert.deepEqual([...reasons].sort(), ["incompatible", "malformed"]);
+});
+
 test("a schema that needs more memory than a page may have closes the room", async (t) => {
   const fields = Array.from({ length: 61 }, (_, i) => `f${i}: float 0..1 step 1 smooth`);
   const withMax = (max) => `game huge\nentity Huge max ${max} { ${fields.join("; ")} }\n`;
-  const schema = Buffer.from(withMax(1000000));
-  const numbers = [1, 0, 0, 0, 0, 0, ...Buffer.alloc(8)];
-  const seated = [1, 0, ...Buffer.alloc(30), ...numbers, ...varint(schema.length), ...schema];
-  const firstFrame = [5 * 16, 3, 0, 0, 0, 0];
-  const unit = Buffer.from([...varint(seated.length * 16 + 9), ...seated, ...firstFrame]);
+  const unit = seating(withMax(1000000));
   await assert.rejects(joinMock(t, unit, { name: "huge", schema: withMax(1) }), {
     reason: "failed",
     message: "the client stopped: out of memory",
@@ -80,8 +100,7 @@ async function endingOf(tape) {
 test("a damaged match ends with a reason, and never with a trap", async () => {
   const tape = await recordMatch();
   assert.equal((await endingOf(tape)).reason, "left");
-  let seed = 1;
-  const below = (count) => (seed = (seed * 48271) % 2147483647) % count;
+  const below = seeded(1);
   const reasons = new Set();
   for (let round = 0; round < Number(process.env.ROUNDS ?? 200); round++) {
     const damaged = tape.map(({ ms, data }) => ({

@@ -430,7 +430,7 @@ test("a room without a tick answers each message, and reports a field past the 3
   const changes = [];
   room.onState((state, names) => changes.push(names));
   room.send("Go", {});
-  await until(() => room.state.f39 === 2).finally(() => host.stop());
+  await until(() => room.state.f39 === 2).finally(() => host.stop("SIGINT"));
   assert.deepEqual(changes, [fields, ["f31", "f39"]]);
   assert.equal(await new Promise((closed) => room.onClose(closed)), "shutdown");
 });
