@@ -23,6 +23,7 @@ RT_BEGIN_C
 enum {
     RT_MAX_MESSAGE_BYTES = 1 << 20, /* the fields of one message; its framing comes on top */
     RT_MAX_NAME_BYTES = 32,         /* a game's, a field's or a player's name */
+    RT_MAX_PLAYER_BYTES = 128,      /* a player's id */
     RT_MAX_DETAIL_BYTES = 200,      /* the text that comes with a reason */
 };
 
@@ -76,6 +77,10 @@ typedef enum rt_reason {
     RT_REASON_UNREACHABLE,  /* no server answered */
     RT_REASON_WRONG_KEY,    /* the server does not hold the key in the URL */
     RT_REASON_CRASHED, /* the rules failed on this message or join, or kept failing in the room */
+    RT_REASON_UNAUTHORIZED, /* the token is missing, forged or expired */
+    RT_REASON_BANNED,
+    RT_REASON_WRONG_PASSWORD,
+    RT_REASON_OUTDATED, /* the client's content is not the game's, so it must update */
     RT_REASON_COUNT
 } rt_reason;
 

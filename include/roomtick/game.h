@@ -7,10 +7,9 @@
 #define ROOMTICK_GAME_H
 
 #include <roomtick/common.h>
+#include <roomtick/storage.h>
 
 RT_BEGIN_C
-
-typedef struct rt_room rt_room;
 
 /* ---- The room ---- */
 
@@ -22,6 +21,12 @@ uint32_t rt_tick(const rt_room *room);
 float rt_dt(const rt_room *room);
 /* The room's age. */
 uint64_t rt_time_ms(const rt_room *room);
+
+uint64_t rt_room_id(const rt_room *room);
+/* When the room was created, in Unix time. */
+uint64_t rt_created_ms(const rt_room *room);
+/* Whether the queue made the room, for players that it matched. */
+bool rt_is_matched(const rt_room *room);
 
 /* Not cryptographic. From `low` to `high`, both included. */
 int32_t rt_random_int(rt_room *room, int32_t low, int32_t high);
@@ -35,6 +40,15 @@ void rt_lock(rt_room *room, bool locked);
  * are delivered. Unless the schema says `lasting`, a room also ends when its last person has left.
  * `detail` may be NULL. */
 void rt_close(rt_room *room, const char *detail);
+
+/* With `ready` in the schema: ends the match, and everyone has to get ready again. */
+void rt_return_to_lobby(rt_room *room);
+
+/* Inside `describe`: starts a JSON document with this file name, appends to it, and appends text as
+ * a JSON string, quotes included. */
+void rt_document(rt_room *room, const char *name);
+__attribute__((format(printf, 2, 3))) void rt_print(rt_room *room, const char *format, ...);
+void rt_print_text(rt_room *room, const char *text);
 
 /* Writes a line to the server's log. */
 __attribute__((format(printf, 2, 3))) void rt_log(rt_room *room, const char *format, ...);
@@ -69,13 +83,17 @@ uint32_t rt_seat_count(const rt_room *room);
 
 /* What the player asked to be called; "" for a bot or an empty seat. */
 const char *rt_seat_name(const rt_room *room, rt_seat seat);
+/* The player's lasting id, such as "guest:1f..." or "user:42"; "" for a bot or an empty seat. It is
+ * public. One player may have several seats. */
+const char *rt_player(const rt_room *room, rt_seat seat);
 bool rt_is_bot(const rt_room *room, rt_seat seat);
 /* True while the seat is held for a player whose connection dropped. */
 bool rt_is_away(const rt_room *room, rt_seat seat);
 /* What the seat wants this tick. An input stands until the next arrives. Never NULL. */
 const void *rt_input(const rt_room *room, rt_seat seat);
 
-/* With `teams` in the schema, a new seat is put in the smallest team before `join` runs. */
+/* With `teams` or `match` in the schema, a new seat has its team before `join` runs: the one that
+ * it was matched into or asked for by role, or else the one with most room. */
 int32_t rt_team(const rt_room *room, rt_seat seat);
 /* Moves the seat and the entities that it owns. */
 void rt_set_team(rt_room *room, rt_seat seat, int32_t team);
@@ -174,7 +192,8 @@ typedef struct rt_to {
  * than 8 MiB waiting is dropped as too slow. */
 void rt_send(rt_room *room, rt_to to, uint32_t type, const void *message);
 
-/* Inside a message's or a request's callback: tells the sender no, in place of any reply. */
+/* Inside `admit` or a message's or a request's callback: tells the sender no, in place of any
+ * reply. */
 void rt_reject(rt_room *room, const char *detail);
 
 /* ---- Steps: the part of the rules that also runs ahead on the owner's client ---- */
@@ -192,6 +211,11 @@ typedef struct rt_step {
 /* ---- What RT_GAME defines ---- */
 
 enum { RT_GAME_ABI = 2 };
+
+typedef struct rt_applicant {
+    const char *name, *player;
+    bool is_spectator;
+} rt_applicant;
 
 /* The generated `Rules` starts with these. Then come `rt_entity_rules` for each type of entity and
  * one callback for each message or request from clients, in the schema's order. All may be NULL. */
@@ -212,6 +236,18 @@ typedef struct rt_room_rules {
     void (*save)(rt_room *room);
     void (*load)(rt_room *room, const void *bytes, size_t size);
     void (*release)(rt_room *room);
+    /* Before a person gets a seat; rt_reject turns them away. */
+    void (*admit)(rt_room *room, const rt_applicant *applicant);
+    void (*answer)(rt_room *room, const rt_answer *answer); /* see <roomtick/storage.h> */
+    /* With `ready`. As the countdown begins, `prepare` builds the match, and `brief` sends one
+     * person what they must load; it runs again for a client that comes later. Then either `cancel`
+     * undoes `prepare`, or the match has its `start`. */
+    void (*prepare)(rt_room *room);
+    void (*brief)(rt_room *room, rt_seat seat);
+    void (*cancel)(rt_room *room);
+    void (*start)(rt_room *room);
+    /* Writes documents for an operator, with rt_document. It runs on a copy, in another process. */
+    void (*describe)(rt_room *room);
 } rt_room_rules;
 
 typedef struct rt_entity_rules {

@@ -73,10 +73,11 @@ rt_result rt_fail(rt_error *error, rt_result result, const char *format, ...)
 const char *rt_reason_name(rt_reason reason)
 {
     static const char *const names[RT_REASON_COUNT] = {
-        "none",     "left",        "kicked",       "room_closed",  "timeout",
-        "too_slow", "replaced",    "shutdown",     "unknown_game", "unknown_room",
-        "full",     "bad_ticket",  "incompatible", "malformed",    "too_frequent",
-        "rejected", "unreachable", "wrong_key",    "crashed",
+        "none",     "left",           "kicked",       "room_closed",  "timeout",
+        "too_slow", "replaced",       "shutdown",     "unknown_game", "unknown_room",
+        "full",     "bad_ticket",     "incompatible", "malformed",    "too_frequent",
+        "rejected", "unreachable",    "wrong_key",    "crashed",      "unauthorized",
+        "banned",   "wrong_password", "outdated",
     };
     return (unsigned)reason < RT_REASON_COUNT ? names[reason] : "unknown";
 }

@@ -32,9 +32,10 @@ static int print_json(json_t *json)
 static const char *kind_name(rt_event_kind kind)
 {
     static const char *const names[RT_EVENT_KINDS] = {
-        [RT_EVENT_TICK] = "tick",       [RT_EVENT_TIME] = "timer",  [RT_EVENT_JOIN] = "join",
-        [RT_EVENT_LEAVE] = "leave",     [RT_EVENT_AWAY] = "away",   [RT_EVENT_BACK] = "back",
-        [RT_EVENT_MESSAGE] = "message", [RT_EVENT_CLOSE] = "close", [RT_EVENT_CREATE] = "create"};
+        [RT_EVENT_TICK] = "tick",       [RT_EVENT_TIME] = "timer",   [RT_EVENT_JOIN] = "join",
+        [RT_EVENT_LEAVE] = "leave",     [RT_EVENT_AWAY] = "away",    [RT_EVENT_BACK] = "back",
+        [RT_EVENT_MESSAGE] = "message", [RT_EVENT_CLOSE] = "close",  [RT_EVENT_CREATE] = "create",
+        [RT_EVENT_APPLY] = "join",      [RT_EVENT_ANSWER] = "answer"};
     return kind < RT_EVENT_KINDS && names[kind] ? names[kind] : "event";
 }
 

@@ -3,7 +3,7 @@
 #define RT_LOBBY_TOKEN_H
 
 #include "link/noise.h"
-#include "store/request.h"
+#include "room/request.h"
 
 enum {
     RT_GUEST_RANDOM_BYTES = 29,

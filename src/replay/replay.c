@@ -160,8 +160,10 @@ static const char *take_events(survey *scan, rt_bytes journal)
             replay->last_ms = (uint64_t)++replay->last_tick * 1000 / schema->tick_hz;
         if (kind == RT_EVENT_TIME)
             replay->last_ms = RT_MIN(event.number, RT_MAX_AGE_MS);
-        if (event.kind == RT_EVENT_JOIN && (uint32_t)event.seat < schema->max_seats)
-            note_name(replay, event.bytes);
+        rt_joiner joiner;
+        if (event.kind == RT_EVENT_JOIN && (uint32_t)event.seat < schema->max_seats &&
+            rt_read_joiner(event.bytes, &joiner))
+            note_name(replay, rt_bytes_of_text(joiner.name));
         if (kind != event.kind && replay->tombstone_count++ < RT_MAX_LISTED)
             RT_APPEND(replay->tombstones) =
                 (rt_tombstone){replay->end_events, replay->last_tick, kind};

@@ -260,6 +260,7 @@ static bool carry_seat(const rt_carrier *carrier, rt_seat seat)
     rt_seat_state *to = &carrier->to->seats[seat];
     *to = *from;
     to->visible = NULL;
+    to->player = from->player ? rt_duplicate(from->player, strlen(from->player)) : NULL;
     to->outbox = (rt_outbox){0};
     carry_views(carrier, to, from);
     const rt_schema *schema = carrier->to->schema;
@@ -288,6 +289,10 @@ static void carry_numbers(rt_room *to, const rt_room *from)
     to->locked = from->locked;
     to->teleports_shown = from->teleports_shown;
     to->closed = from->closed;
+    to->charter = from->charter;
+    to->asks.last_number = from->asks.last_number;
+    for (uint32_t i = 0; i < from->asks.pending.count; i++)
+        rt_add_ask(&to->asks, from->asks.pending.items[i]);
     if (from->close_detail)
         rt_close(to, from->close_detail);
     for (uint32_t i = 0; to->schema->view == RT_VIEW_ZONES && i < from->links.count; i++)

@@ -5,10 +5,9 @@
  *   u64      the events so far
  *   u64      the room's age in ms
  *   varint   its tick
- *   then its other numbers, its options and state, its pools, seats, timers and zone links, in the
- *   order of the functions below, and what `save` gave, as a blob
- *   the people's outboxes
- *   u32      how many bytes came before the outboxes
+ *   then its other numbers, its options and state, its pools, seats, timers, zone links, charter
+ * and asks, in the order of the functions below, and what `save` gave, as a blob the people's
+ * outboxes u32      how many bytes came before the outboxes
  *
  * Everything takes whole bytes, and counts are varints. A record of scalars is its memory with the
  * padding zeroed; any other is an RT_EXACT value. Outboxes shrink as clients confirm, which is no
@@ -261,6 +260,10 @@ static void walk_seat(archive *file, rt_room *room, rt_seat index)
         return;
     seat->turn = number(file, seat->turn);
     raw(file, &seat->nonce, sizeof seat->nonce);
+    char player[RT_MAX_PLAYER_BYTES + 1] = "";
+    text(file, seat->player ? seat->player : player, sizeof player);
+    if (*player)
+        seat->player = rt_duplicate(player, strlen(player));
 }
 
 static void walk_timers(archive *file, rt_timers *timers)
@@ -277,6 +280,24 @@ static void walk_timers(archive *file, rt_timers *timers)
         timer.tag = (int32_t)number(file, (uint32_t)timer.tag);
         if (file->in)
             rt_timer_start(timers, timer);
+    }
+}
+
+static void walk_asks(archive *file, rt_asks *asks)
+{
+    raw(file, &asks->last_number, sizeof asks->last_number);
+    uint32_t total = count(file, asks->pending.count, RT_MAX_ASKS);
+    for (uint32_t i = 0; i < total && is_good(file); i++) {
+        rt_pending_ask ask = file->out ? asks->pending.items[i] : (rt_pending_ask){0};
+        raw(file, &ask.number, sizeof ask.number);
+        ask.tag = (int32_t)number(file, (uint32_t)ask.tag);
+        ask.serial = number(file, ask.serial);
+        if (file->out) {
+            rt_write_blob(file->out, ask.request);
+        } else {
+            ask.request = rt_read_blob(file->in);
+            rt_add_ask(asks, ask);
+        }
     }
 }
 
@@ -376,6 +397,8 @@ static void walk_room(archive *file, rt_room *room)
         walk_seat(file, room, seat);
     walk_timers(file, &room->timers);
     walk_links(file, room);
+    raw(file, &room->charter, sizeof room->charter);
+    walk_asks(file, &room->asks);
     walk_attached(file, room);
 }
 

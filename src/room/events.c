@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "room/journal.h"
 
+#include <stdlib.h>
+
 enum { MOST_VIEW_ROUNDS = 8 };
 
 void rt_mend_room(rt_room *room)
@@ -37,6 +39,7 @@ static void run_tick(rt_room *room)
     if (!room->muted)
         rt_run_timers(room, room->time_ms);
     if (!room->close_detail && !room->muted) {
+        rt_ready_tick(room);
         rt_think(room);
         rt_step_entities(room);
         RT_CALL(room, tick, room);
@@ -50,6 +53,13 @@ static bool is_text(rt_bytes bytes, size_t most)
            rt_text_valid_bytes((const char *)bytes.data, bytes.size) == bytes.size;
 }
 
+static bool has_seat_for_joiner(const rt_room *room, const rt_event *event, bool spectator)
+{
+    rt_joiner joiner;
+    return rt_read_joiner(event->bytes, &joiner) && event->seat >= 0 &&
+           event->seat == rt_room_seat_for(room, spectator, joiner.team);
+}
+
 static bool makes_sense(const rt_room *room, const rt_event *event)
 {
     const rt_schema *schema = room->schema;
@@ -60,7 +70,9 @@ static bool makes_sense(const rt_room *room, const rt_event *event)
         return false;
     switch (event->kind) {
     case RT_EVENT_CREATE:
-        return true;
+        return event->bytes.size == 0 || event->bytes.size == sizeof room->charter;
+    case RT_EVENT_ANSWER:
+        return rt_find_ask(&room->asks, event->number) >= 0;
     case RT_EVENT_CLAIM:
         return is_person && event->number > seat->turn && event->number <= UINT32_MAX;
     case RT_EVENT_ROLLBACK:
@@ -71,8 +83,8 @@ static bool makes_sense(const rt_room *room, const rt_event *event)
         return schema->tick_hz == 0 && event->number >= room->time_ms &&
                event->number < RT_MAX_AGE_MS;
     case RT_EVENT_JOIN:
-        return event->seat >= 0 && event->seat == rt_room_free_seat(room, !plays) &&
-               is_text(event->bytes, RT_MAX_NAME_BYTES);
+    case RT_EVENT_APPLY:
+        return has_seat_for_joiner(room, event, !plays);
     case RT_EVENT_LEAVE:
         return is_person && event->number < RT_REASON_COUNT;
     case RT_EVENT_AWAY:
@@ -123,11 +135,36 @@ static void roll_back(rt_room *room, uint32_t epoch)
         rt_outbox_restart(&seat->outbox, seat->outbox.confirmed + seat->outbox.count);
 }
 
+static void take_joiner(rt_room *room, const rt_event *event)
+{
+    rt_joiner joiner;
+    rt_read_joiner(event->bytes, &joiner);
+    free(room->rejection);
+    room->rejection = NULL;
+    if (event->kind == RT_EVENT_APPLY)
+        RT_CALL(room, admit, room,
+                &(rt_applicant){joiner.name, joiner.player,
+                                (uint32_t)event->seat >= room->schema->max_seats});
+    else if (!room->muted)
+        rt_seat_person(room, event->seat, &joiner, event->number);
+}
+
+static void create(rt_room *room, rt_bytes charter)
+{
+    if (charter.size > 0)
+        memcpy(&room->charter, charter.data, charter.size);
+    if (room->charter.wants_bots)
+        room->bot_target = room->schema->max_seats;
+    rt_ready_open(room);
+    RT_CALL(room, create, room);
+    settle(room);
+}
+
 /* Runs an event that calls the rules, other than a tick. */
 static void run_happening(rt_room *room, const rt_event *event, int32_t message_type)
 {
     bool ticks = room->schema->tick_hz > 0;
-    char name[RT_MAX_NAME_BYTES + 1] = "";
+
     room->tick += !ticks;
     switch (event->kind) {
     case RT_EVENT_TIME:
@@ -135,10 +172,11 @@ static void run_happening(rt_room *room, const rt_event *event, int32_t message_
             rt_run_timers(room, event->number);
         break;
     case RT_EVENT_JOIN:
-        if (event->bytes.size)
-            memcpy(name, event->bytes.data, event->bytes.size);
-        if (!room->muted)
-            rt_seat_person(room, event->seat, name, event->number);
+    case RT_EVENT_APPLY:
+        take_joiner(room, event);
+        break;
+    case RT_EVENT_ANSWER:
+        rt_take_stored_answer(room, event->number, event->bytes);
         break;
     case RT_EVENT_LEAVE:
         rt_unseat(room, event->seat, (rt_reason)event->number);
@@ -207,11 +245,12 @@ static void run(rt_room *room, const rt_event *event, int32_t message_type)
         rt_skip_timer(room, (rt_timer)event->seat);
     switch (event->kind) {
     case RT_EVENT_CREATE:
-        RT_CALL(room, create, room);
-        settle(room);
+        create(room, event->bytes);
         break;
     case RT_EVENT_CLAIM:
         room->seats[event->seat].turn = (uint32_t)event->number;
+        rt_ready_brief(room, event->seat);
+        rt_settle_seats(room);
         break;
     case RT_EVENT_ROLLBACK:
         roll_back(room, (uint32_t)event->number);

@@ -140,11 +140,16 @@ void rt_handle_incoming(rt_room *room, rt_seat from, uint32_t type, bool reliabl
     free(room->rejection);
     room->rejection = NULL;
     room->rules->watch->callback = RT_MESSAGE_CALLBACKS + type;
-    if (declared->reply)
+    const char *refusal = rt_ready_refusal(room, type);
+    if (refusal)
+        rt_reject(room, refusal);
+    else if (declared->reply)
         answer(room, from, type);
     else if (room->rules->handlers[type].message)
         room->rules->handlers[type].message(room, from, room->rules->incoming);
     if (room->rejection)
         rt_send_refusal(room, from, reliable ? room->seats[from].received : 0, RT_REASON_REJECTED,
                         rt_bytes_of_text(room->rejection));
+    else
+        rt_ready_take(room, from, type, room->rules->incoming);
 }

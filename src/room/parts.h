@@ -54,13 +54,34 @@ void rt_mend_entities(rt_room *room);
 /* NULL for an empty seat or a number that is none. */
 rt_seat_state *rt_taken_seat(const rt_room *room, rt_seat seat);
 void *rt_seat_input(const rt_room *room, rt_seat seat);
-void rt_seat_person(rt_room *room, rt_seat seat, const char *name, uint64_t nonce);
+void rt_seat_person(rt_room *room, rt_seat seat, const rt_joiner *joiner, uint64_t nonce);
 void rt_unseat(rt_room *room, rt_seat seat, rt_reason reason);
 void rt_unseat_everyone(rt_room *room, rt_reason reason);
 void rt_seat_clear(rt_room *room, rt_seat seat);
 /* Carries out kicks, and seats or unseats bots. */
 void rt_settle_seats(rt_room *room);
 void rt_think(rt_room *room);
+
+/* ready.c: each does nothing without `ready` */
+void rt_ready_open(rt_room *room);
+void rt_ready_seat(rt_room *room, rt_seat seat);
+/* For a client that is new to the seat, unless the room is in its lobby. */
+void rt_ready_brief(rt_room *room, rt_seat seat);
+void rt_ready_cancel(rt_room *room);
+void rt_ready_tick(rt_room *room);
+/* Whether the match has started without the player. */
+bool rt_is_loading(rt_room *room, rt_seat seat);
+/* Before and after the rules see a message. The first gives NULL, or why not. */
+const char *rt_ready_refusal(const rt_room *room, uint32_t type);
+void rt_ready_take(rt_room *room, rt_seat from, uint32_t type, const void *message);
+
+/* asks.c */
+/* Copies the request. */
+void rt_add_ask(rt_asks *asks, rt_pending_ask ask);
+/* -1 if it is not pending. */
+int32_t rt_find_ask(const rt_asks *asks, uint64_t number);
+void rt_take_stored_answer(rt_room *room, uint64_t number, rt_bytes bytes);
+void rt_asks_free(rt_asks *asks);
 
 /* timers.c */
 void rt_timer_start(rt_timers *timers, rt_timer_state timer);

@@ -6,6 +6,7 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { DEFAULT_HOLD_MS = 30000 };
@@ -60,6 +61,7 @@ void rt_room_destroy(rt_room *room)
     for (uint32_t type = 0; type < room->schema->entities.count; type++)
         rt_pool_free(&room->pools[type]);
     rt_timers_free(&room->timers);
+    rt_asks_free(&room->asks);
     rt_view_scratch_free(room->view_scratch);
     free(room->state);
     free(room->options);
@@ -112,6 +114,21 @@ uint64_t rt_time_ms(const rt_room *room)
     return room->time_ms;
 }
 
+uint64_t rt_room_id(const rt_room *room)
+{
+    return room->charter.id;
+}
+
+uint64_t rt_created_ms(const rt_room *room)
+{
+    return room->charter.created_ms;
+}
+
+bool rt_is_matched(const rt_room *room)
+{
+    return room->charter.expected > 0;
+}
+
 int32_t rt_random_int(rt_room *room, int32_t low, int32_t high)
 {
     if (high <= low)
@@ -159,6 +176,42 @@ void rt_log(rt_room *room, const char *format, ...)
     rt_format_line(line, sizeof line, format, arguments);
     va_end(arguments);
     room->hooks.log(room->hooks.context, line);
+}
+
+static void print(const rt_room *room, rt_printing what, const char *text)
+{
+    RT_ASSERT(room->hooks.print, "write documents only from `describe`");
+    room->hooks.print(room->hooks.context, what, text);
+}
+
+void rt_document(rt_room *room, const char *name)
+{
+    print(room, RT_PRINT_NAME, name);
+}
+
+void rt_print(rt_room *room, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments) + 1;
+    va_end(arguments);
+    char *text = RT_NEW(char, size);
+    va_start(arguments, format);
+    vsnprintf(text, size, format, arguments);
+    va_end(arguments);
+    print(room, RT_PRINT_JSON, text);
+    free(text);
+}
+
+void rt_print_text(rt_room *room, const char *text)
+{
+    print(room, RT_PRINT_TEXT, text);
+}
+
+void rt_room_describe(rt_room *room)
+{
+    rt_watch_room(room, RT_NO_EVENT);
+    RT_CALL(room, describe, room);
 }
 
 static void report(rt_room *room, const rt_type *record, const rt_leaf *leaf)

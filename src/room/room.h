@@ -7,9 +7,15 @@
 #include "base/heap.h"
 #include "base/random.h"
 #include "room/post.h"
+#include "room/request.h"
 #include "room/rules.h"
 
-enum { RT_LAG_STEPS_PER_TICK = 16, RT_MAX_TIMERS = 65536 };
+enum {
+    RT_LAG_STEPS_PER_TICK = 16,
+    RT_MAX_TIMERS = 65536,
+    RT_MAX_ASKS = 4096,
+    RT_MAX_ASKS_BYTES = 16 << 20
+};
 #define RT_MAX_AGE_MS ((uint64_t)1 << 48)
 
 typedef RT_ARRAY(rt_id) rt_ids;
@@ -47,6 +53,7 @@ typedef struct rt_seat_state {
     bool leaving;    /* no longer counted, though still reachable */
     bool overflowed; /* a message did not fit its outbox, so it must be dropped */
     char name[RT_MAX_NAME_BYTES + 1];
+    char *player;      /* a person's id, or NULL */
     char *kick_detail; /* not NULL once kicked */
 
     rt_eye eye_kind;
@@ -72,6 +79,37 @@ typedef struct rt_timers {
     rt_timer last_id;
 } rt_timers;
 
+/* What the lobby decided as it made the room. It has no padding, and is stored as it is. */
+typedef struct rt_charter {
+    uint64_t id, created_ms;
+    uint8_t password[16]; /* signed, with the id; zeros for none */
+    uint32_t expected;    /* the people that the queue has sent; 0 if it did not make the room */
+    uint8_t is_private, wants_bots, unused[2];
+} rt_charter;
+
+typedef struct rt_pending_ask {
+    uint64_t number;
+    int32_t tag;
+    uint32_t serial;  /* of the player's stay, or 0 */
+    rt_bytes request; /* see request.h */
+} rt_pending_ask;
+
+typedef struct rt_asks {
+    RT_ARRAY(rt_pending_ask) pending; /* by number */
+    uint64_t last_number;
+    size_t bytes;
+} rt_asks;
+
+/* In the order of the `Stage` that `ready` declares. */
+typedef enum rt_stage {
+    RT_STAGE_LOBBY,
+    RT_STAGE_COUNTDOWN,
+    RT_STAGE_LOADING,
+    RT_STAGE_PLAYING
+} rt_stage;
+
+typedef enum rt_printing { RT_PRINT_NAME, RT_PRINT_JSON, RT_PRINT_TEXT } rt_printing;
+
 typedef struct rt_zone_link {
     rt_point from, to; /* zone numbers */
 } rt_zone_link;
@@ -87,6 +125,7 @@ typedef struct rt_room_hooks {
     uint64_t id; /* what the rules' watch calls the room */
     /* Each message from rt_send, whether or not anybody is there to receive it. */
     void (*post)(void *context, rt_to to, rt_bytes post);
+    void (*print)(void *context, rt_printing what, const char *text); /* see rt_document */
 } rt_room_hooks;
 
 struct rt_room {
@@ -111,6 +150,8 @@ struct rt_room {
     bool replaying;     /* rt_room_restore is running the journal */
     char *close_detail; /* not NULL once the room should be given RT_EVENT_CLOSE */
     char *rejection;    /* from rt_reject */
+    rt_charter charter;
+    rt_asks asks;
     rt_timers timers;
     RT_ARRAY(rt_zone_link) links;
     struct rt_view_scratch *view_scratch;
@@ -125,7 +166,7 @@ struct rt_room {
 typedef enum rt_event_kind {
     RT_EVENT_TICK,
     RT_EVENT_TIME,  /* without a tick: the room is now `number` ms old */
-    RT_EVENT_JOIN,  /* `seat` from rt_room_free_seat; `bytes` is the name; `number` the nonce */
+    RT_EVENT_JOIN,  /* `seat` from rt_room_seat_for; `bytes` is a joiner; `number` the nonce */
     RT_EVENT_LEAVE, /* `number` is the reason */
     RT_EVENT_AWAY,
     RT_EVENT_BACK,
@@ -133,9 +174,11 @@ typedef enum rt_event_kind {
     RT_EVENT_MESSAGE,  /* `bytes` is a post; `number` is 1 if it came reliably */
     RT_EVENT_REFUSED,  /* `number` is 2 * reason, plus 1 if it came reliably; `bytes` says why */
     RT_EVENT_CLOSE,    /* `number` is the reason */
-    RT_EVENT_CREATE,   /* every room's first */
+    RT_EVENT_CREATE,   /* every room's first; `bytes` is its rt_charter, or empty */
     RT_EVENT_CLAIM,    /* another client has taken over the seat; `number` is its turn */
     RT_EVENT_ROLLBACK, /* what followed this point is lost; `number` is the new epoch */
+    RT_EVENT_APPLY,    /* as JOIN, but only `admit` runs; it may leave a `rejection` */
+    RT_EVENT_ANSWER,   /* to the ask `number`; `bytes` is an answer of request.h */
     RT_EVENT_KINDS,
     /* Added to the kind of an event that crashed the rules: see rt_journal_bury. */
     RT_EVENT_DROPPED = 128,
@@ -161,6 +204,27 @@ bool rt_room_apply(rt_room *room, rt_event event);
 
 /* Where the next person would sit, perhaps in a bot's place; RT_NO_SEAT if nowhere. */
 rt_seat rt_room_free_seat(const rt_room *room, bool spectator);
+/* Likewise for one who is to be in this team, which may be RT_NO_TEAM. */
+rt_seat rt_room_seat_for(const rt_room *room, bool spectator, int32_t team);
+/* Whether a free seat would be given to a new player. */
+bool rt_room_takes_players(const rt_room *room);
+/* RT_STAGE_PLAYING without `ready`. */
+rt_stage rt_room_stage_of(const rt_room *room);
+/* The first of the messages that `ready` declares: Ready, Loaded and Choose. UINT32_MAX for none.
+ */
+uint32_t rt_ready_type(const rt_schema *schema);
+
+/* As bytes: the name; and if there is more, a zero, the team plus one as a byte, and the player. */
+typedef struct rt_joiner {
+    char name[RT_MAX_NAME_BYTES + 1], player[RT_MAX_PLAYER_BYTES + 1];
+    int32_t team;
+} rt_joiner;
+
+void rt_write_joiner(rt_writer *out, const rt_joiner *joiner);
+bool rt_read_joiner(rt_bytes bytes, rt_joiner *joiner);
+
+/* Runs `describe`. */
+void rt_room_describe(rt_room *room);
 
 bool rt_is_addressed(const rt_room *room, rt_to to, rt_seat seat);
 

@@ -54,9 +54,10 @@ void rt_rules_destroy(rt_rules *rules)
 
 void rt_name_callback(const rt_schema *schema, uint32_t callback, char name[RT_CALLBACK_NAME_BYTES])
 {
-    static const char *const of_room[] = {"",      "create", "join", "leave",  "away",
-                                          "back",  "watch",  "tick", "timer",  "think",
-                                          "close", "save",   "load", "release"};
+    static const char *const of_room[] = {
+        "",      "create", "join",    "leave", "away",   "back",  "watch",
+        "tick",  "timer",  "think",   "close", "save",   "load",  "release",
+        "admit", "answer", "prepare", "brief", "cancel", "start", "describe"};
     static const char *const of_entity[] = {"steer_", "move_", "sees_", "enter_", "exit_"};
     _Static_assert(sizeof of_room == sizeof(rt_room_rules) + sizeof(void *), "name each callback");
     uint32_t entity = (callback - RT_ENTITY_CALLBACKS) / 8;

@@ -46,6 +46,11 @@ const char *rt_seat_name(const rt_room *room, rt_seat seat)
     return rt_taken_seat(room, seat) ? room->seats[seat].name : "";
 }
 
+const char *rt_player(const rt_room *room, rt_seat seat)
+{
+    return rt_taken_seat(room, seat) && room->seats[seat].player ? room->seats[seat].player : "";
+}
+
 bool rt_is_bot(const rt_room *room, rt_seat seat)
 {
     return rt_taken_seat(room, seat) && room->seats[seat].occupant == RT_BOT;
@@ -116,10 +121,18 @@ static rt_seat spare_bot(const rt_room *room)
     return chosen;
 }
 
+bool rt_room_takes_players(const rt_room *room)
+{
+    rt_stage stage = rt_room_stage_of(room);
+    return !room->close_detail && !room->locked &&
+           (!room->schema->countdown_s || stage == RT_STAGE_LOBBY ||
+            (stage == RT_STAGE_PLAYING && room->schema->backfill));
+}
+
 rt_seat rt_room_free_seat(const rt_room *room, bool spectator)
 {
     const rt_schema *schema = room->schema;
-    if (room->close_detail || (room->locked && !spectator))
+    if (spectator ? room->close_detail != NULL : !rt_room_takes_players(room))
         return RT_NO_SEAT;
     if (spectator)
         return first_empty(room, schema->max_seats, rt_all_seats(schema));
@@ -128,11 +141,59 @@ rt_seat rt_room_free_seat(const rt_room *room, bool spectator)
     return room->players < schema->max_seats ? first_empty(room, 0, schema->max_seats) : RT_NO_SEAT;
 }
 
+rt_seat rt_room_seat_for(const rt_room *room, bool spectator, int32_t team)
+{
+    const rt_schema *schema = room->schema;
+    rt_seat free_seat = rt_room_free_seat(room, spectator);
+    if (spectator || team == RT_NO_TEAM || free_seat == RT_NO_SEAT)
+        return free_seat;
+    uint32_t members = 0;
+    rt_seat bot = RT_NO_SEAT;
+    RT_EACH_SEAT(seat, room) {
+        members += room->seats[seat].team == team;
+        bot = room->seats[seat].team == team && rt_is_bot(room, seat) ? seat : bot;
+    }
+    if ((uint32_t)team < schema->planned_teams && members >= schema->team_plans[team].size)
+        return bot;
+    return bot != RT_NO_SEAT && rt_is_bot(room, free_seat) ? bot : free_seat;
+}
+
+void rt_write_joiner(rt_writer *out, const rt_joiner *joiner)
+{
+    rt_write_bytes(out, joiner->name, strlen(joiner->name) + 1);
+    rt_write_bits(out, (uint8_t)(joiner->team + 1), 8);
+    rt_write_bytes(out, joiner->player, strlen(joiner->player));
+}
+
+static bool take_text(char *text, size_t capacity, const uint8_t *bytes, size_t size)
+{
+    bool fits = size < capacity && rt_text_valid_bytes((const char *)bytes, size) == size;
+    if (fits && size > 0)
+        memcpy(text, bytes, size);
+    return fits;
+}
+
+bool rt_read_joiner(rt_bytes bytes, rt_joiner *joiner)
+{
+    *joiner = (rt_joiner){.team = RT_NO_TEAM};
+    size_t size = bytes.size ? strnlen((const char *)bytes.data, bytes.size) : 0;
+    if (!take_text(joiner->name, sizeof joiner->name, bytes.data, size) || size + 1 == bytes.size)
+        return false;
+    if (size == bytes.size)
+        return true;
+    joiner->team = bytes.data[size + 1] - 1;
+    return take_text(joiner->player, sizeof joiner->player, bytes.data + size + 2,
+                     bytes.size - size - 2);
+}
+
+/* The one with most places free. */
 static int32_t smallest_team(const rt_room *room)
 {
     if (room->schema->teams == 0)
         return RT_NO_TEAM;
-    uint16_t sizes[RT_MAX_TEAMS + 1] = {0};
+    int32_t sizes[RT_MAX_TEAMS + 1] = {0};
+    for (uint32_t team = 0; team < room->schema->planned_teams; team++)
+        sizes[team + 1] = -(int32_t)room->schema->team_plans[team].size;
     RT_EACH_SEAT(seat, room)
         sizes[room->seats[seat].team + 1]++;
     int32_t smallest = 0;
@@ -141,30 +202,34 @@ static int32_t smallest_team(const rt_room *room)
     return smallest;
 }
 
-static void occupy(rt_room *room, rt_seat seat, rt_occupant occupant, const char *name)
+static void occupy(rt_room *room, rt_seat seat, rt_occupant occupant, const rt_joiner *joiner)
 {
     bool plays = is_player(room, seat);
     rt_seat_state *state = &room->seats[seat];
-    state->team = plays ? smallest_team(room) : RT_NO_TEAM;
+    bool has_team = (uint32_t)joiner->team < room->schema->teams;
+    state->team = !plays ? RT_NO_TEAM : has_team ? joiner->team : smallest_team(room);
     state->occupant = occupant;
     state->serial = ++room->last_serial;
-    RT_SET_TEXT(state->name, name);
+    RT_SET_TEXT(state->name, joiner->name);
+    state->player = *joiner->player ? rt_duplicate(joiner->player, strlen(joiner->player)) : NULL;
     room->players += plays;
     room->spectators += !plays;
     room->bots += occupant == RT_BOT;
+    rt_ready_seat(room, seat);
     if (plays)
         RT_CALL(room, join, room, seat);
     else
         RT_CALL(room, watch, room, seat);
+    rt_ready_brief(room, seat);
 }
 
-void rt_seat_person(rt_room *room, rt_seat seat, const char *name, uint64_t nonce)
+void rt_seat_person(rt_room *room, rt_seat seat, const rt_joiner *joiner, uint64_t nonce)
 {
     if (rt_is_bot(room, seat))
         rt_unseat(room, seat, RT_REASON_KICKED);
     room->seats[seat].nonce = nonce;
     room->seats[seat].turn = 1;
-    occupy(room, seat, RT_PERSON, name);
+    occupy(room, seat, RT_PERSON, joiner);
 }
 
 void rt_seat_clear(rt_room *room, rt_seat seat)
@@ -174,6 +239,7 @@ void rt_seat_clear(rt_room *room, rt_seat seat)
         free(state->visible[type].items);
     free(state->visible);
     free(state->kick_detail);
+    free(state->player);
     free(state->outbox.queue.data);
     free(state->unreliable.data);
     *state = (rt_seat_state){0};
@@ -200,6 +266,8 @@ static void release(rt_room *room, rt_seat seat, rt_reason reason, const char *d
 
 void rt_unseat(rt_room *room, rt_seat seat, rt_reason reason)
 {
+    if (is_player(room, seat) && !rt_is_bot(room, seat))
+        rt_ready_cancel(room);
     run_leave(room, seat, reason);
     for (rt_pool *pool = room->pools; pool < room->pools + room->schema->entities.count; pool++)
         RT_EACH_BIT(slot, pool->alive, pool->words)
@@ -240,7 +308,8 @@ void rt_settle_seats(rt_room *room)
     while (room->bots > 0 && room->players > room->bot_target)
         rt_unseat(room, spare_bot(room), RT_REASON_KICKED);
     while (room->players < room->bot_target && !room->close_detail)
-        occupy(room, first_empty(room, 0, room->schema->max_seats), RT_BOT, "");
+        occupy(room, first_empty(room, 0, room->schema->max_seats), RT_BOT,
+               &(rt_joiner){.team = RT_NO_TEAM});
     carry_out_kicks(room);
 }
 
@@ -249,7 +318,8 @@ void rt_think(rt_room *room)
     if (!room->rules->room.think || (room->bots == 0 && !room->bot_plays))
         return;
     RT_EACH_SEAT(seat, room)
-        if (rt_is_bot(room, seat) || (room->seats[seat].away && room->bot_plays)) {
+        if (rt_is_bot(room, seat) ||
+            (room->bot_plays && (room->seats[seat].away || rt_is_loading(room, seat)))) {
             RT_CALL(room, think, room, seat, rt_seat_input(room, seat));
             rt_mend_and_report(room, room->schema->input, rt_seat_input(room, seat));
         }

@@ -288,7 +288,14 @@ static void emit_rules(rt_generator *out)
                  "    void (*close)(rt_room *room);\n"
                  "    void (*save)(rt_room *room);\n"
                  "    void (*load)(rt_room *room, const void *bytes, size_t size);\n"
-                 "    void (*release)(rt_room *room);\n");
+                 "    void (*release)(rt_room *room);\n"
+                 "    void (*admit)(rt_room *room, const rt_applicant *applicant);\n"
+                 "    void (*answer)(rt_room *room, const rt_answer *answer);\n"
+                 "    void (*prepare)(rt_room *room);\n"
+                 "    void (*brief)(rt_room *room, rt_seat seat);\n"
+                 "    void (*cancel)(rt_room *room);\n"
+                 "    void (*start)(rt_room *room);\n"
+                 "    void (*describe)(rt_room *room);\n");
     for (uint32_t i = 0; i < schema->entities.count; i++) {
         const char *name = schema->entities.items[i].record->name;
         rt_emit(out,

@@ -13,9 +13,24 @@
 
 enum { DEFAULT_TICK_HZ = 30, DEFAULT_SEATS = 16, DEFAULT_REWIND_MS = 500 };
 
-enum setting { GAME, TICK, SEATS, SPECTATORS, TEAMS, BOTS, VIEW, REWIND, LASTING, SETTING_COUNT };
+enum setting {
+    GAME,
+    TICK,
+    SEATS,
+    SPECTATORS,
+    TEAMS,
+    BOTS,
+    VIEW,
+    REWIND,
+    LASTING,
+    MATCH,
+    READY,
+    LEADERBOARD,
+    SETTING_COUNT
+};
 static const char *const setting_words[SETTING_COUNT] = {
-    "game", "tick", "seats", "spectators", "teams", "bots", "view", "rewind", "lasting"};
+    "game", "tick",   "seats",   "spectators", "teams", "bots",
+    "view", "rewind", "lasting", "match",      "ready", "leaderboard"};
 static const char *const declaration_words[RT_DECLARE_COUNT] = {
     "enum", "struct", "entity", "message", "request", "state", "input", "options"};
 /* The first three are in the order of their kinds. */
@@ -122,6 +137,18 @@ static void parse_setting(rt_parser *parser, enum setting setting)
     case VIEW:
         parse_view(tokens, schema);
         break;
+    case MATCH:
+        rt_parse_match(parser);
+        break;
+    case READY:
+        rt_parse_ready(parser);
+        break;
+    case LEADERBOARD:
+        while (RT_IS_TERSE && rt_peek(tokens)->kind > RT_TOKEN_NEWLINE)
+            rt_take(tokens);
+        if (!RT_IS_TERSE)
+            rt_parse_leaderboard(parser);
+        break;
     case LASTING:
         schema->lasting_s = rt_take_count(tokens, 1, RT_MAX_LASTING_S, lasting_fix);
         rt_expect(tokens, "s", lasting_fix);
@@ -204,9 +231,10 @@ static void read_outline(rt_parser *parser, const rt_token *settings[SETTING_COU
         } else if (setting == SETTING_COUNT) {
             rt_tokens_fail(tokens, word,
                            "use game, tick, seats, spectators, teams, bots, view, rewind, lasting, "
-                           "enum, struct, entity, state, input, options, message or request",
+                           "match, ready, leaderboard, enum, struct, entity, state, input, "
+                           "options, message or request",
                            "no declaration starts with `%.*s`", RT_TOKEN_TEXT(word));
-        } else if (settings[setting]) {
+        } else if (settings[setting] && setting != LEADERBOARD) {
             rt_tokens_lint(tokens, word, "remove one", "`%s` is set twice", setting_words[setting]);
         } else {
             settings[setting] = word;
@@ -216,6 +244,10 @@ static void read_outline(rt_parser *parser, const rt_token *settings[SETTING_COU
     if (!settings[GAME])
         rt_tokens_fail(tokens, tokens->list.items, "start with for example `game dots`",
                        "the game has no name");
+    rt_apply_match(parser, settings[MATCH], settings[SEATS], settings[TEAMS]);
+    if (settings[READY] && parser->schema->tick_hz == 0)
+        rt_tokens_fail(tokens, settings[READY], "write for example `tick 30`",
+                       "a countdown needs a tick");
     if (parser->schema->bots > parser->schema->max_seats)
         rt_tokens_lint(tokens, settings[BOTS], "lower it, or raise `seats`",
                        "there are more bots than seats");
@@ -416,33 +448,57 @@ static void read_bodies(rt_parser *parser)
     }
 }
 
-rt_schema *rt_schema_parse(rt_bytes source, const char *file, rt_error *error)
+static void start_parser(rt_parser *parser, rt_bytes source, const char *file, rt_error *error)
 {
     rt_schema *schema = RT_NEW(rt_schema, 1);
     schema->tick_hz = DEFAULT_TICK_HZ;
     schema->min_seats = 1;
     schema->max_seats = DEFAULT_SEATS;
     schema->rewind_ms = DEFAULT_REWIND_MS;
-    rt_parser parser = {.tokens = rt_tokenise(source, file, error), .schema = schema};
+    *parser = (rt_parser){.tokens = rt_tokenise(source, file, error), .schema = schema};
     const rt_token *settings[SETTING_COUNT] = {0};
-    read_outline(&parser, settings);
+    read_outline(parser, settings);
+}
+
+static void end_parser(rt_parser *parser)
+{
+    free(parser->tokens.list.items);
+    free(parser->declarations.items);
+}
+
+rt_schema *rt_schema_parse(rt_bytes source, const char *file, rt_error *error)
+{
+    rt_parser parser;
+    start_parser(&parser, source, file, error);
+    char *text =
+        RT_IS_TERSE ? rt_duplicate(source.data, source.size) : rt_tokens_text(&parser.tokens);
+    char *extended = parser.schema->countdown_s && !parser.tokens.failed
+                         ? rt_add_ready_declarations(&parser, source)
+                         : NULL;
+    if (extended) {
+        rt_schema_destroy(parser.schema);
+        end_parser(&parser);
+        start_parser(
+            &parser,
+            (rt_bytes){(const uint8_t *)extended, source.size + strlen(extended + source.size)},
+            file, error);
+    }
     read_bodies(&parser);
 
+    rt_schema *schema = parser.schema;
+    schema->text = rt_arena_keep(&schema->arena, text);
+    schema->hash = rt_hash(0, rt_bytes_of_text(text));
+    bool rewinds = false;
+    for (uint32_t i = 0; i < schema->entities.count; i++)
+        rewinds |= schema->entities.items[i].rewind;
+    schema->rewind_ms *= rewinds;
     if (parser.tokens.failed) {
         if (RT_IS_TERSE)
             rt_fail(error, RT_ERROR_INVALID, "%s cannot be read; `roomtick check` says why", file);
         rt_schema_destroy(schema);
         schema = NULL;
-    } else {
-        schema->text = RT_IS_TERSE ? rt_keep_text(&parser, (const char *)source.data, source.size)
-                                   : rt_arena_keep(&schema->arena, rt_tokens_text(&parser.tokens));
-        schema->hash = rt_hash(0, rt_bytes_of_text(schema->text));
-        bool rewinds = false;
-        for (uint32_t i = 0; i < schema->entities.count; i++)
-            rewinds |= schema->entities.items[i].rewind;
-        schema->rewind_ms *= rewinds;
     }
-    free(parser.tokens.list.items);
-    free(parser.declarations.items);
+    end_parser(&parser);
+    free(extended);
     return schema;
 }

@@ -164,6 +164,9 @@ static void parse_modifier(rt_parser *parser, rt_declaration_kind kind, rt_field
                            "only an angle or a float with a step can be smooth");
     } else if (rt_token_is(word, "predicted")) {
         field->predicted = true;
+    } else if (rt_token_is(word, "listed")) {
+        field->listed = parser->schema->has_listed_fields = true;
+        allowed |= kind == RT_DECLARE_STATE;
     } else if (rt_token_is(word, "owner")) {
         audience = RT_AUDIENCE_OWNER;
     } else if (rt_token_is(word, "team")) {
@@ -173,7 +176,7 @@ static void parse_modifier(rt_parser *parser, rt_declaration_kind kind, rt_field
         allowed |= kind == RT_DECLARE_STATE || kind == RT_DECLARE_OPTIONS;
     } else {
         rt_tokens_fail(tokens, word,
-                       "use smooth, predicted, owner, team or server, or start a new line",
+                       "use smooth, predicted, listed, owner, team or server, or start a new line",
                        "`%.*s` does not belong after a type", RT_TOKEN_TEXT(word));
     }
     if (!allowed)
@@ -182,6 +185,8 @@ static void parse_modifier(rt_parser *parser, rt_declaration_kind kind, rt_field
     if (field->audience != RT_AUDIENCE_ALL && audience != field->audience)
         rt_tokens_lint(tokens, word, "keep one", "a field is for `owner`, `team` or `server`");
     field->audience = audience;
+    if (field->listed && audience != RT_AUDIENCE_ALL)
+        rt_tokens_lint(tokens, word, "keep one", "anyone can read a `listed` field");
     if (field->predicted && audience == RT_AUDIENCE_SERVER)
         rt_tokens_lint(tokens, word, "use `owner`", "a client cannot predict what it may not see");
     if ((field->smooth || field->predicted) && parser->schema->tick_hz == 0)

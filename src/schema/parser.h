@@ -39,6 +39,16 @@ const char *rt_keep_text(rt_parser *parser, const char *text, size_t size);
 /* Fails unless the declaration's line ends here. */
 void rt_end_line(rt_parser *parser);
 
+/* ---- parse_match.c ---- */
+
+void rt_parse_match(rt_parser *parser);
+/* Sets the seats and the teams from it, once all settings are read. */
+void rt_apply_match(rt_parser *parser, const rt_token *match, bool has_seats, bool has_teams);
+void rt_parse_ready(rt_parser *parser);
+/* The source, and after it what `ready` declares. Release with free(). */
+char *rt_add_ready_declarations(const rt_parser *parser, rt_bytes source);
+void rt_parse_leaderboard(rt_parser *parser);
+
 /* ---- parse_type.c ---- */
 
 /* `field` is the name of what the type is for. */

@@ -10,6 +10,7 @@ void rt_schema_destroy(rt_schema *schema)
     rt_arena_free(&schema->arena);
     free((void *)schema->named.items);
     free(schema->entities.items);
+    free(schema->leaderboards.items);
     free(schema->messages.items);
     free(schema);
 }

@@ -31,6 +31,7 @@ enum {
     RT_MAX_UNRELIABLE_BYTES = 1000,
     RT_MAX_SEATS = 4096, /* and as many spectators */
     RT_MAX_TEAMS = 256,
+    RT_MAX_PLANNED_TEAMS = 16, /* in a `match` */
     RT_MAX_TICK_HZ = 240,
     RT_MAX_REWIND_MS = 1000,
     RT_MAX_LASTING_S = 86400,
@@ -70,6 +71,7 @@ typedef struct rt_field {
     uint32_t offset;
     rt_audience audience;
     bool smooth, predicted;
+    bool listed;   /* anyone may read it in the list of rooms */
     bool built_in; /* `owner` and `team`: an entity's last two fields, which lie in its rt_entity */
 } rt_field;
 
@@ -127,6 +129,21 @@ typedef struct rt_message_type {
     double rate_per_s;
 } rt_message_type;
 
+typedef struct rt_team_plan {
+    uint32_t size;
+    const char *role; /* "" takes anyone */
+} rt_team_plan;
+
+typedef enum rt_board_policy { RT_BOARD_BEST, RT_BOARD_LATEST, RT_BOARD_SUM } rt_board_policy;
+typedef enum rt_board_span { RT_BOARD_ALL_TIME, RT_BOARD_DAILY, RT_BOARD_WEEKLY } rt_board_span;
+
+typedef struct rt_leaderboard_type {
+    const char *name;
+    rt_board_policy policy;
+    rt_board_span span;
+    bool lowest_first;
+} rt_leaderboard_type;
+
 typedef enum rt_view_kind { RT_VIEW_ALL, RT_VIEW_RADIUS, RT_VIEW_ZONES } rt_view_kind;
 
 typedef struct rt_schema {
@@ -138,6 +155,13 @@ typedef struct rt_schema {
     uint32_t min_seats, max_seats, spectators, teams, bots;
     uint32_t rewind_ms; /* 0 unless some entity has `rewind` */
     uint32_t lasting_s; /* between a world's saves to disk; 0 for rooms that end when empty */
+    rt_team_plan team_plans[RT_MAX_PLANNED_TEAMS];
+    uint32_t planned_teams; /* 0 unless `match` gives them */
+    uint32_t bots_after_s;  /* in the queue; 0 is never */
+    bool backfill;
+    uint32_t countdown_s, loading_s; /* 0 without `ready` */
+    bool has_listed_fields;
+    RT_ARRAY(rt_leaderboard_type) leaderboards;
     rt_view_kind view;
     float view_size[3]; /* the radius three times, or a zone's sides; 0 where there is no side */
 
@@ -166,6 +190,8 @@ int32_t rt_find_message_type(const rt_schema *schema, const char *name);
 
 /* With its article, as in "an int". */
 const char *rt_kind_name(rt_kind kind);
+
+const rt_leaderboard_type *rt_find_leaderboard(const rt_schema *schema, const char *name);
 
 /* The type and the slot that an id names. False if it names none. */
 bool rt_split_id(const rt_schema *schema, rt_id id, uint32_t *type, uint32_t *slot);

@@ -150,7 +150,7 @@ static void remove_score(board *ranks, place at)
     ranks->total--;
 }
 
-static int32_t period_of(rt_board desc, int64_t unix_ms)
+static int32_t period_of(rt_leaderboard desc, int64_t unix_ms)
 {
     if (desc.span == RT_BOARD_ALL_TIME)
         return 0;

@@ -2,7 +2,7 @@
 #ifndef RT_STORE_DATABASE_H
 #define RT_STORE_DATABASE_H
 
-#include "store/request.h"
+#include "room/request.h"
 
 typedef struct rt_database rt_database;
 

@@ -1,11 +1,11 @@
-/* Lasting data: records, counters, leaderboards, ratings and bans (see store/request.h).
+/* Lasting data: records, counters, leaderboards, ratings and bans (see room/request.h).
  *
  * Requests run in order on the store's own thread, and a write is answered only once it is on the
  * disk. Call these functions from one thread. A forked child must call none of them. */
 #ifndef RT_STORE_STORE_H
 #define RT_STORE_STORE_H
 
-#include "store/request.h"
+#include "room/request.h"
 
 typedef struct rt_store rt_store;
 

@@ -109,7 +109,7 @@ TEST(limits_are_exact)
 
 typedef struct board_model {
     rt_store *store;
-    rt_board board;
+    rt_leaderboard board;
     rt_cursor scores[PLAYERS];
     uint64_t arrivals, total;
 } board_model;
@@ -190,10 +190,10 @@ static void check_board(board_model *model, uint64_t *random)
 TEST(boards_follow_a_model_as_they_grow_drift_and_shrink)
 {
     rt_store *store = IN_MEMORY;
-    static const rt_board boards[] = {{RT_BOARD_SUM},
-                                      {RT_BOARD_BEST, true},
-                                      {RT_BOARD_BEST, false, RT_BOARD_DAILY},
-                                      {RT_BOARD_LATEST, true, RT_BOARD_WEEKLY}};
+    static const rt_leaderboard boards[] = {{RT_BOARD_SUM},
+                                            {RT_BOARD_BEST, true},
+                                            {RT_BOARD_BEST, false, RT_BOARD_DAILY},
+                                            {RT_BOARD_LATEST, true, RT_BOARD_WEEKLY}};
     static board_model model;
     for (uint64_t i = 0, random = 2; i < RT_LENGTH(boards); i++) {
         model = (board_model){store, boards[i]};

@@ -1,4 +1,4 @@
-#include "store/request.h"
+#include "room/request.h"
 
 #include "base/text.h"
 
@@ -195,7 +195,7 @@ static bool rows_valid(const rt_store_request *request)
 
 bool rt_store_request_valid(const rt_store_request *request)
 {
-    if ((unsigned)request->verb >= RT_STORE_VERB_COUNT)
+    if ((unsigned)request->verb >= RT_STORE_CALL)
         return false;
     unsigned has = WRITES | (request->game[0] ? GAME : 0) | (request->player[0] ? PLAYER : 0) |
                    (request->key[0] ? KEY : 0) | (request->count ? COUNT : 0) |

@@ -1,4 +1,4 @@
-/* What can be asked of the store, what it answers, and the bytes of both. Needs only src/base.
+/* What can be asked of the store, what it answers, and the bytes of both.
  *
  *   request  u8 verb, u8 flags (if_version, lowest_first, asymmetric), u8 policy, u8 span;
  *            varints room, epoch, number; texts game, player, key, text; varints version, amount,
@@ -11,13 +11,9 @@
 #ifndef RT_STORE_REQUEST_H
 #define RT_STORE_REQUEST_H
 
-#include "base/bits.h"
-#include "base/memory.h"
-
-#include <roomtick/common.h>
+#include "schema/schema.h"
 
 enum {
-    RT_MAX_PLAYER_BYTES = 128,
     RT_MAX_KEY_BYTES = 64,
     RT_MAX_RECORD_BYTES = 1 << 20,
     RT_MAX_PAGE_ROWS = 100,
@@ -43,6 +39,9 @@ typedef enum rt_store_verb {
     RT_STORE_BANS,    /* count; player and game of the last row seen, if any -> rows */
     RT_STORE_SETTLE,  /* drops the receipts of once.room below once.number, in every epoch */
     RT_STORE_END,     /* drops every receipt of once.room */
+    /* For the backend, not the store: text (a path), value, amount (1 to POST) -> amount (the HTTP
+     * status), value; or FAILED, with a sentence as its value */
+    RT_STORE_CALL,
     RT_STORE_VERB_COUNT
 } rt_store_verb;
 
@@ -67,18 +66,20 @@ typedef struct rt_once {
     uint64_t number; /* below 2^63 */
 } rt_once;
 
-typedef enum rt_board_policy { RT_BOARD_BEST, RT_BOARD_LATEST, RT_BOARD_SUM } rt_board_policy;
-typedef enum rt_board_span { RT_BOARD_ALL_TIME, RT_BOARD_DAILY, RT_BOARD_WEEKLY } rt_board_span;
-
 /* A game, a key, `lowest_first`, `span` and a period name one table of ranks. */
-typedef struct rt_board {
+typedef struct rt_leaderboard {
     rt_board_policy policy;
     bool lowest_first;
     rt_board_span span;
     /* 0 is the current one and -1 the one before. Above 0, as answers give it, it counts UTC days
      * or ISO weeks from 1 January 1970. */
     int32_t period;
-} rt_board;
+} rt_leaderboard;
+
+static inline rt_leaderboard rt_leaderboard_of(const rt_leaderboard_type *declared)
+{
+    return (rt_leaderboard){declared->policy, declared->lowest_first, declared->span, 0};
+}
 
 /* A row's `amount` and `arrival`. An arrival of 0 is no cursor. */
 typedef struct rt_cursor {
@@ -109,7 +110,7 @@ typedef struct rt_store_request {
     bool if_version;
     uint64_t version; /* 0 is "no record". A key never has the same version twice. */
     int64_t amount;   /* adding 0 reads a counter */
-    rt_board board;
+    rt_leaderboard board;
     uint64_t rank; /* the page's first; 0 is the top too */
     rt_cursor after;
     uint32_t count;    /* of rows, at most RT_MAX_PAGE_ROWS */
