@@ -26,10 +26,8 @@ const runForEachEntity = [
 ];
 
 /** Even -Oz trades some size for speed. */
-const smallest = [
-  "-Oz",
-  ...["-inline-threshold=0", "-disable-lsr", "-enable-pre=false"].map((all) => `-Wl,-mllvm,${all}`),
-];
+const forSize = ["-inline-threshold=-30", "-disable-lsr", "-enable-pre=false"];
+const smallest = ["-Oz", ...forSize.map((option) => `-Wl,-mllvm,${option}`)];
 
 /** @type {Record<string, (out: string) => void | Promise<void>>} */
 const parts = {
