@@ -3,7 +3,6 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/games.h"
-#include "net/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -44,14 +43,20 @@ static json_t *library_word(const char *word)
     return text;
 }
 
+static json_t *checked(json_t *word)
+{
+    if (!word)
+        exit(rt_complain(RT_EXIT_USAGE, "each word must be UTF-8"));
+    return word;
+}
+
 static json_t *make_request(char **words)
 {
     json_t *rest = json_array();
     for (char **word = words + 1; *word; word++)
-        if (json_array_append_new(rest, strcmp(words[0], "reload") == 0 ? library_word(*word)
-                                                                        : json_string(*word)) != 0)
-            exit(rt_complain(RT_EXIT_USAGE, "each word must be UTF-8"));
-    return json_pack("{ss so}", "verb", words[0], "words", rest);
+        json_array_append_new(rest, checked(strcmp(words[0], "reload") == 0 ? library_word(*word)
+                                                                            : json_string(*word)));
+    return json_pack("{so so}", "verb", checked(json_string(words[0])), "words", rest);
 }
 
 /* NULL, with errno, if there is no answer. */
@@ -65,7 +70,7 @@ static json_t *ask(const char *data_dir, const json_t *request)
     if (server < 0 || connect(server, (const struct sockaddr *)&address, sizeof address) != 0)
         return NULL;
     char *text = json_dumps(request, JSON_COMPACT);
-    rt_write_all(server, rt_bytes_of_text(text));
+    send(server, text, strlen(text), MSG_NOSIGNAL);
     free(text);
     shutdown(server, SHUT_WR);
     FILE *in = fdopen(server, "r");

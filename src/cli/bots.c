@@ -4,6 +4,7 @@
 #include "net/swarm.h"
 #include "server/autoplay.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,7 +13,16 @@ enum { JOINS_AT_ONCE = 32, STEP_US = 5000, LEAVE_WITHIN_US = 2000000 };
 typedef struct bot {
     rt_swarm_member member;
     rt_autoplay autoplay;
+    rt_mail_count mail;
 } bot;
+
+static volatile sig_atomic_t is_interrupted;
+
+static void interrupt(int signal)
+{
+    (void)signal;
+    is_interrupted = 1;
+}
 
 static uint64_t play(rt_swarm_member *member, uint64_t now_us)
 {
@@ -37,7 +47,7 @@ static rt_result join_all(rt_swarm *swarm, bot *bots, uint32_t *count, const rt_
         uint32_t connecting = count_with(bots, *count, RT_STATUS_CONNECTING);
         bool hopeless = *count > 0 && count_with(bots, *count, RT_STATUS_CLOSED) == *count &&
                         !rt_client_state(bots[0].member.client);
-        if (connecting == 0 && (*count == (uint32_t)load->clients || hopeless))
+        if (is_interrupted || (connecting == 0 && (*count == (uint32_t)load->clients || hopeless)))
             return RT_OK;
         for (; connecting < at_once && *count < (uint32_t)load->clients; connecting++) {
             char name[24];
@@ -45,6 +55,7 @@ static rt_result join_all(rt_swarm *swarm, bot *bots, uint32_t *count, const rt_
             desc.name = name;
             bot *next = &bots[*count];
             next->autoplay.random = rt_random_next(&random);
+            rt_count_mail(&desc, &next->mail);
             next->member.client = rt_connect(&desc, error);
             if (!next->member.client)
                 return RT_ERROR_INVALID;
@@ -57,8 +68,8 @@ static rt_result join_all(rt_swarm *swarm, bot *bots, uint32_t *count, const rt_
 
 static void run_until(rt_swarm *swarm, const bot *bots, uint32_t count, uint64_t end_us)
 {
-    for (uint64_t now_us;
-         (now_us = rt_now_us()) < end_us && count_with(bots, count, RT_STATUS_CLOSED) < count;)
+    for (uint64_t now_us; (now_us = rt_now_us()) < end_us && !is_interrupted &&
+                          count_with(bots, count, RT_STATUS_CLOSED) < count;)
         rt_swarm_run(swarm, RT_MIN(end_us, now_us + 20 * STEP_US));
 }
 
@@ -83,12 +94,17 @@ int rt_command_bots(char **words)
     rt_error error;
     if (rt_swarm_init(&swarm, play, &error) != RT_OK)
         return rt_complain(RT_EXIT_FAILURE, "%s", error.text);
+    /* The first signal ends the play early, with the summary. */
+    struct sigaction once = {.sa_handler = interrupt, .sa_flags = SA_RESETHAND | SA_RESTART};
+    sigaction(SIGINT, &once, NULL);
+    sigaction(SIGTERM, &once, NULL);
     bot *bots = RT_NEW(bot, (size_t)load.clients);
     uint32_t count = 0;
     rt_result result = join_all(&swarm, bots, &count, &load, desc, &error);
     if (result == RT_OK)
         run_until(&swarm, bots, count, rt_now_us() + (uint64_t)(load.seconds * 1e6));
 
+    is_interrupted = 0;
     rt_tally tally = {.failed = (uint32_t)load.clients - count};
     for (uint32_t i = 0; i < count; i++) {
         rt_tally_add(&tally, bots[i].member.client);

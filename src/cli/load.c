@@ -1,5 +1,6 @@
 #include "cli/load.h"
 
+#include "client/core.h"
 #include "schema/value.h"
 
 #include <jansson.h>
@@ -56,6 +57,65 @@ rt_client_desc rt_load_desc(const rt_load *load)
                      load->transport));
 }
 
+static void count_post(rt_client *client)
+{
+    rt_mail_count *count = rt_client_user(client);
+    int32_t step = (int32_t)(client->last_post - count->last);
+    /* A rollback numbers afresh, and a type that a reload has added is passed over in silence. */
+    bool follows = count->rollbacks == client->stats.rollbacks;
+    bool knows_all = client->theirs->messages.count == client->ours->messages.count;
+    count->received++;
+    count->repeated += follows && step <= 0;
+    count->skipped += follows && knows_all && step > 1 ? (uint32_t)step - 1 : 0;
+    count->rollbacks = client->stats.rollbacks;
+    if (!follows || step > 0)
+        count->last = client->last_post;
+}
+
+static void on_message(rt_client *client, uint32_t type, const void *message)
+{
+    (void)message;
+    /* A reload may have changed whether the type is reliable. */
+    int32_t theirs =
+        rt_find_message_type(client->theirs, client->ours->messages.items[type].record->name);
+    if (!client->theirs->messages.items[theirs].unreliable)
+        count_post(client);
+}
+
+static void on_reply(rt_client *client, uint32_t number, uint32_t type, const void *reply)
+{
+    (void)number, (void)type, (void)reply;
+    count_post(client);
+}
+
+static void on_refusal(rt_client *client, uint32_t number, rt_reason reason, const char *detail)
+{
+    (void)reason, (void)detail;
+    /* The client itself refuses the requests that a rollback lost. */
+    if (number == 0 || (int32_t)(number - client->last_lost) > 0)
+        count_post(client);
+}
+
+void rt_count_mail(rt_client_desc *desc, rt_mail_count *count)
+{
+    desc->user = count;
+    desc->on.message = on_message;
+    desc->on.reply = on_reply;
+    desc->on.refusal = on_refusal;
+}
+
+static void add_mail(rt_tally *tally, const rt_client *client, bool dropped)
+{
+    const rt_mail_count *count = rt_client_user(client);
+    /* The base goes down by one for each message that the room had confirmed and then forgot. */
+    int32_t forgotten = -(int32_t)client->number_base;
+    tally->messages_sent += client->outbox.confirmed + client->outbox.count - client->number_base;
+    tally->messages_received += count->received;
+    tally->messages_lost +=
+        count->skipped + (uint32_t)RT_MAX(forgotten, 0) + (dropped ? client->outbox.count : 0);
+    tally->messages_repeated += count->repeated;
+}
+
 void rt_tally_add(rt_tally *tally, const rt_client *client)
 {
     rt_client_stats stats = rt_client_get_stats(client);
@@ -69,12 +129,14 @@ void rt_tally_add(rt_tally *tally, const rt_client *client)
     tally->failed += !joined;
     tally->dropped += dropped;
     tally->resumed += stats.resumes;
+    tally->rollbacks += stats.rollbacks;
     tally->desyncs += stats.desyncs;
     tally->hashes_checked += stats.hashes_checked;
     tally->client_ticks += stats.updates;
     tally->bytes_down += stats.bytes_down;
     tally->bytes_up += stats.bytes_up;
     tally->longest_gap_ms = RT_MAX(tally->longest_gap_ms, stats.longest_gap_ms);
+    add_mail(tally, client, dropped);
     if ((!joined || dropped) && !tally->first_failure[0])
         snprintf(tally->first_failure, sizeof tally->first_failure, "%s%s%s",
                  reason ? rt_reason_name(reason) : "still connecting at the end",
@@ -91,8 +153,13 @@ int rt_tally_print(const rt_tally *tally, bool json)
         {"failed", tally->failed},
         {"dropped", tally->dropped},
         {"resumed", tally->resumed},
+        {"rollbacks", tally->rollbacks},
         {"desyncs", tally->desyncs},
         {"hashes_checked", tally->hashes_checked},
+        {"messages_sent", tally->messages_sent},
+        {"messages_received", tally->messages_received},
+        {"messages_lost", tally->messages_lost},
+        {"messages_repeated", tally->messages_repeated},
         {"client_ticks", tally->client_ticks},
         {"bytes_down", tally->bytes_down},
         {"bytes_up", tally->bytes_up},
@@ -104,14 +171,14 @@ int rt_tally_print(const rt_tally *tally, bool json)
     for (size_t i = 0; i < RT_LENGTH(rows) - (tally->is_simulated ? 0 : 2); i++) {
         json_object_set_new(object, rows[i].name, json_integer((json_int_t)rows[i].value));
         if (!json)
-            printf("%-16s%llu\n", rows[i].name, (unsigned long long)rows[i].value);
+            printf("%-19s%llu\n", rows[i].name, (unsigned long long)rows[i].value);
     }
     char hash[17];
     snprintf(hash, sizeof hash, "%016llx", (unsigned long long)tally->state_hash);
     if (tally->is_simulated)
         json_object_set_new(object, "state_hash", json_string(hash));
     if (tally->is_simulated && !json)
-        printf("%-16s%s\n", "state_hash", hash);
+        printf("%-19s%s\n", "state_hash", hash);
     if (json) {
         json_dumpf(object, stdout, JSON_COMPACT);
         putchar('\n');
@@ -125,5 +192,8 @@ int rt_tally_print(const rt_tally *tally, bool json)
         rt_complain(0, "%llu could not join and %llu were dropped; the first: %s",
                     (unsigned long long)tally->failed, (unsigned long long)tally->dropped,
                     tally->first_failure);
-    return tally->failed || tally->dropped || tally->desyncs ? RT_EXIT_FAILURE : 0;
+    return tally->failed || tally->dropped || tally->desyncs || tally->messages_lost ||
+                   tally->messages_repeated
+               ? RT_EXIT_FAILURE
+               : 0;
 }

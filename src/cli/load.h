@@ -19,16 +19,27 @@ void rt_load_flags(rt_load *load, rt_flag *flags);
 /* Exits with one line for a wrong --transport or --net. */
 rt_client_desc rt_load_desc(const rt_load *load);
 
+/* Follows the numbers of the reliable messages that one client is given. Zero is a new one. */
+typedef struct rt_mail_count {
+    uint64_t received, skipped, repeated;
+    uint32_t last, rollbacks;
+} rt_mail_count;
+
+/* `count` must outlive the client. */
+void rt_count_mail(rt_client_desc *desc, rt_mail_count *count);
+
 typedef struct rt_tally {
     uint64_t joined, failed, dropped, resumed, desyncs, hashes_checked;
     uint64_t client_ticks, bytes_down, bytes_up, longest_gap_ms;
+    uint64_t rollbacks, messages_sent, messages_received, messages_lost, messages_repeated;
     char first_failure[RT_MAX_DETAIL_BYTES + 32];
     bool is_simulated; /* only then are the rest known */
     uint64_t crashes, moves, state_hash;
 } rt_tally;
 
+/* For a client whose mail was counted. */
 void rt_tally_add(rt_tally *tally, const rt_client *client);
-/* Gives the exit status: a failure if any client could not join or lost the state. */
+/* Gives the exit status: a failure if any client could not join, or lost the state or a message. */
 int rt_tally_print(const rt_tally *tally, bool json);
 
 #endif

@@ -53,13 +53,14 @@ static rt_result load_game(rt_sim *sim, const rt_served_game *served, const sim_
 }
 
 static rt_result connect_clients(rt_sim *sim, const rt_load *load, rt_client_desc desc,
-                                 rt_error *error)
+                                 rt_mail_count *mail, rt_error *error)
 {
     for (uint32_t i = 0; i < (uint32_t)load->clients; i++) {
         char name[24];
         snprintf(name, sizeof name, "bot %u", i + 1);
         desc.name = name;
         desc.game = rt_lobby_game(sim->lobby, 0)->schema->game;
+        rt_count_mail(&desc, &mail[i]);
         rt_sim_client *client = rt_sim_connect(sim, &desc, error);
         if (!client)
             return RT_ERROR_INVALID;
@@ -155,16 +156,20 @@ int rt_command_sim(char **words)
     rt_sim *sim = rt_sim_create(&(rt_sim_desc){(uint64_t)given.load.seed, (uint32_t)given.workers,
                                                .checks_determinism = !given.unchecked});
     sim->log = print_log;
+    rt_mail_count *mail = RT_NEW(rt_mail_count, (size_t)given.load.clients);
     rt_found_games found = {0};
     rt_error error;
-    bool started = rt_find_games(&found, words[0], &error) == RT_OK &&
+    rt_forbid_exit(true);
+bool started = rt_find_games(&found, words[0], &error) == RT_OK &&
                    load_game(sim, found.list.items, &given, &error) == RT_OK &&
-                   connect_clients(sim, &given.load, desc, &error) == RT_OK;
+                   connect_clients(sim, &given.load, desc, mail, &error) == RT_OK;
     if (started)
         run_with_faults(sim, &given);
     int status =
         started ? report(sim, given.load.json) : rt_complain(RT_EXIT_FAILURE, "%s", error.text);
     rt_sim_destroy(sim);
+    rt_forbid_exit(false);
+free(mail);
     rt_found_games_free(&found);
     free((void *)given.settings.items);
     return status;

@@ -72,41 +72,43 @@ bool rt_channel_flush(rt_channel *channel)
 
 typedef struct envelope {
     struct msghdr header;
-    struct iovec vector;
+    struct iovec vectors[2];
     char byte;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(int))];
 } envelope;
 
-static void prepare(envelope *letter)
+static void prepare(envelope *letter, rt_bytes preamble)
 {
     memset(letter, 0, sizeof *letter);
-    letter->vector = (struct iovec){&letter->byte, 1};
-    letter->header = (struct msghdr){.msg_iov = &letter->vector,
-                                     .msg_iovlen = 1,
+    letter->vectors[0] = (struct iovec){&letter->byte, 1};
+    letter->vectors[1] = (struct iovec){(void *)preamble.data, preamble.size};
+    letter->header = (struct msghdr){.msg_iov = letter->vectors,
+                                     .msg_iovlen = 2,
                                      .msg_control = letter->control,
                                      .msg_controllen = sizeof letter->control};
 }
 
-bool rt_pass_socket(int chute, int socket)
+bool rt_pass_socket(int chute, int socket, rt_bytes preamble)
 {
     envelope letter;
-    prepare(&letter);
+    prepare(&letter, preamble);
     struct cmsghdr *rights = (struct cmsghdr *)letter.control;
     rights->cmsg_len = CMSG_LEN(sizeof socket);
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
     memcpy(CMSG_DATA(rights), &socket, sizeof socket);
-    return sendmsg(chute, &letter.header, MSG_DONTWAIT | MSG_NOSIGNAL) == 1;
+    return sendmsg(chute, &letter.header, MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
 }
 
-int rt_take_socket(int chute)
+int rt_take_socket(int chute, rt_preamble *preamble)
 {
     envelope letter;
-    prepare(&letter);
+    prepare(&letter, RT_BYTES_OF(preamble->bytes));
     ssize_t size = recvmsg(chute, &letter.header, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     /* A process that is out of files gets the byte without the socket. */
     const struct cmsghdr *rights = size > 0 ? CMSG_FIRSTHDR(&letter.header) : NULL;
     int socket = -1;
+    preamble->size = size > 0 ? (size_t)size - 1 : 0;
     if (rights && rights->cmsg_type == SCM_RIGHTS && rights->cmsg_len == CMSG_LEN(sizeof socket))
         memcpy(&socket, CMSG_DATA(rights), sizeof socket);
     return socket;

@@ -20,10 +20,16 @@ bool rt_channel_read(rt_channel *channel);
 /* Writes what it can, and has the poller wait for room for the rest. True if nothing is left. */
 bool rt_channel_flush(rt_channel *channel);
 
+/* What has been read from a socket already, and must go with it. */
+typedef struct rt_preamble {
+    size_t size;
+    uint8_t bytes[20480];
+} rt_preamble;
+
 /* These use a pair of sequenced-packet sockets. Passing gives false, with errno, if it cannot be
  * done now; the sender still has to close its own copy. Taking gives -1 for none. */
-bool rt_pass_socket(int chute, int socket);
-int rt_take_socket(int chute);
+bool rt_pass_socket(int chute, int socket, rt_bytes preamble);
+int rt_take_socket(int chute, rt_preamble *preamble);
 
 void rt_watch_file(int poller, int operation, int file, uint32_t events, uint64_t tag);
 

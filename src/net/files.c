@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -74,6 +75,16 @@ void rt_make_folders(const char *path)
     free(copy);
 }
 
+/* A rename lasts only once its folder does. Some file systems cannot say. */
+static void sync_folder_of(const char *path)
+{
+    char *copy = rt_duplicate(path, strlen(path));
+    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    free(copy);
+    if (folder >= 0)
+        close_with(folder, fsync(folder) == 0);
+}
+
 bool rt_replace_file(const char *path, rt_bytes bytes, bool durable)
 {
     char aside[PATH_MAX + 8];
@@ -87,6 +98,8 @@ bool rt_replace_file(const char *path, rt_bytes bytes, bool durable)
     int cause = errno;
     if (!good)
         unlink(aside);
+    else if (durable)
+        sync_folder_of(path);
     errno = cause;
     return close_with(file, good);
 }

@@ -46,12 +46,27 @@ static int on_writable(rt_streams *streams, const stream *state)
     return -1;
 }
 
+static void enrol(rt_streams *streams, struct lws *connection)
+{
+    int socket = lws_get_socket_fd(connection);
+    while (streams->by_socket.count <= (uint32_t)socket)
+        RT_APPEND(streams->by_socket) = (stream){0};
+    lws_set_opaque_user_data(connection,
+                             (char *)1 + socket); /* NOLINT(performance-no-int-to-ptr) */
+    streams->by_socket.items[socket] = (stream){.connection = connection};
+    streams->ownerless++;
+    epoll_ctl(streams->poller, EPOLL_CTL_ADD, socket,
+              &(struct epoll_event){.events = EPOLLIN, .data.u64 = (uint64_t)socket});
+}
+
 static int on_event(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
                     size_t size)
 {
     (void)user;
     intptr_t socket = (intptr_t)lws_get_opaque_user_data(connection) - 1;
     rt_streams *streams = lws_context_user(lws_get_context(connection));
+    if (reason == LWS_CALLBACK_SERVER_NEW_CLIENT_INSTANTIATED)
+        enrol(streams, connection);
     if (socket < 0 || streams->by_socket.items[socket].connection != connection)
         return 0;
     stream *state = &streams->by_socket.items[socket];
@@ -111,22 +126,6 @@ rt_streams *rt_streams_create(int poller, rt_stream_callbacks callbacks)
     return NULL;
 }
 
-void rt_streams_adopt(rt_streams *streams, int socket)
-{
-    setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_BYTES}, sizeof(int));
-    while (streams->by_socket.count <= (uint32_t)socket)
-        RT_APPEND(streams->by_socket) = (stream){0};
-    struct lws *connection = lws_adopt_socket(streams->context, socket);
-    if (!connection)
-        return; /* and the library has closed the socket */
-    lws_set_opaque_user_data(connection,
-                             (char *)1 + socket); /* NOLINT(performance-no-int-to-ptr) */
-    streams->by_socket.items[socket] = (stream){.connection = connection};
-    streams->ownerless++;
-    epoll_ctl(streams->poller, EPOLL_CTL_ADD, socket,
-              &(struct epoll_event){.events = EPOLLIN, .data.u64 = (uint64_t)socket});
-}
-
 /* Watches for room in the kernel's buffer only while something waits for it. True if it does. */
 static bool watch_writes(rt_streams *streams, int socket)
 {
@@ -147,6 +146,18 @@ static void offer_write(rt_streams *streams, int socket)
         lws_callback_on_writable(connection);
         rt_websocket_service(streams->context, socket, POLLOUT);
     }
+}
+
+void rt_streams_adopt(rt_streams *streams, int socket, rt_bytes request)
+{
+    setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_BYTES}, sizeof(int));
+    /* If this fails, the library closes the socket. */
+    if (!lws_adopt_socket_readbuf(streams->context, socket, (const char *)request.data, request.size))
+ return;
+/* It reads the request a piece at a time, and the poller will never tell of it. */
+const stream *state = &streams->by_socket.items[socket];
+for (int i = 0; request.size > 0 && i < MAX_READS_AT_ONCE && state->connection && !state->owner; i++)
+ rt_websocket_service(streams->context, socket, POLLIN);
 }
 
 bool rt_streams_service(rt_streams *streams, int socket, uint32_t events)

@@ -1,4 +1,4 @@
-/* A worker's WebSockets. They arrive as sockets whose request is still unread, and are watched by
+/* A worker's WebSockets. They arrive as sockets whose request is unanswered, and are watched by
  * the worker's own poller, with the socket as the event's data. */
 #ifndef RT_NET_STREAMS_H
 #define RT_NET_STREAMS_H
@@ -19,7 +19,8 @@ typedef struct rt_stream_callbacks {
 /* They last as long as the process. NULL if libwebsockets cannot start. */
 rt_streams *rt_streams_create(int poller, rt_stream_callbacks callbacks);
 
-void rt_streams_adopt(rt_streams *streams, int socket);
+/* `request` is what somebody else has read from the socket, if anything. */
+void rt_streams_adopt(rt_streams *streams, int socket, rt_bytes request);
 /* True if there may be more to read at once. */
 bool rt_streams_service(rt_streams *streams, int socket, uint32_t events);
 /* Takes at most 32 KiB. False asks for no more until `writable`. */

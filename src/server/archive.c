@@ -26,18 +26,33 @@ struct rt_archive {
     bool stopping, is_dropping;
 };
 
+/* As one word for a shell. Release with free(). */
+static char *quote(const char *text)
+{
+    char *quoted = RT_NEW(char, 4 * strlen(text) + sizeof "''");
+    char *end = stpcpy(quoted, "'");
+    for (; *text; text++)
+        end = stpcpy(end, *text == '\'' ? "'\\''" : (char[]){*text, '\0'});
+    *end = '\'';
+    return quoted;
+}
+
 static void keep_fault(const rt_archive *archive, const rt_image *image)
 {
     char path[PATH_MAX];
     rt_error error;
-    if (rt_recorder_keep_fault(archive->recorder, image, path, sizeof path, &error) == RT_OK)
-        rt_log_line(
-            "room %" PRIu64
-            ": to repeat the fault, run under gdb: roomtick replay '%s' --verify --data '%s'",
-            image->room, path, archive->data_dir);
-    else
+    if (rt_recorder_keep_fault(archive->recorder, image, path, sizeof path, &error) != RT_OK) {
         rt_log_line("room %" PRIu64 ": the fault's replay cannot be written: %s", image->room,
                     error.text);
+        return;
+    }
+    char *file = quote(path);
+    char *data_dir = quote(archive->data_dir);
+    rt_log_line("room %" PRIu64
+                ": to repeat the fault, run under gdb: roomtick replay %s --verify --data %s",
+                image->room, file, data_dir);
+    free(file);
+    free(data_dir);
 }
 
 static void keep_code(const rt_archive *archive, const rt_memo *memo)

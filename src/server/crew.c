@@ -29,6 +29,8 @@ static void on_orphaned(int signal)
 
 static _Noreturn void become_worker(const rt_node *node, const rt_worker_desc *desc, bool pauses)
 {
+    /* A terminal that closes ends the supervisor, and the workers must live to save their rooms. */
+    signal(SIGHUP, SIG_IGN);
     signal(SIGUSR2, on_orphaned);
     prctl(PR_SET_PDEATHSIG, SIGUSR2);
     prctl(PR_SET_NAME, "roomtick-worker");
@@ -148,7 +150,8 @@ static void pass_sockets(const rt_node *node, uint32_t route)
     if (worker->to_pass.count == 0)
         return;
     /* What a dying worker does not take waits for its successor. */
-    while (passed < worker->to_pass.count && rt_pass_socket(worker->chute, sockets[passed]))
+    while (passed < worker->to_pass.count &&
+           rt_pass_socket(worker->chute, sockets[passed], (rt_bytes){0}))
         close(sockets[passed++]);
     worker->to_pass.count -= passed;
     memmove(sockets, sockets + passed, worker->to_pass.count * sizeof *sockets);

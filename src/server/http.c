@@ -2,12 +2,14 @@
 
 #include "base/memory.h"
 
+#include <fcntl.h>
 #include <libwebsockets.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 16384 };
+enum { CHUNK_BYTES = 16384, MAX_HEADER_BYTES = 16384 };
 
 struct rt_http {
     const rt_node *node;
@@ -77,6 +79,59 @@ static int continue_answer(struct lws *connection, exchange *answer)
     return lws_http_transaction_completed(connection) ? -1 : 0;
 }
 
+/* The library has taken the request apart. False if it does not fit. */
+static bool restate_request(struct lws *connection, rt_preamble *request)
+{
+    FILE *out = fmemopen(request->bytes, sizeof request->bytes, "w");
+    if (!out)
+        return false;
+    fputs("GET /connect HTTP/1.1\r\n", out);
+    for (enum lws_token_indexes token = 0; token < WSI_TOKEN_COUNT; token++) {
+        char value[MAX_HEADER_BYTES];
+        const char *name = (const char *)lws_token_to_string(token);
+        if (name && *name != ':' && strchr(name, ':') &&
+            lws_hdr_copy(connection, value, sizeof value, token) > 0)
+            fprintf(out, "%s %s\r\n", name, value);
+    }
+    fputs("\r\n", out);
+    request->size = (size_t)ftell(out);
+    return fclose(out) == 0 && request->size < sizeof request->bytes;
+}
+
+/* A proxy may send a WebSocket's request over a connection that has carried others, where the
+ * doorman no longer looks. */
+static bool pass_to_worker(struct lws *connection)
+{
+    const rt_node *node = ((const rt_http *)lws_context_user(lws_get_context(connection)))->node;
+    char argument[sizeof "to=65535"];
+    const char *place = lws_get_urlarg_by_name(connection, "to=", argument, sizeof argument);
+    const rt_crew_member *worker =
+        &node->workers[rt_lobby_route(node->lobby, place ? (uint32_t)strtoul(place, NULL, 10) : 0)];
+    int socket = lws_get_socket_fd(connection);
+    rt_preamble request;
+    /* The library shuts down what it closes, so it must be left with something else. */
+    int stand_in = eventfd(0, EFD_CLOEXEC);
+    if (stand_in < 0)
+        return false;
+    bool passed = !worker->is_gone && restate_request(connection, &request) &&
+                  rt_pass_socket(worker->chute, socket, (rt_bytes){request.bytes, request.size});
+    if (passed)
+        dup3(stand_in, socket, O_CLOEXEC);
+    close(stand_in);
+    return passed;
+}
+
+static int on_upgrade(struct lws *connection)
+{
+    char path[sizeof "/connect"];
+    if (lws_hdr_copy(connection, path, sizeof path, WSI_TOKEN_GET_URI) <= 0 ||
+        strcmp(path, "/connect") != 0)
+        lws_return_http_status(connection, HTTP_STATUS_NOT_FOUND, "The WebSocket is at /connect.");
+    else if (!pass_to_worker(connection))
+        lws_return_http_status(connection, HTTP_STATUS_SERVICE_UNAVAILABLE, NULL);
+    return -1;
+}
+
 static int on_event(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
                     size_t size)
 {
@@ -92,8 +147,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
             forget(answer);
         return 0;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
-        lws_return_http_status(connection, HTTP_STATUS_NOT_FOUND, "The WebSocket is at /connect.");
-        return -1;
+        return on_upgrade(connection);
     default:
         return lws_callback_http_dummy(connection, reason, user, in, size);
     }
@@ -147,7 +201,7 @@ rt_http *rt_http_create(const rt_node *node, int watched)
                                              .gid = -1,
                                              .uid = -1,
                                              .pt_serv_buf_size = 65536,
-                                             .max_http_header_data = 16384,
+                                             .max_http_header_data = MAX_HEADER_BYTES,
                                              .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS};
     http->context = lws_create_context(&info);
     http->host = http->context ? lws_create_vhost(http->context, &info) : NULL;

@@ -40,8 +40,10 @@ static bool create(const char *path)
 rt_result rt_load_key(const char *data_dir, rt_key_pair *key, rt_error *error)
 {
     char path[PATH_MAX];
-    if (!*data_dir || snprintf(path, sizeof path, "%s/server.key", data_dir) >= (int)sizeof path)
-        return rt_fail(error, RT_ERROR_INVALID, "the data folder's name is empty or too long");
+    if (!*data_dir || strlen(data_dir) > RT_MAX_DATA_DIR_BYTES)
+        return rt_fail(error, RT_ERROR_INVALID, "the data folder's path must have 1 to %d bytes",
+                       RT_MAX_DATA_DIR_BYTES);
+    snprintf(path, sizeof path, "%s/server.key", data_dir);
     FILE *file = fopen(path, "re");
     if (!file && errno == ENOENT && create(path))
         file = fopen(path, "re");

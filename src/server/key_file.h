@@ -7,6 +7,9 @@
 
 #include "link/noise.h"
 
+/* This leaves room in a path for the name of any file in the folder. */
+enum { RT_MAX_DATA_DIR_BYTES = 3900 };
+
 #include <roomtick/common.h>
 
 /* Makes the folder and the key on first use. A damaged file is an error, and is left as it is. */

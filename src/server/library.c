@@ -3,10 +3,12 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "net/files.h"
+#include "server/log.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <link.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,6 +26,17 @@ static uint64_t hash_code(rt_bytes file, rt_bytes key)
     return RT_MAX(hash[0], 1);
 }
 
+/* Linkers put the table of sections last. Loading a file without its end may raise SIGBUS. */
+static bool is_cut_short(rt_bytes file)
+{
+    ElfW(Ehdr) head;
+    if (file.size < sizeof head || memcmp(file.data, ELFMAG, SELFMAG) != 0)
+        return false;
+    memcpy(&head, file.data, sizeof head);
+    return head.e_ehsize == sizeof head &&
+           head.e_shoff + (uint64_t)head.e_shnum * head.e_shentsize > file.size;
+}
+
 rt_result rt_library_read(rt_library *library, const rt_served_game *served, rt_error *error)
 {
     RT_ASSERT(served->game || served->library, "give each rt_served_game a `game` or a `library`");
@@ -32,6 +45,11 @@ rt_result rt_library_read(rt_library *library, const rt_served_game *served, rt_
     rt_bytes file;
     if (!rt_read_file(path, RT_MAX_LIBRARY_BYTES, &file))
         return rt_fail(error, RT_ERROR_INVALID, "cannot load %s: %s", path, strerror(errno));
+    if (is_cut_short(file)) {
+        free((void *)file.data);
+        return rt_fail(error, RT_ERROR_INVALID,
+                       "cannot load %s: it is cut short, or still being written", path);
+    }
     library->code = hash_code(file, rt_bytes_of_text(served->game ? served->game->schema : ""));
     if (served->game)
         free((void *)file.data);
@@ -78,4 +96,21 @@ const rt_game *rt_library_open_file(const char *path, rt_error *error)
     if (!game)
         rt_fail(error, RT_ERROR_INVALID, "cannot load %s: %s", path, cause.text);
     return game;
+}
+
+static bool exit_is_forbidden;
+
+static void check_exit(void)
+{
+    if (!exit_is_forbidden)
+        return;
+    rt_log_line("roomtick: the rules called exit");
+    abort();
+}
+
+void rt_forbid_exit(bool forbidden)
+{
+    exit_is_forbidden = forbidden;
+    if (forbidden)
+        atexit(check_exit);
 }

@@ -3,11 +3,12 @@
 #include "base/text.h"
 #include "net/files.h"
 
+#include <limits.h>
 #include <unistd.h>
 
 void rt_log_line(const char *format, ...)
 {
-    char line[4096];
+    char line[3 * PATH_MAX];
     va_list arguments;
     va_start(arguments, format);
     rt_format_line(line, sizeof line, format, arguments);

@@ -93,17 +93,19 @@ rt_result rt_read_saved_room(rt_bytes file, rt_image *image, uint64_t *saved_ms,
                : rt_fail(error, RT_ERROR_INVALID, "it is damaged");
 }
 
-static bool resume(const char *file, uint64_t room, rt_saving when, rt_lobby *lobby)
+static bool resume(const char *data_dir, const char *file, rt_saving when, rt_lobby *lobby)
 {
     rt_bytes bytes = {0};
-    rt_image image;
-    rt_error error;
+    rt_image image = {0};
+rt_error error;
     uint64_t saved_ms = 0;
     uint64_t now_ms = rt_unix_ms();
     rt_result result = rt_read_file(file, INT32_MAX, &bytes)
                            ? rt_read_saved_room(bytes, &image, &saved_ms, &error)
                            : rt_fail(&error, RT_ERROR_SYSTEM, "%s", strerror(errno));
-    if (result == RT_OK && image.room != room)
+    /* A copy under another name would start the room again at every start. */
+path own = path_of(data_dir, image.room, when);
+if (result == RT_OK && strcmp(file, own.text) != 0)
         result = rt_fail(&error, RT_ERROR_INVALID, "it holds room %" PRIu64, image.room);
     /* How long a world's clients have been without it is unknown: they played on after the save. */
     if (result == RT_OK)
@@ -116,23 +118,27 @@ static bool resume(const char *file, uint64_t room, rt_saving when, rt_lobby *lo
     return result == RT_OK;
 }
 
+static bool has_ending(const char *name, rt_saving when)
+{
+    const char *dot = strrchr(name, '.');
+    return dot && strcmp(dot, endings[when]) == 0;
+}
+
 void rt_resume_saved_rooms(const char *data_dir, rt_lobby *lobby)
 {
-    path name;
-    snprintf(name.text, sizeof name.text, "%s/rooms", data_dir);
-    DIR *folder = opendir(name.text);
+    char file[PATH_MAX + NAME_MAX];
+    snprintf(file, sizeof file, "%s/rooms", data_dir);
+    DIR *folder = opendir(file);
     uint32_t count = 0;
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
-        char *ending;
-        uint64_t room = strtoull(entry->d_name, &ending, 10);
-        rt_saving when =
-            strcmp(ending, endings[RT_SAVED_IN_PLAY]) == 0 ? RT_SAVED_IN_PLAY : RT_SAVED_AT_STOP;
-        name = path_of(data_dir, room, RT_SAVED_AT_STOP);
-        if (strcmp(ending, endings[when]) != 0 ||
-            (when == RT_SAVED_IN_PLAY && access(name.text, F_OK) == 0))
+        uint64_t room = strtoull(entry->d_name, NULL, 10);
+        rt_saving when = has_ending(entry->d_name, RT_SAVED_IN_PLAY) ? RT_SAVED_IN_PLAY : RT_SAVED_AT_STOP;
+        path stopped = path_of(data_dir, room, RT_SAVED_AT_STOP);
+        if (!has_ending(entry->d_name, when) ||
+            (when == RT_SAVED_IN_PLAY && access(stopped.text, F_OK) == 0))
             continue;
-        name = path_of(data_dir, room, when);
-        count += resume(name.text, room, when, lobby);
+        snprintf(file, sizeof file, "%s/rooms/%s", data_dir, entry->d_name);
+        count += resume(data_dir, file, when, lobby);
     }
     if (folder)
         closedir(folder);

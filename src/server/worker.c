@@ -150,8 +150,9 @@ static void read_channel(worker *self)
 static void take_sockets(worker *self)
 {
     int socket;
-    for (int i = 0; i < BATCH && (socket = rt_take_socket(self->desc->chute)) >= 0; i++)
-        rt_streams_adopt(self->streams, socket);
+    rt_preamble request;
+    for (int i = 0; i < BATCH && (socket = rt_take_socket(self->desc->chute, &request)) >= 0; i++)
+        rt_streams_adopt(self->streams, socket, (rt_bytes){request.bytes, request.size});
 }
 
 static void flush_memos(worker *self)

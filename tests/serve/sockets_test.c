@@ -8,6 +8,7 @@
 #include <stddef.h>
 
 #include <cmocka.h>
+#include <ftw.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -66,6 +67,7 @@ static int start_server(void **state)
                                .game_count = 1,
                                .host = "127.0.0.1",
                                .any_port = true,
+                               .hang_ms = 60000,
                                .data_dir = server.data_dir,
                                .ready = tell_url,
                                .user = &ends[1]};
@@ -77,16 +79,20 @@ static int start_server(void **state)
     return size > 0 ? 0 : -1;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    return remove(path);
+}
+
 static int stop_server(void **state)
 {
     (void)state;
     int status = -1;
     if (!server.was_stopped)
-        kill(server.pid, SIGTERM);
+        kill(server.pid, SIGINT);
     waitpid(server.pid, &status, 0);
-    char key[64];
-    (void)snprintf(key, sizeof key, "%s/server.key", server.data_dir);
-    return status || unlink(key) || rmdir(server.data_dir) ? -1 : 0;
+    return status || nftw(server.data_dir, remove_entry, 8, FTW_DEPTH | FTW_PHYS) ? -1 : 0;
 }
 
 static Up sent;
@@ -167,12 +173,12 @@ static void a_name_with_a_dead_address_still_connects(void **state)
     }
 }
 
-static void stopping_the_server_tells_its_clients_why(void **state)
+static void interrupting_the_server_tells_its_clients_why(void **state)
 {
     (void)state;
     rt_client *clients[] = {join(server.url, RT_TRANSPORT_UDP),
                             join(server.url, RT_TRANSPORT_WEBSOCKET)};
-    server.was_stopped = kill(server.pid, SIGTERM) == 0;
+    server.was_stopped = kill(server.pid, SIGINT) == 0;
     for (int i = 0; i < 2; i++) {
         WAIT_UNTIL(clients[i], rt_client_status(clients[i]) == RT_STATUS_CLOSED);
         assert_int_equal(rt_client_reason(clients[i], NULL), RT_REASON_SHUTDOWN);
@@ -206,7 +212,7 @@ int main(void)
         WITH_SERVER(mebibytes_cross_whole_on_both_transports),
         WITH_SERVER(a_client_that_stops_reading_is_dropped_and_another_plays_on),
         WITH_SERVER(a_name_with_a_dead_address_still_connects),
-        WITH_SERVER(stopping_the_server_tells_its_clients_why),
+        WITH_SERVER(interrupting_the_server_tells_its_clients_why),
         cmocka_unit_test(wrong_urls_are_refused_before_anything_is_sent),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -8,16 +8,16 @@ import { fileURLToPath } from "node:url";
 export const root = fileURLToPath(new URL("../..", import.meta.url));
 export const binary = resolve(process.env.ROOMTICK ?? join(root, "build/roomtick"));
 
-/** Runs `roomtick serve ...args`. `stop` gives the exit code, or the signal that ended it. */
-export async function startServer(args = []) {
+/** Runs `roomtick serve ...args`, through a `launcher` command if one is given. `stop` and `ended`
+ * give the exit code, or the signal that ended it, once the workers have gone too. */
+export async function startServer(args = [], launcher = []) {
   const data = mkdtempSync(join(tmpdir(), "roomtick-data-"));
   const defaults = [
     ["--port", "0"],
     ["--data", data],
   ].filter(([flag]) => !args.includes(flag));
-  const child = spawn(binary, ["serve", ...defaults.flat(), ...args], {
-    stdio: ["ignore", "pipe", "pipe"],
-  });
+  const [program, ...words] = [...launcher, binary, "serve", ...defaults.flat(), ...args];
+  const child = spawn(program, words.map(String), { stdio: ["ignore", "pipe", "pipe"] });
   const abandon = () => {
     child.kill("SIGKILL");
     rmSync(data, { recursive: true, force: true });
@@ -49,6 +49,8 @@ export async function startServer(args = []) {
     origin,
     port: Number(port),
     pid: child.pid,
+    data: words[words.indexOf("--data") + 1],
+    ended,
     log: () => log,
     stop(signal = "SIGTERM") {
       child.kill(signal);
