@@ -105,16 +105,28 @@ TEST(noise_from_strangers_gets_no_larger_answer_and_leaves_no_state)
     assert_int_equal(rt_host_deadline(world.sim->host), RT_NEVER);
 }
 
+/* The cookie may be a dead worker's, so the client is told to knock again. */
+static void expect_to_be_sent_back(const rt_address *from, const datagram *hello)
+{
+    rt_refuse_packet refusal = {.kind = RT_PACKET_REFUSE, .reason = RT_REASON_TIMEOUT};
+    memcpy(refusal.cookie, hello->bytes + offsetof(rt_hello_packet, cookie), sizeof refusal.cookie);
+    assert_int_equal(ask(from, bytes_of(hello)), sizeof refusal);
+    assert_memory_equal(seen.answer.bytes, &refusal, sizeof refusal);
+}
+
 TEST(a_cookie_holds_only_for_its_address_and_for_a_while)
 {
     start_watching(TICKED);
     datagram hello = hello_from(&stranger);
     datagram late = hello_from(&stranger);
-    assert_int_equal(ask(&(rt_address){{201}}, bytes_of(&hello)), 0);
+    expect_to_be_sent_back(&(rt_address){{201}}, &hello);
     for (size_t at = 2; at < hello.size; at++) {
         datagram spoilt = hello;
         spoilt.bytes[at] ^= 1;
-        assert_int_equal(ask(&stranger, bytes_of(&spoilt)), 0);
+        if (at < offsetof(rt_hello_packet, noise))
+            expect_to_be_sent_back(&stranger, &spoilt);
+        else
+            assert_int_equal(ask(&stranger, bytes_of(&spoilt)), 0);
     }
     assert_int_equal(world.sim->stats->connections + world.sim->host->udp_peers.count, 0);
 
@@ -129,7 +141,7 @@ TEST(a_cookie_holds_only_for_its_address_and_for_a_while)
     seen.stray_bytes = 0;
     run_ms(15000);
     assert_int_equal(seen.stray_bytes + world.sim->stats->connections, 0);
-    assert_int_equal(ask(&stranger, bytes_of(&late)), 0);
+    expect_to_be_sent_back(&stranger, &late);
 }
 
 static void expect_replay_to_be_dropped(void)

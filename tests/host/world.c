@@ -3,6 +3,8 @@
 
 #include "base/random.h"
 
+#include <stdio.h>
+
 simulated_world world;
 const rt_conditions awful_network = {
     .rtt_ms = 100, .jitter_ms = 60, .loss_percent = 25, .duplicate_percent = 10};
@@ -38,6 +40,7 @@ static void create(rt_room *room)
 static void join(rt_room *room, rt_seat seat)
 {
     world.joins++;
+    State_of(room)->joins++;
     Pawn_spawn(room, seat);
 }
 
@@ -45,6 +48,7 @@ static void leave(rt_room *room, rt_seat seat, rt_reason reason)
 {
     assert_non_null(Pawn_of(room, seat));
     world.leaves++;
+    State_of(room)->leaves++;
     world.leave_reason = reason;
 }
 
@@ -67,6 +71,7 @@ static void count_down(rt_room *room, Pawn *pawn)
 
 static void tick(rt_room *room)
 {
+    State_of(room)->ticks++;
     if (Options_of(room)->chatter)
         RT_EACH(Pawn, pawn, room)
             count_down(room, pawn);
@@ -145,7 +150,7 @@ static void on_order(rt_room *room, rt_seat from, const Order *wanted)
 
 static void on_divide(rt_room *room, rt_seat from, const Divide *asked, DivideReply *reply)
 {
-    (void)from;
+    Pawn_of(room, from)->asked++;
     if (asked->b == 0)
         rt_reject(room, "not by zero");
     else
@@ -168,13 +173,14 @@ static void replace(const char *part, const char *with)
         at[i] = with[i];
 }
 
-void start_world(uint64_t seed, pace pace)
+void start_node(uint64_t seed, pace pace, uint32_t workers, const char *more_schema)
 {
     static Rules tickless_rules;
     end_world(NULL);
-    world.sim = rt_sim_create(&(rt_sim_desc){.seed = seed});
+    world.sim = rt_sim_create(&(rt_sim_desc){.seed = seed, .workers = workers});
     world.game = probe_game;
-    world.game.schema = memcpy(world.schema, PROBE_SCHEMA, sizeof world.schema);
+    world.game.schema = world.schema;
+    snprintf(world.schema, sizeof world.schema, "%s%s", PROBE_SCHEMA, more_schema);
     if (pace == TICKLESS) {
         replace("tick 60\nseats 1..4", "tick none\nseats 4");
         replace("smooth predicted", "");
@@ -186,6 +192,21 @@ void start_world(uint64_t seed, pace pace)
     }
     rt_error error;
     require(rt_sim_add_game(world.sim, &world.game, &error) == RT_OK, "%s", error.text);
+}
+
+void start_world(uint64_t seed, pace pace)
+{
+    start_node(seed, pace, 1, "");
+}
+
+void add_code(const char *more_schema, const Rules *rules)
+{
+    require(world.code_count < MAX_CODES, "too many editions");
+    later_code *code = &world.codes[world.code_count++];
+    snprintf(code->schema, sizeof code->schema, "%s%s", world.schema, more_schema);
+    code->game = (rt_game){RT_GAME_ABI, code->schema, rules ? rules : world.game.rules};
+    rt_error error;
+    require(rt_sim_add_game(world.sim, &code->game, &error) == RT_OK, "%s", error.text);
 }
 
 int end_world(void **state)
@@ -330,6 +351,11 @@ Pawn *pawn_of(const player *who)
     Pawn *pawn = Pawn_of(room_of(who), rt_client_seat(who->client));
     require(pawn, "the player's seat is gone");
     return pawn;
+}
+
+uint32_t route_of(const player *who)
+{
+    return ((const rt_hosted_room *)room_of(who)->hooks.context)->host->desc.route;
 }
 
 rt_peer *peer_of(const player *who)

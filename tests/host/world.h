@@ -8,7 +8,7 @@
 #include "server/hosting.h"
 #include "server/sim.h"
 
-enum { MAX_PLAYERS = 64, MIB = 1 << 20 };
+enum { MAX_PLAYERS = 64, MAX_CODES = 4, MORE_SCHEMA_BYTES = 64, MIB = 1 << 20 };
 typedef enum pace { TICKED, TICKLESS } pace;
 
 typedef struct player {
@@ -23,13 +23,21 @@ typedef struct player {
     uint64_t trace; /* of every callback and its time */
 } player;
 
+typedef struct later_code {
+    rt_game game;
+    char schema[sizeof PROBE_SCHEMA + MORE_SCHEMA_BYTES + MORE_SCHEMA_BYTES];
+} later_code;
+
 typedef struct simulated_world {
     rt_sim *sim;
     rt_game game;
-    char schema[sizeof PROBE_SCHEMA];
+    char schema[sizeof PROBE_SCHEMA + MORE_SCHEMA_BYTES];
+    later_code codes[MAX_CODES];
+    uint32_t code_count;
     player players[MAX_PLAYERS];
 
-    /* What the rules have seen. An Up out of turn or a spoilt Upload fails the test. */
+    /* What the rules have seen, counting again what a recovery runs again. An Up out of turn or a
+     * spoilt Upload fails the test. */
     uint32_t joins, leaves, aways, backs, uploads, blips, says, secret;
     rt_reason leave_reason;
 } simulated_world;
@@ -39,6 +47,9 @@ extern const rt_conditions awful_network;
 
 /* Ends the last world, if there is one. */
 void start_world(uint64_t seed, pace pace);
+void start_node(uint64_t seed, pace pace, uint32_t workers, const char *more_schema);
+/* Becomes the code of new rooms. NULL keeps the rules. */
+void add_code(const char *more_schema, const Rules *rules);
 int end_world(void **state);
 #define WORLD_TEST(name) cmocka_unit_test_teardown(name, end_world)
 
@@ -72,6 +83,7 @@ void expect_all_delivered(const player *who);
 
 rt_room *room_of(const player *who);
 Pawn *pawn_of(const player *who);
+uint32_t route_of(const player *who);
 rt_peer *peer_of(const player *who);
 rt_client_stats stats_of(const player *who);
 
