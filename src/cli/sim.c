@@ -160,7 +160,7 @@ int rt_command_sim(char **words)
     rt_found_games found = {0};
     rt_error error;
     rt_forbid_exit(true);
-bool started = rt_find_games(&found, words[0], &error) == RT_OK &&
+    bool started = rt_find_games(&found, words[0], &error) == RT_OK &&
                    load_game(sim, found.list.items, &given, &error) == RT_OK &&
                    connect_clients(sim, &given.load, desc, mail, &error) == RT_OK;
     if (started)
@@ -169,7 +169,7 @@ bool started = rt_find_games(&found, words[0], &error) == RT_OK &&
         started ? report(sim, given.load.json) : rt_complain(RT_EXIT_FAILURE, "%s", error.text);
     rt_sim_destroy(sim);
     rt_forbid_exit(false);
-free(mail);
+    free(mail);
     rt_found_games_free(&found);
     free((void *)given.settings.items);
     return status;

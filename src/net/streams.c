@@ -152,12 +152,14 @@ void rt_streams_adopt(rt_streams *streams, int socket, rt_bytes request)
 {
     setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_BYTES}, sizeof(int));
     /* If this fails, the library closes the socket. */
-    if (!lws_adopt_socket_readbuf(streams->context, socket, (const char *)request.data, request.size))
- return;
-/* It reads the request a piece at a time, and the poller will never tell of it. */
-const stream *state = &streams->by_socket.items[socket];
-for (int i = 0; request.size > 0 && i < MAX_READS_AT_ONCE && state->connection && !state->owner; i++)
- rt_websocket_service(streams->context, socket, POLLIN);
+    if (!lws_adopt_socket_readbuf(streams->context, socket, (const char *)request.data,
+                                  request.size))
+        return;
+    /* It reads the request a piece at a time, and the poller will never tell of it. */
+    const stream *state = &streams->by_socket.items[socket];
+    for (int i = 0; request.size > 0 && i < MAX_READS_AT_ONCE && state->connection && !state->owner;
+         i++)
+        rt_websocket_service(streams->context, socket, POLLIN);
 }
 
 bool rt_streams_service(rt_streams *streams, int socket, uint32_t events)

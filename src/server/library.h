@@ -21,8 +21,8 @@ rt_result rt_library_read(rt_library *library, const rt_served_game *served, rt_
 const rt_game *rt_library_open(const rt_library *library, rt_error *error);
 const rt_game *rt_library_open_file(const char *path, rt_error *error);
 
-/* While this is on, `exit` logs a line and aborts. Rules that call it would otherwise end a check of
- * them with the status of success. */
+/* While this is on, `exit` logs a line and aborts. Rules that call it would otherwise end a check
+ * of them with the status of success. */
 void rt_forbid_exit(bool forbidden);
 
 #endif

@@ -97,15 +97,15 @@ static bool resume(const char *data_dir, const char *file, rt_saving when, rt_lo
 {
     rt_bytes bytes = {0};
     rt_image image = {0};
-rt_error error;
+    rt_error error;
     uint64_t saved_ms = 0;
     uint64_t now_ms = rt_unix_ms();
     rt_result result = rt_read_file(file, INT32_MAX, &bytes)
                            ? rt_read_saved_room(bytes, &image, &saved_ms, &error)
                            : rt_fail(&error, RT_ERROR_SYSTEM, "%s", strerror(errno));
     /* A copy under another name would start the room again at every start. */
-path own = path_of(data_dir, image.room, when);
-if (result == RT_OK && strcmp(file, own.text) != 0)
+    path own = path_of(data_dir, image.room, when);
+    if (result == RT_OK && strcmp(file, own.text) != 0)
         result = rt_fail(&error, RT_ERROR_INVALID, "it holds room %" PRIu64, image.room);
     /* How long a world's clients have been without it is unknown: they played on after the save. */
     if (result == RT_OK)
@@ -132,7 +132,8 @@ void rt_resume_saved_rooms(const char *data_dir, rt_lobby *lobby)
     uint32_t count = 0;
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
         uint64_t room = strtoull(entry->d_name, NULL, 10);
-        rt_saving when = has_ending(entry->d_name, RT_SAVED_IN_PLAY) ? RT_SAVED_IN_PLAY : RT_SAVED_AT_STOP;
+        rt_saving when =
+            has_ending(entry->d_name, RT_SAVED_IN_PLAY) ? RT_SAVED_IN_PLAY : RT_SAVED_AT_STOP;
         path stopped = path_of(data_dir, room, RT_SAVED_AT_STOP);
         if (!has_ending(entry->d_name, when) ||
             (when == RT_SAVED_IN_PLAY && access(stopped.text, F_OK) == 0))
