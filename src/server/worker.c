@@ -13,6 +13,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -72,8 +73,15 @@ static void tell(void *context, const rt_memo *memo)
 /* A worker that cannot journal must not go on. Its successor gets a new vault. */
 static void keep(void *context, rt_bytes bytes)
 {
-    RT_ASSERT(rt_write_all(((worker *)context)->desc->vault, bytes),
-              "the worker's vault takes no more");
+    const worker *self = context;
+    if (rt_write_all(self->desc->vault, bytes))
+        return;
+    /* A vault's end only moves forward, so it meets any limit on files' size in time. That is no
+     * room's fault, and a kill blames none. */
+    RT_ASSERT(errno == EFBIG && self->trimmed_bytes > 0, "the worker's vault takes no more");
+    rt_log_line("worker %u makes way, as its vault has reached `ulimit -f`",
+                self->desc->host.route);
+    raise(SIGKILL);
 }
 
 static void log_line(void *context, const char *line)

@@ -95,3 +95,11 @@ test("in a room without a tick, a UDP client is told of a crash without asking",
   await until(() => !isMuted);
   assert.equal((await counters.exchange())[0].resumes, 1);
 });
+
+test("a limit on files' size costs workers, and no room", async (t) => {
+  const server = await serve(t, [library("relay"), "--workers", 1], ["prlimit", "--fsize=250000"]);
+  const counters = await startCounters(t, server.url, 160);
+  await server.logged(/(ulimit -f[^]*){2}/);
+  await counters.exchange();
+  assert.doesNotMatch(server.log(), /crashed|closed/);
+});

@@ -73,12 +73,17 @@ test("a lasting world outlasts its players and SIGINT", async (t) => {
 test("when the whole node is killed, a world goes back to its last save, and its clients are told", async (t) => {
   const server = await serve(t, [library("relay_world"), "--data", scratch(t)]);
   const room = await enterRelay(t, server);
-  const finishBots = startBots(t, server.url, "relay", 1, "udp");
-  await seated(server, 2);
+  const finishBots = startBots(t, server.url, "relay", 8, "udp");
+  await seated(server, 9);
   const file = join(server.data, `rooms/${room.id}.world`);
-  const saved = await until(() => existsSync(file) && readFileSync(file).includes("bot 1") && readFileSync(file));
-  for (let i = 0; i < 5; i++) await room.exchange();
+  const saved = await until(() => {
+    const bytes = existsSync(file) && readFileSync(file);
+    return bytes && bytes.toString("latin1").match(/bot \d/g)?.length === 8 && bytes;
+  });
+  for (let i = 0; i < 40; i++) room.post();
+  await room.exchange();
   const { total } = room.state;
+  await until(() => room.state.total >= total + 2);
   const workers = await server.admin("workers");
   for (const signal of ["SIGSTOP", "SIGKILL"]) for (const { pid } of [...workers, server]) process.kill(pid, signal);
   await server.ended;
@@ -88,9 +93,10 @@ test("when the whole node is killed, a world goes back to its last save, and its
   const next = await again(t, server, library("relay_world"));
   await new Promise((told) => room.onRollback(told));
   assert.ok(room.state.total >= 1 && room.state.total < total);
-  await until(async () => (await next.admin("workers")).some(({ connections }) => connections === 2));
+  await until(async () => (await next.admin("workers")).some(({ connections }) => connections === 9));
   const summary = await finishBots();
-  assert.deepEqual([summary.rollbacks, summary.dropped, summary.messages_repeated], [1, 0, 0]);
+  assert.deepEqual([summary.rollbacks, summary.dropped, summary.messages_repeated], [8, 0, 0]);
+  assert.ok(summary.messages_lost > 0 && summary.status === 1);
 });
 
 test("saved rooms that are damaged, cut, newer or another game's are named and left as they are", async (t) => {
@@ -110,7 +116,11 @@ test("saved rooms that are damaged, cut, newer or another game's are named and l
     ["copy.room", whole, `it holds room ${room.id}`],
   ];
   for (const [name, bytes] of files) writeFileSync(join(folder, name), bytes);
-  for (const [game, why] of [["trap", "does not run its game, relay"], ["relay_narrower", "total"]]) {
+  for (const [game, why] of [
+    ["trap", "does not run its game, relay"],
+    ["relay_narrower", "total"],
+    ["relay_uncarriable", "cannot be saved or loaded"],
+  ]) {
     const server = await serve(t, [library(game), "--data", first.data]);
     const expected = [...files, [`${room.id}.room`, whole, why]];
     for (const [name, , reason] of expected) await server.logged(new RegExp(`${name.replace(/^(\d{6,}).*/, "$1")}.*${reason}`));
