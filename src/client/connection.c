@@ -76,6 +76,8 @@ static bool take_unit(void *context, const rt_unit *unit)
     /* A timeout ends the connection; every other reason ends the stay. */
     if (reason == RT_REASON_TIMEOUT)
         fail(&client->connection, detail);
+    else if (reason == RT_REASON_BAD_TICKET && client->ever_said_goodbye)
+        rt_client_close(client, RT_REASON_LEFT, "");
     else
         rt_client_close(client, reason, detail);
     return false;

@@ -150,7 +150,7 @@ struct rt_client {
     rt_status status, reported_status;
     rt_reason reason;
     char detail[RT_MAX_DETAIL_BYTES + 1];
-    bool leaving, said_goodbye;
+    bool leaving, said_goodbye, ever_said_goodbye;
     rt_error error;
 
     bool has_ticket, was_seated;

@@ -189,7 +189,7 @@ void rt_session_send(rt_client *client)
     rt_mail_feed(outbox, outbox->confirmed + outbox->count, link);
     if (owes_goodbye(client)) {
         rt_put_close(link, RT_REASON_LEFT, "");
-        client->said_goodbye = true;
+        client->said_goodbye = client->ever_said_goodbye = true;
     }
     link->report_now |= client->now_us >= report_due_us(client);
     rt_mail_confirm(&client->inbox, client->last_post, link, client->now_us);

@@ -17,7 +17,7 @@ typedef struct rt_booking {
     struct rt_booking *newer;
     uint64_t expires_us, room;
     uint8_t tries;
-    bool holds, is_spectator, crashed;
+    bool holds, is_spectator, crashed, made_room;
 } rt_booking;
 
 typedef struct question {
@@ -77,6 +77,12 @@ void rt_note_arrival(rt_lobby *lobby, uint64_t nonce)
     rt_booking *booking = find_booking(lobby, nonce);
     if (booking)
         set_hold(lobby, booking, false);
+}
+
+void rt_note_seat(rt_lobby *lobby, uint64_t nonce, uint64_t room)
+{
+    rt_booking *booking = booking_for(lobby, nonce);
+    booking->room = booking->room ? booking->room : room;
 }
 
 void rt_note_crashed_join(rt_lobby *lobby, uint64_t nonce)
@@ -171,8 +177,9 @@ static rt_lobby_room *match_or_create(const question *asked, const rt_edition *e
                                                             rt_match_key(lobby, edition, options),
                                                             asked->join.spectate))) {
         room = create(asked, edition, options);
-        /* If its own room does not take it, nor would another. */
-        booking->tries = MAX_TRIES;
+        /* Its room may go by bad luck, but may also be one that never takes anybody. */
+        booking->tries++;
+        booking->made_room = true;
     }
     free(options);
     free(text);
@@ -195,11 +202,10 @@ static rt_lobby_room *choose_room(const question *asked, rt_booking *booking)
                    ? room
                    : refuse(asked, RT_REASON_UNKNOWN_ROOM, "the game has no room with that id");
     }
+    if (booking->made_room && why_gone(asked->lobby, booking->room, NULL) == RT_REASON_CRASHED)
+        return refuse(asked, RT_REASON_CRASHED, "the game failed in the new room");
     if (booking->room && booking->tries++ >= MAX_TRIES)
-        return why_gone(asked->lobby, booking->room, NULL) == RT_REASON_CRASHED
-                   ? refuse(asked, RT_REASON_CRASHED, "the game failed in the new room")
-                   : refuse(asked, RT_REASON_ROOM_CLOSED,
-                            "the room closed before it could be joined");
+        return refuse(asked, RT_REASON_ROOM_CLOSED, "the room closed before it could be joined");
     return match_or_create(asked, edition, booking);
 }
 

@@ -103,6 +103,8 @@ void rt_answer_ask(rt_lobby *lobby, uint32_t route, const rt_memo *ask);
 /* Answers them again, and empties the queue. */
 void rt_answer_parked(rt_lobby *lobby, rt_queue *parked);
 void rt_note_arrival(rt_lobby *lobby, uint64_t nonce);
+/* That JOIN goes to this room if it comes again. */
+void rt_note_seat(rt_lobby *lobby, uint64_t nonce, uint64_t room);
 void rt_note_departure(rt_lobby *lobby, rt_departure departure);
 /* That JOIN is refused if it comes again. */
 void rt_note_crashed_join(rt_lobby *lobby, uint64_t nonce);

@@ -10,6 +10,7 @@ typedef enum rt_memo_kind {
     RT_MEMO_LISTING,  /* `body` is an rt_listing */
     RT_MEMO_ASK,      /* the connection `key` sent the JOIN in `body`; `room` had no seat for it */
     RT_MEMO_ARRIVED,  /* the JOIN with the nonce `key` needs its booking no longer */
+    RT_MEMO_SEATED,   /* the JOIN with the nonce `key` has a seat in this room from the disk */
     RT_MEMO_DEPARTED, /* the stay `key` ended for the reason `number` */
     RT_MEMO_LANDED,   /* the room is safe in the vault, on the code `key`; `body` is its options */
     RT_MEMO_UNFIT,    /* it could not be adopted or recoded; `body` says why */

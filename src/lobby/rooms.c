@@ -193,6 +193,9 @@ void rt_take_room_memo(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo
     case RT_MEMO_LISTING:
         take_listing(lobby, room, memo->body);
         break;
+    case RT_MEMO_SEATED:
+        rt_note_seat(lobby, memo->key, memo->room);
+        break;
     case RT_MEMO_DEPARTED:
         rt_note_departure(
             lobby, (rt_departure){memo->room, (uint32_t)memo->key, false, (rt_reason)memo->number});

@@ -464,7 +464,9 @@ rt_room *rt_room_restore(rt_rules *rules, rt_bytes checkpoint, rt_bytes journal,
                          rt_room_hooks hooks)
 {
     /* What the journal does was told to the host when it first happened. */
-    rt_room *room = rt_room_allocate(rules, (rt_room_hooks){.id = hooks.id});
+    rt_room *room = rt_room_allocate(
+        rules,
+        (rt_room_hooks){.context = hooks.context, .id = hooks.id, .departure = hooks.departure});
     rt_reader in = rt_reader_of(checkpoint);
     walk_checkpoint(&(archive){.in = &in}, room);
     rt_write_bytes(&room->checkpoint, checkpoint.data, checkpoint.size);

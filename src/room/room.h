@@ -126,6 +126,8 @@ typedef struct rt_room_hooks {
     /* Each message from rt_send, whether or not anybody is there to receive it. */
     void (*post)(void *context, rt_to to, rt_bytes post);
     void (*print)(void *context, rt_printing what, const char *text); /* see rt_document */
+    /* A person's stay has ended. Alone among these, it is told again by rt_room_restore. */
+    void (*departure)(void *context, uint32_t stay, rt_reason reason);
 } rt_room_hooks;
 
 struct rt_room {

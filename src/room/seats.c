@@ -259,7 +259,10 @@ static void run_leave(rt_room *room, rt_seat seat, rt_reason reason)
 
 static void release(rt_room *room, rt_seat seat, rt_reason reason, const char *detail)
 {
-    if (room->seats[seat].occupant == RT_PERSON && room->hooks.unseat)
+    const rt_seat_state *state = &room->seats[seat];
+    if (state->occupant == RT_PERSON && room->hooks.departure)
+        room->hooks.departure(room->hooks.context, rt_stay_of(state->serial, state->nonce), reason);
+    if (state->occupant == RT_PERSON && room->hooks.unseat)
         room->hooks.unseat(room->hooks.context, seat, reason, detail ? detail : "");
     rt_seat_clear(room, seat);
 }

@@ -79,7 +79,8 @@ static void resume(rt_peer *peer, rt_hosted_room *hosted, rt_seat index, const r
     else if (kept->peer)
         rt_peer_dismiss(kept->peer, RT_REASON_REPLACED, replaced_detail);
     if (turn != seat->turn)
-        rt_room_apply(hosted->room, (rt_event){RT_EVENT_CLAIM, index, seat->turn + 1ULL, {0}});
+        rt_room_apply(hosted->room,
+                      (rt_event){RT_EVENT_CLAIM, index, RT_MAX(turn, seat->turn + 1ULL), {0}});
     peer->host->stats->resumes++;
     seat_peer(
         peer, hosted, claim_of(hosted, index), join,

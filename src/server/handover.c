@@ -44,6 +44,16 @@ static void create(rt_hosted_room *hosted, const rt_memo *order)
     rt_keep_image(hosted);
 }
 
+/* A client may not have heard of its seat before the node stopped, and will ask again. */
+static void tell_seated(const rt_hosted_room *hosted)
+{
+    const rt_room *room = hosted->room;
+    for (uint32_t seat = 0; seat < rt_all_seats(room->schema); seat++)
+        if (room->seats[seat].occupant == RT_PERSON)
+            rt_host_tell(hosted->host, (rt_memo){RT_MEMO_SEATED, .room = hosted->by_id.key,
+                                                 .key = room->seats[seat].nonce});
+}
+
 static bool adopt(rt_hosted_room *hosted, const rt_memo *order, rt_error *why)
 {
     rt_image image;
@@ -54,6 +64,8 @@ static bool adopt(rt_hosted_room *hosted, const rt_memo *order, rt_error *why)
     if (!room)
         return false;
     rt_hosted_room_move_in(hosted, room, image.origin);
+    if (!image.origin)
+        tell_seated(hosted);
     rt_keep_image(hosted);
     if (order->epoch) {
         rt_room_apply(room, (rt_event){.kind = RT_EVENT_ROLLBACK,
@@ -95,6 +107,9 @@ static void redirect_clients(rt_hosted_room *hosted, uint32_t route)
 
 void rt_evict_room(rt_hosted_room *hosted, uint32_t route)
 {
+    /* A restart goes by the room's own age, which would stand at its last event. */
+    if (route == 0)
+        rt_hosted_room_age(hosted);
     rt_end_segments(hosted);
     rt_tell_image(hosted, RT_MEMO_EVICTED);
     redirect_clients(hosted, route);

@@ -60,7 +60,6 @@ static void schedule(rt_hosted_room *hosted)
 static void on_unseat(void *context, rt_seat seat, rt_reason reason, const char *detail)
 {
     rt_hosted_room *hosted = context;
-    rt_host *host = hosted->host;
     rt_seat_state *state = &hosted->room->seats[seat];
     rt_peer *peer = hosted->seats[seat].peer;
     if (peer) {
@@ -68,12 +67,16 @@ static void on_unseat(void *context, rt_seat seat, rt_reason reason, const char 
             rt_mail_feed_all(&state->outbox, &peer->link);
         rt_peer_dismiss(peer, reason, detail);
     }
-    if (reason != RT_REASON_TIMEOUT && reason != RT_REASON_LEFT)
-        rt_host_tell(host,
-                     (rt_memo){RT_MEMO_DEPARTED, .room = hosted->by_id.key,
-                               .key = rt_stay_of(state->serial, state->nonce), .number = reason});
     free(hosted->seats[seat].spent_us);
     hosted->seats[seat] = (rt_hosted_seat){0};
+}
+
+static void on_departure(void *context, uint32_t stay, rt_reason reason)
+{
+    const rt_hosted_room *hosted = context;
+    if (reason != RT_REASON_TIMEOUT && reason != RT_REASON_LEFT)
+        rt_host_tell(hosted->host, (rt_memo){RT_MEMO_DEPARTED, .room = hosted->by_id.key,
+                                             .key = stay, .number = reason});
 }
 
 static void on_log(void *context, const char *text)
@@ -88,8 +91,12 @@ static void on_log(void *context, const char *text)
 
 rt_room_hooks rt_hooks_of(rt_hosted_room *hosted)
 {
-    return (rt_room_hooks){on_unseat, on_log, hosted, .journal = rt_keep_journal,
-                           .id = hosted->by_id.key};
+    return (rt_room_hooks){on_unseat,
+                           on_log,
+                           hosted,
+                           .journal = rt_keep_journal,
+                           .id = hosted->by_id.key,
+                           .departure = on_departure};
 }
 
 rt_hosted_room *rt_hosted_room_create(rt_host *host, uint64_t id, rt_hosted_game *game)
@@ -201,12 +208,17 @@ void rt_hosted_room_wake(rt_hosted_room *hosted)
     schedule(hosted);
 }
 
-bool rt_hosted_room_apply(rt_hosted_room *hosted, rt_event event)
+void rt_hosted_room_age(rt_hosted_room *hosted)
 {
     /* A timer that is due has its own turn next: run here, it could undo what the caller checked.
      */
     if (hosted->room->schema->tick_hz == 0)
         pass_time(hosted, rt_heap_next_due(&hosted->room->timers.heap));
+}
+
+bool rt_hosted_room_apply(rt_hosted_room *hosted, rt_event event)
+{
+    rt_hosted_room_age(hosted);
     bool applied = rt_room_apply(hosted->room, event);
     rt_hosted_room_list(hosted);
     rt_hosted_room_wake(hosted);

@@ -220,6 +220,8 @@ void rt_hosted_room_free(rt_hosted_room *hosted);
 /* Tells the lobby, if there is news. */
 void rt_hosted_room_list(rt_hosted_room *hosted);
 void rt_hosted_room_close(rt_hosted_room *hosted, rt_reason reason);
+/* Without a tick: tells the room the time, short of its next timer. */
+void rt_hosted_room_age(rt_hosted_room *hosted);
 bool rt_hosted_room_apply(rt_hosted_room *hosted, rt_event event);
 void rt_hosted_room_hold(rt_hosted_room *hosted, rt_seat seat);
 /* Without a tick: frames are made again although no event has come. */
