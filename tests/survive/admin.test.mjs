@@ -96,12 +96,14 @@ test("a recording verifies across a move, a crash and a reload", async (t) => {
   assert.equal(JSON.parse((await roomtick("replay", replay, "--json")).stdout).gaps, 0);
 });
 
-test("a drained server starts no rooms until it is undrained", async (t) => {
+test("a drained server starts no rooms, and lets players into those that it has", async (t) => {
   const server = await serve(t, [library("relay")]);
   await server.admin("drain");
   await assert.rejects(enter(t, server, Relay), { reason: "full" });
   await server.admin("undrain");
-  await enterRelay(t, server);
+  const room = await enterRelay(t, server);
+  await server.admin("drain");
+  assert.equal((await enterRelay(t, server)).id, room.id);
 });
 
 test("new rules, the old rules again and a new field all reach a running room", async (t) => {
@@ -136,8 +138,9 @@ for (const [name, edition, why] of [
     await crash();
     await server.admin("move", room.id);
     await assertRuns(1);
-    const crowd = await Promise.all(Array.from({ length: 14 }, () => enter(t, server, Relay)));
-    assert.equal(crowd.find(({ id }) => id !== room.id).state.edition, edition);
+    const newcomer = await enter(t, server, Relay);
+    assert.deepEqual([newcomer.id === room.id, newcomer.state.edition], [false, edition]);
+    assert.equal((await enter(t, server, Relay, { room: room.id })).state.edition, 1);
   });
 }
 

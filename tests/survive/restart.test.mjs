@@ -59,14 +59,15 @@ test("a data folder has one server", async (t) => {
   assert.equal((await server.admin("workers")).length, 2);
 });
 
-test("a lasting world outlasts its players and SIGINT", async (t) => {
+test("a lasting world outlasts its players and SIGINT, and the first visitor finds it however slowly it loads", async (t) => {
   const server = await serve(t, [library("relay_world"), "--data", scratch(t)]);
   const room = await enterRelay(t, server);
   await room.leave();
   await seated(server, 0);
   await server.kill((await server.room(room.id)).worker);
   await server.stop("SIGINT");
-  const visitor = await enter(t, await again(t, server, library("relay_world")), Relay);
+  const next = await serve(t, [library("relay_world"), "--data", server.data], ["env", "RELAY_LOADS_SLOWLY=1"]);
+  const visitor = await enter(t, next, Relay);
   assert.deepEqual([visitor.id, visitor.state.total], [room.id, 1]);
 });
 

@@ -2,6 +2,7 @@
 #include "relay.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #ifdef FAILS_TO_LOAD
 __attribute__((constructor)) static void fail(void)
@@ -29,8 +30,22 @@ static void relay(rt_room *room, rt_seat seat, const Up *message)
     send_next(room, Station_of(room, seat), message->number);
 }
 
+#if defined(TICKLESS) || defined(FAILS_TO_CARRY)
+static void save(rt_room *room)
+{
+    (void)room;
+}
+#endif
+
 #ifdef TICKLESS
-RT_GAME(.join = join, .on_Up = relay)
+static void load(rt_room *room, const void *bytes, size_t size)
+{
+    (void)room, (void)bytes, (void)size;
+    if (getenv("RELAY_LOADS_SLOWLY"))
+        usleep(300000);
+}
+
+RT_GAME(.join = join, .save = save, .load = load, .on_Up = relay)
 #else
 static void tick(rt_room *room)
 {
@@ -40,10 +55,6 @@ static void tick(rt_room *room)
 }
 
 #ifdef FAILS_TO_CARRY
-static void save(rt_room *room)
-{
-    (void)room;
-}
 
 static void load(rt_room *room, const void *bytes, size_t size)
 {
