@@ -132,16 +132,12 @@ TEST(a_death_in_a_kick_or_a_close_does_not_hide_the_reason)
 static void leave(scene at)
 {
     player *stayer = seat_player(named("stayer", at));
-    rt_client_desc desc = named("leaver", at);
-    player *leaver = seat_player(desc);
+    player *leaver = seat_player(named("leaver", at));
     doom(at);
     exchange(leaver);
     rt_client_leave(leaver->client);
     expect_close(leaver, RT_REASON_LEFT);
     RUN_UNTIL(stayer->downs == 2, 5000);
-    rt_lobby_kick(world.sim->lobby,
-                  rt_lobby_find_room(world.sim->lobby, rt_client_room(stayer->client)),
-                  rt_client_seat(leaver->client));
     expect_to_play(stayer, "stayer");
 }
 
@@ -230,7 +226,7 @@ TEST(a_ticket_from_a_future_that_was_rolled_back_takes_nobody_s_seat)
         RUN_UNTIL(saved->client->outbox.count == 0, 1500);
         world.sim->filter = lose_second_players;
         rt_sim_restart(world.sim, true);
-        saved->ups = saved->downs = 2;
+
         player *newcomer = seat_player((rt_client_desc){.name = "newcomer"});
         assert_int_equal(rt_client_room(newcomer->client), rt_client_room(lost->client));
         assert_int_equal(rt_client_seat(newcomer->client), rt_client_seat(lost->client));
@@ -240,6 +236,7 @@ TEST(a_ticket_from_a_future_that_was_rolled_back_takes_nobody_s_seat)
         assert_int_equal(stats_of(newcomer).resumes, 0);
 
         RUN_UNTIL(stats_of(saved).rollbacks == 1, 15000);
+        assert_int_equal(pawn_of(saved)->heard, 2);
 
         expect_to_play(saved, "saved");
         expect_true_listing();
@@ -287,6 +284,18 @@ TEST(a_join_whose_answer_was_lost_finds_the_last_seat_again)
             expect_to_play(late, "late");
             assert_ptr_equal(room_of(late), room_of(&world.players[0]));
         }
+}
+
+TEST(a_client_that_never_heard_of_its_seat_is_told_that_a_rollback_took_its_messages)
+{
+    start_node(1, TICKED, WORKERS, "lasting 1s\n");
+    world.sim->filter = lose_answers_once_seated;
+    player *late = add_player((rt_client_desc){.name = "late", .options = "chatter=true"});
+    run_ms(1500);
+    rt_sim_restart(world.sim, true);
+    world.sim->filter = NULL;
+    expect_to_play(late, "late");
+    assert_int_equal(stats_of(late).rollbacks, 1);
 }
 
 TEST(a_held_seat_still_ends)
@@ -352,6 +361,7 @@ int main(void)
         WORLD_TEST(nor_after_a_rollback_that_forgot_both_clients),
         WORLD_TEST(a_ticket_from_a_future_that_was_rolled_back_takes_nobody_s_seat),
         WORLD_TEST(a_join_whose_answer_was_lost_finds_the_last_seat_again),
+        WORLD_TEST(a_client_that_never_heard_of_its_seat_is_told_that_a_rollback_took_its_messages),
         WORLD_TEST(a_held_seat_still_ends),
         WORLD_TEST(a_timer_runs_once_and_on_time),
         WORLD_TEST(messages_that_were_confirmed_do_not_fill_the_outbox_again_in_a_recovery),

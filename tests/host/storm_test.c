@@ -11,10 +11,11 @@ enum { STEPS = 400, STEP_MS = 10, GUESTS = 20, HOLD_MS = 20000 };
 
 typedef struct guest {
     player *who;
-    char name[8];
+    char name[16];
     uint32_t requests;
     rt_reason fate;  /* RT_REASON_NONE while it means to stay */
     bool may_escape; /* the operator's kick dies with the worker that has it */
+    bool is_unsaved; /* a rollback has found it without a seat */
     uint64_t counted_us;
     uint32_t counted_tick;
 } guest;
@@ -22,7 +23,7 @@ typedef struct guest {
 static struct {
     uint64_t seed, random;
     pace pace;
-    bool lags, restarts, has_grown;
+    bool lags, restarts, rolls_back, has_grown;
     rt_conditions network;
     guest guests[GUESTS];
     uint32_t guest_count, chores, crashes;
@@ -49,7 +50,7 @@ static uint32_t any_route(void)
 static void add_guest(void)
 {
     guest *new = &storm.guests[storm.guest_count];
-    snprintf(new->name, sizeof new->name, "g%u", storm.guest_count++ % GUESTS);
+    snprintf(new->name, sizeof new->name, "guest%02u", storm.guest_count++ % GUESTS);
     new->who = add_player(
         (rt_client_desc){.name = new->name,
                          .transport = (rt_transport)below(3),
@@ -61,7 +62,8 @@ static void depart(guest *one)
 {
     player *who = one->who;
     const rt_lobby_room *room = rt_lobby_find_room(world.sim->lobby, rt_client_room(who->client));
-    uint32_t way = below(5);
+    /* A rollback would undo the other ways. */
+    uint32_t way = storm.rolls_back ? 0 : below(5);
     one->fate = way < 2 ? RT_REASON_LEFT : way < 4 ? RT_REASON_KICKED : RT_REASON_ROOM_CLOSED;
     if (way < 2) {
         rt_client_leave(who->client);
@@ -105,10 +107,31 @@ static void calm_workers(void)
         world.sim->workers[route].outputs_to_live = 0;
 }
 
+static bool is_saved(const char *name)
+{
+    EACH_ROOM(room)
+    {
+        rt_image image;
+        if (rt_lobby_image(room, &image) &&
+            memmem(image.checkpoint.data, image.checkpoint.size, name, strlen(name)))
+            return true;
+    }
+    return false;
+}
+
+static void note_the_unsaved(void)
+{
+    for (guest *one = storm.guests; one < storm.guests + storm.guest_count; one++)
+        one->is_unsaved |= !is_saved(one->name);
+}
+
 static void restart(void)
 {
     release_memos();
-    rt_sim_restart(world.sim, false);
+    bool rolls_back = storm.rolls_back && !one_in(4);
+    rt_sim_restart(world.sim, rolls_back);
+    if (rolls_back)
+        note_the_unsaved();
     rt_lobby_record_game(world.sim->lobby, 0);
     EACH_ROOM(room)
     rt_lobby_record_room(world.sim->lobby, room);
@@ -176,12 +199,28 @@ static bool has_settled(const guest *one)
             room && strcmp(rt_seat_name(room, rt_client_seat(who->client)), one->name) == 0);
 }
 
+static void expect_every_answer(const guest *one)
+{
+    player *who = one->who;
+    RUN_UNTIL(who->replies + who->refusals >= one->requests, 30000);
+    assert_true(who->refusals == 0 || who->refusal == RT_REASON_CRASHED);
+    assert_int_equal(who->replies + who->refusals, one->requests);
+    who->refusals = 0;
+    order(who, Deed_count, 1);
+    send_up(who);
+    expect_all_delivered(who);
+}
+
 static void expect_fate(const guest *one)
 {
     const player *who = one->who;
     const char *detail;
     rt_reason reason = rt_client_reason(who->client, &detail);
     assert_int_equal(stats_of(who).desyncs, 0);
+    if (reason == RT_REASON_NONE && storm.rolls_back) {
+        expect_every_answer(one);
+        return;
+    }
     if (reason == RT_REASON_NONE) {
         expect_all_delivered(who);
         RUN_UNTIL(who->replies == one->requests, 30000);
@@ -193,7 +232,7 @@ static void expect_fate(const guest *one)
         who->client->connection.attempts > 2)
         return;
     /* Why a seat ended may be lost with the worker, or the node, that knew it. */
-    bool was_due = one->fate || saw_its_room_closed(one);
+    bool was_due = one->fate || one->is_unsaved || saw_its_room_closed(one);
     bool may_meet_closing_room = false;
     for (uint32_t i = 0; i < GUESTS; i++)
         may_meet_closing_room |= storm.closed_rooms[i] && !who->client->was_seated;
@@ -252,7 +291,8 @@ static void expect_calm(void)
     RUN_UNTIL(seats_of_the_departed() == 0, HOLD_MS + 30000);
     run_ms(100);
     expect_true_listing();
-    expect_whole_recordings();
+    if (!storm.rolls_back)
+        expect_whole_recordings();
 }
 
 static void run_storm(uint64_t seed)
@@ -262,8 +302,10 @@ static void run_storm(uint64_t seed)
     storm.pace = seed % 2 ? TICKED : TICKLESS;
     storm.network = seed & 2 ? awful_network : (rt_conditions){.rtt_ms = below(2) * 20};
     storm.lags = seed & 4;
-    storm.restarts = (seed & 24) == 24;
-    start_node(seed, storm.pace, 2 + below(MOST_WORKERS - 1), "");
+    storm.restarts = seed & 16;
+    storm.rolls_back = (seed & 24) == 24;
+    start_node(seed, storm.pace, 2 + below(MOST_WORKERS - 1),
+               storm.rolls_back ? "lasting 1s\n" : "");
     follow_segments();
     hold_memos();
     add_guest();

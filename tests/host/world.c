@@ -98,6 +98,9 @@ static void steer(Pawn *pawn, const Input *input, const Step *step)
 static void on_up(rt_room *room, rt_seat from, const Up *up)
 {
     Pawn *pawn = Pawn_of(room, from);
+    if (pawn->epoch != (int32_t)room->epoch && up->number > pawn->heard)
+        pawn->heard = up->number - 1;
+    pawn->epoch = (int32_t)room->epoch;
     assert_int_equal(up->number, ++pawn->heard);
 }
 
@@ -248,6 +251,10 @@ static void take_message(rt_client *client, uint32_t type, const void *message)
 {
     player *who = note(client, type);
     const Download *download = message;
+    if (type == Down_TYPE && who->rollbacks != client->stats.rollbacks) {
+        who->rollbacks = client->stats.rollbacks;
+        who->downs = (uint32_t)((const Down *)message)->number - 1;
+    }
     if (type == Down_TYPE)
         assert_int_equal(((const Down *)message)->number, ++who->downs);
     if (type == Download_TYPE)

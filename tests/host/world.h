@@ -16,6 +16,7 @@ typedef struct player {
     rt_client *client;
     uint32_t ups;                     /* sent */
     uint32_t downs, downloads, blops; /* received; a Down out of turn fails the test */
+    uint32_t rollbacks; /* by the last Down; each lets the Ups skip and the Downs jump once */
     uint32_t replies, reply_number, quotient;
     uint32_t refusals, refused_number;
     rt_reason refusal;
