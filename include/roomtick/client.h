@@ -23,7 +23,24 @@ typedef enum rt_status {
     RT_STATUS_PLAYING,  /* the first state has arrived */
     RT_STATUS_RESUMING, /* the state coasts a moment, then stands still; messages are queued */
     RT_STATUS_CLOSED,
+    RT_STATUS_WAITING, /* in the queue, or watching the list of rooms */
 } rt_status;
+
+typedef enum rt_join_mode {
+    RT_JOIN_OR_CREATE,
+    RT_JOIN_EXISTING,
+    RT_JOIN_NEW,
+    RT_JOIN_QUEUE,  /* waits to be matched by rating; rt_client_leave cancels */
+    RT_WATCH_ROOMS, /* takes no seat, and is given the game's public rooms as they change */
+} rt_join_mode;
+
+typedef struct rt_room_info {
+    uint64_t id;
+    uint32_t players, bots, spectators, seats; /* `players` are people */
+    bool is_open;                              /* a player who names it would get a seat */
+    bool has_password;
+    const char *json; /* all that /api/rooms says of it, such as its options and `listed` state */
+} rt_room_info;
 
 /* A worse network, added to the real one: for trying a game out. */
 typedef struct rt_conditions {
@@ -56,6 +73,10 @@ typedef struct rt_client_callbacks {
     /* The room has gone back to the earlier state that is now on show, and messages since then are
      * lost. Requests that it will now never answer are refused next, as RT_REASON_CRASHED. */
     void (*rollback)(rt_client *client);
+    /* Every two seconds in the queue: how many wait for the same game and options. */
+    void (*waiting)(rt_client *client, uint32_t people);
+    /* With RT_WATCH_ROOMS: the whole list, of up to 5,000, at most four times a second. */
+    void (*rooms)(rt_client *client, const rt_room_info *rooms, uint32_t count);
 } rt_client_callbacks;
 
 typedef struct rt_client_desc {
@@ -68,6 +89,22 @@ typedef struct rt_client_desc {
     uint64_t room;      /* joins this room only */
     bool spectate;      /* watches without a player's seat */
     const char *ticket; /* reclaims the seat of an earlier client */
+    rt_join_mode how;
+    const char *code;     /* joins the room with this code, such as "km4t-9xwr" */
+    const char *filter;   /* "mode=teams, players<4": joins any room that passes, whatever its other
+                             options */
+    const char *password; /* of the room that is named; otherwise it makes a room that has it */
+    bool is_private;      /* makes a room that is not listed, and is found only by its code or id */
+    const char *roles;    /* "hunter" or "hunter,runner", of the schema's `match` */
+    const char *party;    /* in the queue: a secret name that `party_size` friends share */
+    uint32_t party_size;
+    /* Another client's ticket. Its seat is given up once this one has a seat, and only then. */
+    const char *instead_of;
+    /* A guest's from rt_client_token, or a JWT from the game's backend. Without one, a new guest.
+     */
+    const char *token;
+    const char *token_file; /* keeps the guest's token from one run to the next */
+    const char *content;    /* for the game's `content` option; the schema's default unless given */
     rt_transport transport;
     const struct rt_game *rules; /* with the game's rules linked in, own entities are predicted */
     rt_conditions conditions;
@@ -93,6 +130,11 @@ rt_reason rt_client_reason(const rt_client *client, const char **detail);
 void *rt_client_user(const rt_client *client);
 rt_seat rt_client_seat(const rt_client *client);
 uint64_t rt_client_room(const rt_client *client);
+/* These three are "" until seated: the room's code, the player's public id, and the secret that
+ * makes a later client the same player. */
+const char *rt_client_room_code(const rt_client *client);
+const char *rt_client_player(const rt_client *client);
+const char *rt_client_token(const rt_client *client);
 /* The secret that reclaims this seat; "" until seated. It also marks the last message delivered, so
  * the newest one repeats none. */
 const char *rt_client_ticket(const rt_client *client);

@@ -70,21 +70,39 @@ static rt_result take_desc(rt_client *client, const rt_client_desc *desc, rt_err
     if (take_schema(client, desc, error) != RT_OK)
         return RT_ERROR_INVALID;
     const char *game = desc->game ? desc->game : client->ours ? client->ours->game : "";
-    rt_bytes options = rt_bytes_of_text(desc->options);
+
     if (desc->ticket && *desc->ticket && !read_ticket(client, desc->ticket))
         return rt_fail(error, RT_ERROR_INVALID, "this is not a ticket from rt_client_ticket");
-    if (strlen(game) > RT_MAX_NAME_BYTES || (!*game && !client->has_ticket && !desc->room))
+    if (strlen(game) > RT_MAX_NAME_BYTES ||
+        (!*game && !client->has_ticket && !desc->room && !desc->code))
         return rt_fail(error, RT_ERROR_INVALID,
                        "give a schema, or a game's name of at most %d bytes", RT_MAX_NAME_BYTES);
-    if (options.size > RT_MAX_OPTIONS_TEXT_BYTES ||
-        rt_text_valid_bytes((const char *)options.data, options.size) != options.size)
-        return rt_fail(error, RT_ERROR_INVALID, "options are UTF-8 of at most %d bytes",
-                       RT_MAX_OPTIONS_TEXT_BYTES);
+    const rt_schema *ours = client->ours;
+    const char *content =
+        desc->content || !ours ? desc->content : rt_content_in(ours, ours->options->initial);
+    const char *texts[RT_JOIN_TEXT_COUNT] = {desc->code,  desc->filter, desc->password,
+                                             desc->roles, desc->party,  desc->instead_of,
+                                             content,     desc->token};
     rt_join *join = &client->join;
+    join->options = rt_bytes_of_text(desc->options);
+    for (int i = 0; i < RT_JOIN_TEXT_COUNT; i++)
+        join->texts[i] = rt_bytes_of_text(texts[i]);
+    if (!rt_join_texts_fit(join) || (unsigned)desc->how > RT_WATCH_ROOMS ||
+        desc->party_size > RT_MAX_SEATS)
+        return rt_fail(
+            error, RT_ERROR_INVALID,
+            "options are UTF-8 of at most %d bytes, a token of %d, and other texts of %d",
+            RT_MAX_OPTIONS_TEXT_BYTES, RT_MAX_TOKEN_BYTES, RT_MAX_JOIN_TEXT_BYTES);
+    for (int i = 0; i < RT_JOIN_TEXT_COUNT; i++)
+        join->texts[i].data = rt_duplicate(join->texts[i].data, join->texts[i].size);
+    join->how = desc->how;
+    join->is_private = desc->is_private;
+    join->is_tool = !ours && !desc->content;
+    join->party_size = desc->party_size;
     RT_SET_TEXT(join->game, game);
     RT_SET_TEXT(join->name, desc->name);
     join->version = RT_PROTOCOL_VERSION;
-    join->options = (rt_bytes){rt_duplicate(options.data, options.size), options.size};
+    join->options.data = rt_duplicate(join->options.data, join->options.size);
     join->room = desc->room;
     join->spectate = desc->spectate;
     return RT_OK;
@@ -135,6 +153,11 @@ void rt_client_destroy(rt_client *client)
         rt_schema_destroy(client->theirs);
     free_schema(client);
     free((void *)client->join.options.data);
+    for (int i = 0; i < RT_JOIN_TEXT_COUNT; i++)
+        free((void *)client->join.texts[i].data);
+    free(client->room_code);
+    free(client->player);
+    rt_waiting_free(&client->lobby);
     free(connection->packet.data);
     free(client->options);
     free(client->outbox.queue.data);
@@ -198,6 +221,7 @@ rt_status rt_client_update(rt_client *client, uint64_t now_us)
         return RT_STATUS_CLOSED;
     client->now_us = now_us;
     rt_connection_receive_held(client);
+    rt_waiting_deliver(client);
     rt_connection_maintain(client);
     bool is_seated = client->connection.stage == RT_LINK_SEATED;
     if (client->reason == RT_REASON_NONE && (is_seated || rt_session_is_moving(client))) {
@@ -219,7 +243,8 @@ uint64_t rt_client_deadline(const rt_client *client)
 {
     if (client->status == RT_STATUS_CLOSED)
         return RT_NEVER;
-    if (client->reason != RT_REASON_NONE)
+    if (client->reason != RT_REASON_NONE || rt_queue_size(&client->lobby.notices) > 0 ||
+        rt_is_cancelling(client))
         return 0;
     uint64_t session = rt_session_deadline(client);
     uint64_t connection = rt_connection_deadline(client);
@@ -256,6 +281,21 @@ rt_seat rt_client_seat(const rt_client *client)
 uint64_t rt_client_room(const rt_client *client)
 {
     return client->was_seated ? client->join.room : 0;
+}
+
+const char *rt_client_room_code(const rt_client *client)
+{
+    return client->was_seated ? client->room_code : "";
+}
+
+const char *rt_client_player(const rt_client *client)
+{
+    return client->was_seated ? client->player : "";
+}
+
+const char *rt_client_token(const rt_client *client)
+{
+    return client->was_seated ? (const char *)client->join.texts[RT_JOIN_TOKEN].data : "";
 }
 
 const char *rt_client_ticket(const rt_client *client)

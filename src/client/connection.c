@@ -258,7 +258,7 @@ static uint64_t patience_us(const rt_client *client)
                                           : DIAL_US);
     const rt_link *link = &connection->link;
     if (connection->stage == RT_LINK_JOINING)
-        return link->heard_us + DIAL_US;
+        return link->heard_us + (client->status == RT_STATUS_WAITING ? RT_SILENCE_US : DIAL_US);
     if (client->theirs->tick_hz == 0)
         return link->heard_us + RT_SILENCE_US;
     return link->heard_us + TICKED_SILENCE_US +
@@ -294,7 +294,10 @@ void rt_connection_maintain(rt_client *client)
         drop(client);
     if (connection->stage == RT_LINK_SEATED)
         return;
-    if (client->leaving && client->outbox.count == 0 && connection->stage != RT_LINK_JOINING)
+    if (rt_is_cancelling(client) && connection->stage == RT_LINK_JOINING)
+        rt_connection_say_goodbye(client);
+    if (rt_is_cancelling(client) ||
+        (client->leaving && client->outbox.count == 0 && connection->stage != RT_LINK_JOINING))
         rt_client_close(client, RT_REASON_LEFT, "");
     else if (client->now_us >= connection->give_up_us && connection->stage == RT_LINK_DOWN)
         rt_client_close(client, client->was_seated ? RT_REASON_TIMEOUT : RT_REASON_UNREACHABLE,

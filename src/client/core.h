@@ -138,12 +138,20 @@ typedef struct rt_predictor {
     bool given_up;  /* the room's steps are not the client's */
 } rt_predictor;
 
+/* What the lobby has said to a client without a seat. */
+typedef struct rt_waiting {
+    rt_queue notices; /* as blobs, until the next update */
+    RT_ARRAY(rt_room_info) rooms;
+} rt_waiting;
+
 struct rt_client {
     rt_client_callbacks on;
     void *user;
     rt_rules *rules;
     rt_schema *ours, *theirs;
-    rt_join join;
+    rt_join join; /* which owns its options and texts */
+    rt_waiting lobby;
+    char *room_code, *player; /* NULL until seated */
     rt_connection connection;
     uint64_t now_us;
 
@@ -227,6 +235,16 @@ void rt_seating_announce(rt_client *client);
 void rt_seating_release(rt_client *client, const rt_schema *schema);
 /* Reads back, into the program's layout, a value that was encoded for another schema. */
 void rt_seating_decode(rt_reader *in, const rt_type *from, const rt_type *ours, void *value);
+
+static inline bool rt_is_cancelling(const rt_client *client)
+{
+    return client->leaving && client->status == RT_STATUS_WAITING && !client->was_seated;
+}
+
+/* lobby.c */
+void rt_waiting_take(rt_client *client, rt_bytes notice);
+void rt_waiting_deliver(rt_client *client);
+void rt_waiting_free(rt_waiting *waiting);
 
 /* session.c */
 void rt_session_join(rt_client *client);

@@ -77,6 +77,19 @@ static bool take_options(rt_client *client, rt_bytes bytes)
     return rt_reader_done(&in);
 }
 
+static void take_names(rt_client *client, const rt_seated *seated)
+{
+    client->first_code = client->code = seated->code;
+    client->room_code = rt_duplicate(seated->room_code.data, seated->room_code.size);
+    client->player = rt_duplicate(seated->player.data, seated->player.size);
+    rt_bytes *token = &client->join.texts[RT_JOIN_TOKEN];
+    if (seated->token.size > 0) {
+        free((void *)token->data);
+        *token =
+            (rt_bytes){rt_duplicate(seated->token.data, seated->token.size), seated->token.size};
+    }
+}
+
 bool rt_seating_take(rt_client *client, rt_bytes body)
 {
     rt_seated seated;
@@ -93,7 +106,7 @@ bool rt_seating_take(rt_client *client, rt_bytes body)
         return false;
     }
     if (is_first)
-        client->first_code = client->code = seated.code;
+        take_names(client, &seated);
     else
         rt_seating_take_code(client, seated.code, seated.schema.size > 0);
     if (is_first || rolled_back)

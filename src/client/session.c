@@ -66,6 +66,10 @@ bool rt_session_receive(void *context, const rt_unit *unit)
         rt_link_put_loose(&client->connection.link, RT_UNIT_RESPONSE, unit->body);
         return true;
     }
+    if (unit->kind == RT_UNIT_NOTICE && !client->was_seated && !unit->loose) {
+        rt_waiting_take(client, unit->body);
+        return true;
+    }
     /* Loose units can overtake the seating. */
     if (client->connection.stage != RT_LINK_SEATED)
         return unit->loose || (unit->kind == RT_UNIT_SEATED && rt_seating_take(client, unit->body));

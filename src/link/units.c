@@ -13,10 +13,36 @@ static void put_and_free(rt_link *link, rt_unit_kind kind, rt_writer *body)
 
 uint32_t rt_join_hint(const rt_join *join)
 {
+    /* A room's code is a secret, and is the low half of its id. */
+    if (join->texts[RT_JOIN_CODE].size > 0)
+        return 0;
     rt_reader ticket = rt_reader_of(join->ticket);
     uint64_t room = join->ticket.size ? rt_read_u64(&ticket) : join->room;
-    return rt_hint_of(room ? room
+    return rt_hint_of(room ? room >> 32
                            : rt_hash(rt_hash(0, rt_bytes_of_text(join->game)), join->options));
+}
+
+static bool is_text(rt_bytes bytes, size_t most)
+{
+    return bytes.size <= most &&
+           rt_text_valid_bytes((const char *)bytes.data, bytes.size) == bytes.size;
+}
+
+bool rt_join_texts_fit(const rt_join *join)
+{
+    bool fit = is_text(join->options, RT_MAX_OPTIONS_TEXT_BYTES);
+    for (int i = 0; i < RT_JOIN_TEXT_COUNT; i++)
+        fit &= is_text(join->texts[i],
+                       i == RT_JOIN_TOKEN ? RT_MAX_TOKEN_BYTES : RT_MAX_JOIN_TEXT_BYTES);
+    return fit;
+}
+
+const char *rt_content_in(const rt_schema *schema, const void *options)
+{
+    const rt_field *field = rt_find_field(schema->options, "content");
+    bool is_hash =
+        field && field->type->kind == RT_KIND_TEXT && field->audience == RT_AUDIENCE_SERVER;
+    return is_hash ? rt_at(options, field->offset) : "";
 }
 
 void rt_put_join(rt_link *link, const rt_join *join)
@@ -34,6 +60,13 @@ void rt_put_join(rt_link *link, const rt_join *join)
     rt_write_varint(&out, join->turn);
     rt_write_u64(&out, join->nonce);
     rt_write_varint(&out, join->epoch);
+    if (join->ticket.size == 0) {
+        rt_write_varint(&out, join->how);
+        rt_write_varint(&out, join->is_private + 2U * join->is_tool);
+        rt_write_varint(&out, join->party_size);
+        for (int i = 0; i < RT_JOIN_TEXT_COUNT; i++)
+            rt_write_blob(&out, join->texts[i]);
+    }
     put_and_free(link, RT_UNIT_JOIN, &out);
 }
 
@@ -54,9 +87,16 @@ bool rt_read_join(rt_bytes body, rt_join *join)
     join->turn = rt_read_bounded(&in, UINT32_MAX);
     join->nonce = rt_read_u64(&in);
     join->epoch = rt_read_bounded(&in, UINT32_MAX);
-    return rt_reader_done(&in) && join->options.size <= RT_MAX_OPTIONS_TEXT_BYTES &&
-           rt_text_valid_bytes((const char *)join->options.data, join->options.size) ==
-               join->options.size;
+    if (join->ticket.size == 0) {
+        join->how = rt_read_bounded(&in, RT_WATCH_ROOMS);
+        uint32_t flags = rt_read_bounded(&in, 3);
+        join->is_private = flags & 1;
+        join->is_tool = flags & 2;
+        join->party_size = rt_read_bounded(&in, RT_MAX_SEATS);
+        for (int i = 0; i < RT_JOIN_TEXT_COUNT; i++)
+            join->texts[i] = rt_read_blob(&in);
+    }
+    return rt_reader_done(&in) && rt_join_texts_fit(join);
 }
 
 void rt_put_seated(rt_link *link, const rt_seated *seated)
@@ -72,6 +112,9 @@ void rt_put_seated(rt_link *link, const rt_seated *seated)
     rt_write_varint(&out, seated->route);
     rt_write_varint(&out, seated->epoch);
     rt_write_u64(&out, seated->code);
+    rt_write_blob(&out, seated->room_code);
+    rt_write_blob(&out, seated->player);
+    rt_write_blob(&out, seated->token);
     rt_write_blob(&out, seated->schema);
     rt_write_bytes(&out, seated->options.data, seated->options.size);
     put_and_free(link, RT_UNIT_SEATED, &out);
@@ -90,6 +133,9 @@ bool rt_read_seated(rt_bytes body, rt_seated *seated)
     seated->route = rt_read_bounded(&in, RT_ROUTES - 1);
     seated->epoch = rt_read_bounded(&in, UINT32_MAX);
     seated->code = rt_read_u64(&in);
+    seated->room_code = rt_read_blob(&in);
+    seated->player = rt_read_blob(&in);
+    seated->token = rt_read_blob(&in);
     seated->schema = rt_read_blob(&in);
     seated->options = rt_read_rest(&in);
     return rt_reader_ok(&in);
@@ -113,11 +159,40 @@ bool rt_read_close(rt_bytes body, rt_reason *reason, char detail[RT_MAX_DETAIL_B
     return rt_reader_done(&in);
 }
 
+void rt_write_notice(rt_writer *out, rt_notice notice)
+{
+    rt_write_varint(out, notice.kind);
+    rt_write_varint(out, notice.number);
+    rt_write_bytes(out, notice.bytes.data, notice.bytes.size);
+}
+
+void rt_write_room_info(rt_writer *out, const rt_room_info *info)
+{
+    const uint32_t numbers[] = {info->players, info->bots, info->spectators, info->seats,
+                                info->is_open + 2U * info->has_password};
+    for (size_t i = 0; i < RT_LENGTH(numbers); i++)
+        rt_write_varint(out, numbers[i]);
+    rt_write_bytes(out, info->json, strlen(info->json));
+}
+
+bool rt_read_room_info(rt_bytes bytes, rt_room_info *info)
+{
+    rt_reader in = rt_reader_of(bytes);
+    uint32_t numbers[5];
+    for (size_t i = 0; i < RT_LENGTH(numbers); i++)
+        numbers[i] = rt_read_bounded(&in, UINT32_MAX);
+    rt_bytes json = rt_read_rest(&in);
+    *info = (rt_room_info){info->id,       numbers[0],
+                           numbers[1],     numbers[2],
+                           numbers[3],     numbers[4] & 1,
+                           numbers[4] & 2, json.size ? rt_duplicate(json.data, json.size) : NULL};
+    return json.size > 0;
+}
+
 void rt_put_notice(rt_link *link, rt_notice notice)
 {
     rt_writer out = {0};
-    rt_write_varint(&out, notice.kind);
-    rt_write_varint(&out, notice.number);
+    rt_write_notice(&out, notice);
     put_and_free(link, RT_UNIT_NOTICE, &out);
 }
 
@@ -126,6 +201,7 @@ bool rt_read_notice(rt_bytes body, rt_notice *notice)
     rt_reader in = rt_reader_of(body);
     notice->kind = rt_read_bounded(&in, UINT32_MAX);
     notice->number = rt_read_varint(&in);
+    notice->bytes = rt_read_rest(&in);
     return rt_reader_ok(&in);
 }
 

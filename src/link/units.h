@@ -2,12 +2,14 @@
  *
  *   JOIN     varint version, blob game, u64 hash of the client's schema, blob name, blob options,
  *            varint room, byte 1 to spectate, blob ticket, varint the last post that the client
- *            has, varint turn (0 until this client has been seated), u64 nonce, varint epoch
- *   SEATED   varint room, varint seat, the ticket, varint turn, varint the last post that the
- *            server has, varint the post after which the server goes on, varint hold in ms, varint
- *            route, varint epoch, u64 code, blob schema (empty if its hash was the client's), then
- * the options as an RT_EXACT value CLOSE    varint reason, blob detail NOTICE   varint kind, varint
- * number; a kind that the reader does not know means nothing
+ *            has, varint turn (0 until this client has been seated), u64 nonce, varint epoch;
+ *            and without a ticket: varint how, varint 1 if private + 2 for a tool, varint party
+ * size, and a blob for each rt_join_text SEATED   varint room, varint seat, the ticket, varint
+ * turn, varint the last post that the server has, varint the post after which the server goes on,
+ * varint hold in ms, varint route, varint epoch, u64 code, blobs of the room's code, the player and
+ * a new guest's token, blob schema (empty if its hash was the client's), then the options as an
+ * RT_EXACT value CLOSE    varint reason, blob detail NOTICE   varint kind, varint number, and any
+ * bytes; a kind that the reader does not know means nothing
  *
  * The turn counts the clients that have had the seat, so that an earlier one cannot resume. The
  * nonce is the same in all of one client's JOINs, so that one whose answer was lost takes no second
@@ -18,20 +20,48 @@
 #include "link/link.h"
 #include "schema/value.h"
 
-enum { RT_TICKET_BYTES = 30, RT_MAX_OPTIONS_TEXT_BYTES = 6000 };
+#include <roomtick/client.h>
+
+enum {
+    RT_TICKET_BYTES = 30,
+    RT_MAX_OPTIONS_TEXT_BYTES = 6000,
+    RT_MAX_JOIN_TEXT_BYTES = 256,
+    RT_MAX_TOKEN_BYTES = 8192,
+    RT_MAX_LISTED_ROOMS = 5000
+};
+
+typedef enum rt_join_text {
+    RT_JOIN_CODE,
+    RT_JOIN_FILTER,
+    RT_JOIN_PASSWORD,
+    RT_JOIN_ROLES,
+    RT_JOIN_PARTY,
+    RT_JOIN_INSTEAD_OF,
+    RT_JOIN_CONTENT,
+    RT_JOIN_TOKEN,
+    RT_JOIN_TEXT_COUNT
+} rt_join_text;
 
 /* A client dials a place: a route below RT_ROUTES, or else a hint from which the supervisor guesses
  * the route. A wrong guess costs a redirect. */
 enum { RT_ROUTES = 256, RT_PLACES = 65536 };
 
 typedef enum rt_notice_kind {
-    RT_NOTICE_REDIRECT, /* ends the connection; `number` is the route to dial */
-    RT_NOTICE_CODE,     /* the room has new rules for the same schema; `number` is their hash */
+    RT_NOTICE_REDIRECT,    /* ends the connection; `number` is the route to dial */
+    RT_NOTICE_CODE,        /* the room has new rules for the same schema; `number` is their hash */
+                           /* The rest come before any SEATED. */
+    RT_NOTICE_WAITING,     /* `number` people are in the queue */
+    RT_NOTICE_LIST_BEGINS, /* the client forgets the rooms that it knew */
+    /* The room `number` has gone, if there are no bytes. Or else varints players, bots, spectators,
+     * seats, and 1 if it is open + 2 for a password; then its JSON. */
+    RT_NOTICE_ROOM,
+    RT_NOTICE_LIST_STANDS, /* the list is whole again */
 } rt_notice_kind;
 
 typedef struct rt_notice {
     uint32_t kind;
     uint64_t number;
+    rt_bytes bytes;
 } rt_notice;
 
 typedef struct rt_join {
@@ -41,6 +71,10 @@ typedef struct rt_join {
     rt_bytes options, ticket;
     bool spectate;
     uint32_t last_post, turn, epoch;
+    rt_join_mode how;
+    bool is_private, is_tool; /* a tool has no schema of its own */
+    uint32_t party_size;
+    rt_bytes texts[RT_JOIN_TEXT_COUNT];
 } rt_join;
 
 typedef struct rt_seated {
@@ -48,7 +82,7 @@ typedef struct rt_seated {
     rt_seat seat;
     uint8_t ticket[RT_TICKET_BYTES];
     uint32_t turn, server_has, server_goes_on, hold_ms, route, epoch;
-    rt_bytes schema, options;
+    rt_bytes room_code, player, token, schema, options;
 } rt_seated;
 
 static inline uint32_t rt_hint_of(uint64_t hash)
@@ -58,6 +92,16 @@ static inline uint32_t rt_hint_of(uint64_t hash)
 
 /* Of the room that it names, or else of its game and options. */
 uint32_t rt_join_hint(const rt_join *join);
+
+/* Whether its options and texts are UTF-8, and within their limits. */
+bool rt_join_texts_fit(const rt_join *join);
+/* The `content` option, or "" if the game has none. */
+const char *rt_content_in(const rt_schema *schema, const void *options);
+
+void rt_write_notice(rt_writer *out, rt_notice notice);
+void rt_write_room_info(rt_writer *out, const rt_room_info *info);
+/* All but the id. Release `json` with free(). */
+bool rt_read_room_info(rt_bytes bytes, rt_room_info *info);
 
 void rt_put_join(rt_link *link, const rt_join *join);
 void rt_put_seated(rt_link *link, const rt_seated *seated);

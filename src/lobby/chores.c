@@ -72,9 +72,15 @@ static void start(rt_lobby *lobby, rt_chore chore, rt_lobby_room *room)
     }
 }
 
+uint64_t rt_chores_due_us(const rt_lobby *lobby)
+{
+    return rt_queue_size(&lobby->chores) > 0 && !lobby->chore_is_running ? lobby->next_chore_us
+                                                                         : RT_NEVER;
+}
+
 void rt_run_chores(rt_lobby *lobby)
 {
-    while (rt_lobby_deadline(lobby) <= lobby->now_us) {
+    while (rt_chores_due_us(lobby) <= lobby->now_us) {
         rt_chore chore = *first_chore(lobby);
         rt_lobby_room *room = rt_lobby_find_room(lobby, chore.room);
         if (!room)

@@ -4,7 +4,7 @@
 
 #include "base/index.h"
 
-#include <stdbool.h>
+#include "schema/schema.h"
 
 enum { RT_MAX_GAMES = 64, RT_DIRECTORY_RINGS = 4096 };
 
@@ -18,6 +18,7 @@ typedef struct rt_listing {
     bool open[2]; /* to a player; to a spectator */
     bool locked, closed;
     uint16_t unused;
+    uint16_t team_people[RT_MAX_PLANNED_TEAMS];
 } rt_listing;
 
 typedef struct rt_directory_entry {

@@ -120,6 +120,10 @@ void rt_editions_free(rt_lobby *lobby)
         free_edition(lobby->editions.items[i]);
     for (uint32_t i = 0; i < lobby->settings.count; i++)
         free(lobby->settings.items[i]);
+    for (uint32_t i = 0; i < lobby->games.count; i++) {
+        free(lobby->games.items[i].news.items);
+        free(lobby->games.items[i].list.data);
+    }
     free((void *)lobby->editions.items);
     free((void *)lobby->settings.items);
     free(lobby->games.items);

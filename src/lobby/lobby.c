@@ -12,17 +12,25 @@ rt_lobby *rt_lobby_create(const rt_lobby_desc *desc)
 {
     rt_lobby *lobby = RT_NEW(rt_lobby, 1);
     lobby->desc = *desc;
+    lobby->pass_us = lobby->news_us = RT_NEVER;
     return lobby;
 }
 
 void rt_lobby_destroy(rt_lobby *lobby)
 {
+    rt_drop_waiters(lobby, 0);
+    rt_drop_watchers(lobby, 0);
     rt_expire_bookings(lobby, RT_NEVER);
+    rt_identity_free(lobby);
     RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms)
         rt_free_room(room);
     rt_editions_free(lobby);
-    free((void *)lobby->directory.rooms.buckets);
-    free((void *)lobby->bookings.buckets);
+    const rt_index indexes[] = {lobby->directory.rooms, lobby->codes,   lobby->bookings,
+                                lobby->lines,           lobby->parties, lobby->waiters,
+                                lobby->waiting_nonces,  lobby->watchers};
+    for (size_t i = 0; i < RT_LENGTH(indexes); i++)
+        free((void *)indexes[i].buckets);
+    free(lobby->errands.data);
     free(lobby->chores.data);
     free(lobby->scratch.data);
     sodium_memzero(&lobby->desc, sizeof lobby->desc);
@@ -53,6 +61,12 @@ uint64_t rt_lobby_hash(const rt_lobby *lobby, char label, rt_bytes bytes)
     return tag[0];
 }
 
+void rt_lobby_set_calendar(rt_lobby *lobby, uint64_t now_us, uint64_t unix_ms)
+{
+    lobby->now_us = now_us;
+    lobby->calendar_offset_ms = unix_ms - now_us / 1000;
+}
+
 const rt_directory *rt_lobby_directory(const rt_lobby *lobby)
 {
     return &lobby->directory;
@@ -67,24 +81,34 @@ void rt_lobby_take(rt_lobby *lobby, uint64_t now_us, uint32_t route, const rt_me
 {
     lobby->now_us = now_us;
     rt_lobby_room *room = rt_lobby_find_room(lobby, memo->room);
-    if (memo->kind == RT_MEMO_ASK)
+    if (memo->kind == RT_MEMO_ASK) {
         rt_answer_ask(lobby, route, memo);
-    else if (memo->kind == RT_MEMO_ARRIVED)
-        rt_note_arrival(lobby, memo->key);
-    else if (room && room->route == route)
+    } else if (memo->kind == RT_MEMO_ARRIVED) {
+        rt_note_arrival(lobby, memo->key, memo->number);
+    } else if (memo->kind == RT_MEMO_HUNG_UP) {
+        rt_leave_queue(lobby, memo->key);
+        rt_stop_watching(lobby, memo->key);
+    } else if (room && room->route == route) {
         rt_take_room_memo(lobby, room, memo);
+    }
 }
 
 void rt_lobby_run(rt_lobby *lobby, uint64_t now_us)
 {
     lobby->now_us = now_us;
+    if (lobby->stopping)
+        return;
     rt_run_chores(lobby);
+    if (now_us >= lobby->pass_us)
+        rt_match_waiters(lobby);
+    if (now_us >= lobby->news_us)
+        rt_send_news(lobby);
 }
 
 uint64_t rt_lobby_deadline(const rt_lobby *lobby)
 {
-    bool waits = rt_queue_size(&lobby->chores) > 0 && !lobby->chore_is_running && !lobby->stopping;
-    return waits ? lobby->next_chore_us : RT_NEVER;
+    uint64_t chores_us = rt_chores_due_us(lobby);
+    return lobby->stopping ? RT_NEVER : RT_MIN(chores_us, RT_MIN(lobby->pass_us, lobby->news_us));
 }
 
 void rt_lobby_record_game(rt_lobby *lobby, uint32_t game)
@@ -98,13 +122,9 @@ void rt_lobby_record_room(rt_lobby *lobby, rt_lobby_room *room)
     rt_lobby_tell(lobby, room->route, (rt_memo){RT_MEMO_RECORD, .room = room->entry.listing.id});
 }
 
-bool rt_lobby_kick(rt_lobby *lobby, const rt_lobby_room *room, rt_seat seat)
+void rt_lobby_kick(rt_lobby *lobby, rt_lobby_room *room, rt_seat seat)
 {
-    if (room->stage <= RT_ROOM_RUNNING)
-        rt_lobby_tell(
-            lobby, room->route,
-            (rt_memo){RT_MEMO_KICK, .room = room->entry.listing.id, .number = (uint32_t)seat});
-    return room->stage <= RT_ROOM_RUNNING;
+    rt_tell_room(lobby, room, (rt_memo){RT_MEMO_KICK, .number = (uint32_t)seat});
 }
 
 void rt_lobby_stop(rt_lobby *lobby, bool closing)

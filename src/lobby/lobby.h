@@ -8,8 +8,10 @@
 #include "link/units.h"
 #include "lobby/directory.h"
 #include "lobby/memo.h"
+#include "lobby/token.h"
 #include "room/image.h"
-#include "room/rules.h"
+#include "room/room.h"
+#include "store/store.h"
 
 enum {
     RT_MAX_WORKERS = RT_ROUTES - 1,
@@ -29,12 +31,18 @@ typedef struct rt_lobby_io {
     /* One room of a move or a reload is done. `failure` is NULL if it went well. */
     void (*chore_done)(void *context, uint64_t task, uint64_t room, const char *failure);
     void (*log)(void *context, const char *line);
+    /* A request for the backend, to be answered by rt_lobby_answer; here, that may be called at
+     * once. */
+    void (*call)(void *context, const rt_store_request *request);
 } rt_lobby_io;
 
 typedef struct rt_lobby_desc {
     rt_key_pair key;
     uint8_t
         seed[RT_KEY_BYTES]; /* secret, and new at each start: rooms' ids and seeds come from it */
+    rt_store *store;        /* the lobby alone submits to it */
+    const rt_jwt_verifier *jwt; /* may be NULL */
+    bool refuses_guests;
     rt_lobby_io io;
 } rt_lobby_desc;
 
@@ -56,18 +64,31 @@ typedef enum rt_room_stage {
 /* Others only read this. */
 typedef struct rt_lobby_room {
     rt_directory_entry entry;
+    rt_indexed by_code;
     const rt_edition *edition;
+    rt_charter charter;
     void *options;
+    rt_bytes facts; /* see room/facts.h; empty until its host has told them */
     rt_room_stage stage;
     uint8_t route;
     bool recorded, from_disk;
-    bool has_seats[2];  /* as its host says, for a player and for a spectator */
-    uint16_t coming[2]; /* bookings */
+    bool has_seats[2]; /* as its host says, for a player and for a spectator */
+    uint16_t coming[2], coming_to_team[RT_MAX_PLANNED_TEAMS]; /* bookings */
+    bool has_news, has_receipts;
+    int32_t rating; /* of those who were matched into it */
+    RT_ARRAY(struct rt_open_ask) asks;
+    uint64_t settled;
     uint32_t weight_us; /* of a core each second, by estimate */
     uint32_t faults;
     uint64_t first_fault_us;
     struct rt_transit *transit; /* unless it is running */
 } rt_lobby_room;
+
+/* Whether anyone may know of it. One from the disk is unknown until it has landed. */
+static inline bool rt_is_listed(const rt_lobby_room *room)
+{
+    return room->charter.id && !room->charter.is_private;
+}
 
 rt_lobby *rt_lobby_create(const rt_lobby_desc *desc);
 void rt_lobby_destroy(rt_lobby *lobby);
@@ -98,9 +119,30 @@ void rt_lobby_take(rt_lobby *lobby, uint64_t now_us, uint32_t route, const rt_me
 void rt_lobby_run(rt_lobby *lobby, uint64_t now_us);
 uint64_t rt_lobby_deadline(const rt_lobby *lobby);
 
+/* Ties the steady clock to the calendar. */
+void rt_lobby_set_calendar(rt_lobby *lobby, uint64_t now_us, uint64_t unix_ms);
+
 const rt_directory *rt_lobby_directory(const rt_lobby *lobby);
 /* NULL if there is none. */
 rt_lobby_room *rt_lobby_find_room(const rt_lobby *lobby, uint64_t id);
+
+/* ---- Storage ---- */
+
+typedef struct rt_errand {
+    void (*done)(const struct rt_errand *errand, const rt_store_answer *answer); /* may be NULL */
+    void *context;
+    uint64_t subject, number;
+} rt_errand;
+
+/* `done` is called once, perhaps before this returns. A ban or its lifting takes effect at once. */
+void rt_lobby_query(rt_lobby *lobby, const rt_store_request *request, rt_errand errand);
+/* Takes the store's answers. True if no more are awaited. */
+bool rt_lobby_collect(rt_lobby *lobby, uint64_t now_us);
+/* Before the first join; it is done once no answers are awaited. */
+void rt_lobby_load_bans(rt_lobby *lobby);
+/* For a `call`, by its request's `once`. */
+void rt_lobby_answer(rt_lobby *lobby, uint64_t room, uint64_t number,
+                     const rt_store_answer *answer);
 
 /* ---- What an operator asks for ---- */
 
@@ -116,8 +158,7 @@ bool rt_lobby_is_draining(const rt_lobby *lobby, uint32_t route);
 
 void rt_lobby_record_game(rt_lobby *lobby, uint32_t game);
 void rt_lobby_record_room(rt_lobby *lobby, rt_lobby_room *room);
-/* False if the room is between workers. */
-bool rt_lobby_kick(rt_lobby *lobby, const rt_lobby_room *room, rt_seat seat);
+void rt_lobby_kick(rt_lobby *lobby, rt_lobby_room *room, rt_seat seat);
 
 /* ---- Crashes and restarts ---- */
 

@@ -3,13 +3,23 @@
 #define RT_LOBBY_LOBBYING_H
 
 #include "base/heap.h"
+#include "lobby/limiter.h"
 #include "lobby/lobby.h"
+#include "net/address.h"
 
-enum { RT_REMEMBERED_DEPARTURES = 4096 };
+enum { RT_REMEMBERED_DEPARTURES = 4096, RT_MAX_JOIN_TRIES = 4 };
+
+typedef enum rt_limit {
+    RT_LIMIT_GUESTS,
+    RT_LIMIT_ROOMS,
+    RT_LIMIT_WAITERS,
+    RT_LIMIT_GUESSES,
+    RT_LIMIT_COUNT
+} rt_limit;
 
 typedef struct rt_transit {
     rt_queue order;  /* the CREATE or ADOPT that starts the room, until a worker has it safe */
-    rt_queue parked; /* ASKs that wait for it, with their route as `number` */
+    rt_queue parked; /* memos for it; and ASKs that wait for it, with their route as `number` */
     uint32_t to;     /* while it is leaving */
 } rt_transit;
 
@@ -22,6 +32,9 @@ typedef struct rt_lobby_worker {
 typedef struct rt_lobby_game_entry {
     rt_edition *edition;
     bool recorded;
+    uint32_t watchers;
+    RT_ARRAY(uint64_t) news; /* the rooms that have changed */
+    rt_writer list;          /* the notices for a new watcher, or empty */
 } rt_lobby_game_entry;
 
 typedef struct rt_departure {
@@ -39,7 +52,7 @@ typedef struct rt_chore {
 
 struct rt_lobby {
     rt_lobby_desc desc;
-    uint64_t now_us, rooms_made;
+    uint64_t now_us, calendar_offset_ms, rooms_made, guests_made;
     bool stopping;
     RT_ARRAY(rt_lobby_game_entry) games;
     RT_ARRAY(rt_edition *) editions;
@@ -47,6 +60,7 @@ struct rt_lobby {
     rt_lobby_worker workers[RT_ROUTES];
     uint32_t worker_count;
     rt_directory directory;
+    rt_index codes;
     uint8_t hinted_routes[RT_PLACES];
     rt_writer scratch;
 
@@ -55,6 +69,12 @@ struct rt_lobby {
     /* So that a client which was not there to hear why it lost its seat can still be told. */
     rt_departure departures[RT_REMEMBERED_DEPARTURES];
     uint32_t departure_count;
+
+    rt_index bans;
+    rt_limiter *limiters[RT_LIMIT_COUNT];
+    rt_queue errands; /* that wait for the store, in order */
+    rt_index lines, parties, waiters, waiting_nonces, watchers;
+    uint64_t readings, pass_us, told_waiters_us, news_us;
 
     rt_queue chores;
     bool chore_is_running;
@@ -67,6 +87,11 @@ __attribute__((format(printf, 3, 4))) void
 rt_lobby_log(const rt_lobby *lobby, const rt_lobby_room *room, const char *format, ...);
 /* A keyed hash, which no client can aim. */
 uint64_t rt_lobby_hash(const rt_lobby *lobby, char label, rt_bytes bytes);
+
+static inline uint64_t rt_lobby_unix_ms(const rt_lobby *lobby)
+{
+    return lobby->now_us / 1000 + lobby->calendar_offset_ms;
+}
 
 /* editions.c */
 const rt_edition *rt_find_edition(const rt_lobby *lobby, uint64_t code);
@@ -84,10 +109,16 @@ void rt_relist(rt_lobby *lobby, rt_lobby_room *room, rt_listing listing);
 void rt_set_route(rt_lobby *lobby, rt_lobby_room *room, uint32_t route);
 
 /* rooms.c */
+/* Its low half is the room's code. */
+uint64_t rt_draw_room_id(rt_lobby *lobby);
 rt_lobby_room *rt_open_room(rt_lobby *lobby, const rt_edition *edition, const void *options,
-                            uint32_t route);
+                            rt_charter charter, uint32_t route);
 rt_lobby_room *rt_add_room(rt_lobby *lobby, uint64_t id, const rt_edition *edition,
                            const void *options, uint32_t route);
+rt_lobby_room *rt_find_room_by_code(const rt_lobby *lobby, uint32_t code);
+bool rt_has_password(const rt_lobby_room *room);
+/* Whether a player who names it would get a seat. */
+bool rt_takes_players(const rt_lobby_room *room);
 void rt_remove_room(rt_lobby *lobby, rt_lobby_room *room, bool keeps_file);
 void rt_free_room(rt_lobby_room *room);
 rt_transit *rt_transit_of(rt_lobby_room *room);
@@ -98,11 +129,15 @@ void rt_set_image(rt_lobby *lobby, rt_lobby_room *room, const rt_image *image);
 void rt_land(rt_lobby *lobby, rt_lobby_room *room);
 void rt_take_room_memo(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo);
 
-/* bookings.c */
+/* joins.c */
+/* To its worker, once it has one. */
+void rt_tell_room(rt_lobby *lobby, rt_lobby_room *room, rt_memo memo);
 void rt_answer_ask(rt_lobby *lobby, uint32_t route, const rt_memo *ask);
 /* Answers them again, and empties the queue. */
 void rt_answer_parked(rt_lobby *lobby, rt_queue *parked);
-void rt_note_arrival(rt_lobby *lobby, uint64_t nonce);
+
+/* bookings.c */
+void rt_note_arrival(rt_lobby *lobby, uint64_t nonce, bool is_seated);
 /* That JOIN goes to this room if it comes again. */
 void rt_note_seat(rt_lobby *lobby, uint64_t nonce, uint64_t room);
 void rt_note_departure(rt_lobby *lobby, rt_departure departure);
@@ -111,7 +146,33 @@ void rt_note_crashed_join(rt_lobby *lobby, uint64_t nonce);
 /* Forgets those that are due by then. */
 void rt_expire_bookings(rt_lobby *lobby, uint64_t now_us);
 
+/* identity.c: a game of "" is every game */
+void rt_remember_ban(rt_lobby *lobby, const char *player, const char *game, uint64_t until_ms,
+                     const char *detail);
+void rt_forget_ban(rt_lobby *lobby, const char *player, const char *game);
+void rt_identity_free(rt_lobby *lobby);
+
+/* storage.c */
+void rt_take_query(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo);
+void rt_take_answered(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo);
+/* For a room that can never ask again. */
+void rt_end_asks(rt_lobby *lobby, const rt_lobby_room *room);
+void rt_free_asks(rt_lobby_room *room);
+
+/* queue.c and watchers.c: a route of 0 is every route */
+uint32_t rt_free_places(const rt_lobby_room *room, uint32_t team);
+void rt_leave_queue(rt_lobby *lobby, uint64_t key);
+void rt_drop_waiters(rt_lobby *lobby, uint32_t route);
+void rt_match_waiters(rt_lobby *lobby);
+void rt_stop_watching(rt_lobby *lobby, uint64_t key);
+void rt_drop_watchers(rt_lobby *lobby, uint32_t route);
+void rt_note_news(rt_lobby *lobby, rt_lobby_room *room);
+void rt_send_news(rt_lobby *lobby);
+/* As RT_MEMO_NOTIFY holds it. */
+void rt_add_notice(rt_writer *out, rt_notice notice);
+
 /* chores.c */
+uint64_t rt_chores_due_us(const rt_lobby *lobby);
 void rt_run_chores(rt_lobby *lobby);
 /* NULL unless a chore for this room is under way. */
 const rt_chore *rt_running_chore(const rt_lobby *lobby, uint64_t room);

@@ -9,10 +9,16 @@ typedef enum rt_memo_kind {
     /* ---- From a host ---- */
     RT_MEMO_LISTING,  /* `body` is an rt_listing */
     RT_MEMO_ASK,      /* the connection `key` sent the JOIN in `body`; `room` had no seat for it */
-    RT_MEMO_ARRIVED,  /* the JOIN with the nonce `key` needs its booking no longer */
+    RT_MEMO_ARRIVED,  /* the JOIN with the nonce `key` needs its booking no longer; `number` is 1 if
+                         it is seated */
+    RT_MEMO_HUNG_UP,  /* the connection `key`, whose JOIN it has not answered, has gone */
+    RT_MEMO_FACTS,    /* as room/facts.h has them, on the code `key` */
+    RT_MEMO_QUERY,    /* the room's ask `number`, whose request is `body` */
+    RT_MEMO_ANSWERED, /* that ask is done; and none below `key` can ever be made again */
     RT_MEMO_SEATED,   /* the JOIN with the nonce `key` has a seat in this room from the disk */
     RT_MEMO_DEPARTED, /* the stay `key` ended for the reason `number` */
-    RT_MEMO_LANDED,   /* the room is safe in the vault, on the code `key`; `body` is its options */
+    RT_MEMO_LANDED,   /* the room is safe in the vault, on the code `key`; `body` is its charter and
+                         options */
     RT_MEMO_UNFIT,    /* it could not be adopted or recoded; `body` says why */
     RT_MEMO_EVICTED,  /* `body` is its image */
 
@@ -24,14 +30,22 @@ typedef enum rt_memo_kind {
     RT_MEMO_ENDED,   /* no body: `number` is 1 if the room's saved file must stay */
 
     /* ---- To a host ---- */
-    RT_MEMO_CODE,     /* `body` is the library with the hash `key` */
-    RT_MEMO_CREATE,   /* on the code `key`, with the seed `number` and the options in `body` */
-    RT_MEMO_ADOPT,    /* the image in `body`, on the code `key`; saved `number` ms ago */
-    RT_MEMO_EVICT,    /* and send its clients to the route `number` */
-    RT_MEMO_RECODE,   /* carry it over to the code `key` */
-    RT_MEMO_RECORD,   /* from now on */
-    RT_MEMO_KICK,     /* the seat `number` */
-    RT_MEMO_ADMIT,    /* seat the connection `key`, whose JOIN is `body`, in `room` */
+    RT_MEMO_CODE,   /* `body` is the library with the hash `key` */
+    RT_MEMO_CREATE, /* on the code `key`, with the seed `number` and the charter and options in
+                       `body` */
+    RT_MEMO_ADOPT,  /* the image in `body`, on the code `key`; saved `number` ms ago */
+    RT_MEMO_EVICT,  /* and send its clients to the route `number` */
+    RT_MEMO_RECODE, /* carry it over to the code `key` */
+    RT_MEMO_RECORD, /* from now on */
+    RT_MEMO_KICK,   /* the seat `number` */
+    RT_MEMO_VACATE, /* the seat `number`, if it still has the stay `key`: its player has another */
+    RT_MEMO_EXPEL,  /* from every room, the player whose ban is the request in `body` */
+    RT_MEMO_ANSWER, /* to the room's ask `number` */
+    /* Seat the connection `key`. `body` is blobs of its JOIN and its new token, and then a joiner.
+     */
+    RT_MEMO_ADMIT,
+    RT_MEMO_NOTIFY,   /* leave the connection `key` waiting, and send it each blob of `body` as a
+                         NOTICE */
     RT_MEMO_REDIRECT, /* the connection `key` to the route `number` */
     RT_MEMO_REFUSE,   /* the connection `key`, for the reason `number` and the detail in `body` */
     RT_MEMO_STOP,     /* evict every room; or if `number` is 1, close those that are not lasting */
@@ -47,6 +61,7 @@ typedef struct rt_memo {
     uint32_t flags;
     uint32_t epoch; /* ADOPT: if not 0, play went on after the image and was lost */
     uint64_t room, key, number;
+    uint64_t network; /* ASK: where the client is; see rt_network_of */
     rt_bytes body;
 } rt_memo;
 

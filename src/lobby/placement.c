@@ -86,7 +86,7 @@ void rt_set_route(rt_lobby *lobby, rt_lobby_room *room, uint32_t route)
     if (route) {
         lobby->workers[route].rooms++;
         lobby->workers[route].weight_us += room->weight_us;
-        lobby->hinted_routes[rt_hint_of(room->entry.listing.id)] = room->route;
+        lobby->hinted_routes[rt_hint_of(room->entry.listing.id >> 32)] = room->route;
     }
 }
 
@@ -97,8 +97,11 @@ void rt_relist(rt_lobby *lobby, rt_lobby_room *room, rt_listing listing)
     uint32_t spectators = listing.spectators + room->coming[1];
     listing.game = room->edition->game;
     listing.seats = (uint16_t)schema->max_seats;
-    listing.open[0] = room->has_seats[0] && players < schema->max_seats;
-    listing.open[1] = room->has_seats[1] && spectators < schema->spectators;
+    bool is_public = rt_is_listed(room) && !rt_has_password(room);
+    listing.open[0] =
+        is_public && !room->charter.expected && room->has_seats[0] && players < schema->max_seats;
+    listing.open[1] = is_public && room->has_seats[1] && spectators < schema->spectators;
+    rt_note_news(lobby, room);
     rt_directory_set(&lobby->directory, &room->entry, &listing);
 
     lobby->workers[room->route].weight_us -= room->weight_us;

@@ -42,7 +42,7 @@ static bool salvage_room(rt_lobby *lobby, rt_lobby_room *room, const rt_salvage 
     rt_image found;
     rt_image held;
     if (rt_salvage_find(salvage, room->entry.listing.id, &found) &&
-        (!rt_lobby_image(room, &held) || events_in(&found, NULL) > events_in(&held, NULL)))
+        events_in(&found, NULL) > (rt_lobby_image(room, &held) ? events_in(&held, NULL) : 0))
         rt_set_image(lobby, room, &found);
     return room->transit && rt_queue_size(&room->transit->order) > 0;
 }
@@ -60,6 +60,8 @@ void rt_lobby_recover(rt_lobby *lobby, uint64_t now_us, uint32_t route, rt_bytes
                       uint64_t suspect, bool is_failure)
 {
     lobby->now_us = now_us;
+    rt_drop_waiters(lobby, route);
+    rt_drop_watchers(lobby, route);
     rt_salvage salvage = rt_salvage_open(vault);
     /* Landing a room answers joins, which may add rooms. */
     RT_ARRAY(uint64_t) ids = {0};
@@ -111,7 +113,7 @@ static const char *drop_event(rt_lobby *lobby, rt_lobby_room *room, rt_image ima
         return "its rules do not repeat what they did before";
     if (last.kind == RT_EVENT_CREATE || last.kind & RT_EVENT_DROPPED)
         return "it cannot go on without that event";
-    if (last.kind == RT_EVENT_JOIN)
+    if (last.kind == RT_EVENT_JOIN || last.kind == RT_EVENT_APPLY)
         rt_note_crashed_join(lobby, last.number);
     rt_writer journal = {0};
     rt_journal_bury(&journal, image.journal, failure->timer);

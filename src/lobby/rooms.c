@@ -3,13 +3,20 @@
 
 #include "base/text.h"
 
+#include "store/rating.h"
+
+#include <sodium.h>
 #include <stdlib.h>
 
 rt_lobby_room *rt_add_room(rt_lobby *lobby, uint64_t id, const rt_edition *edition,
                            const void *options, uint32_t route)
 {
     rt_lobby_room *room = RT_NEW(rt_lobby_room, 1);
-    *room = (rt_lobby_room){.edition = edition, .entry.listing.id = id};
+    *room = (rt_lobby_room){.edition = edition,
+                            .entry.listing.id = id,
+                            .by_code.key = (uint32_t)id,
+                            .rating = RT_FIRST_RATING};
+    rt_index_add(&lobby->codes, &room->by_code);
     room->options = rt_duplicate(options, edition->schema->options->size);
     room->recorded = lobby->games.items[edition->game].recorded;
     rt_set_route(lobby, room, route);
@@ -18,20 +25,48 @@ rt_lobby_room *rt_add_room(rt_lobby *lobby, uint64_t id, const rt_edition *editi
     return room;
 }
 
-rt_lobby_room *rt_open_room(rt_lobby *lobby, const rt_edition *edition, const void *options,
-                            uint32_t route)
+rt_lobby_room *rt_find_room_by_code(const rt_lobby *lobby, uint32_t code)
 {
-    /* The id, which is public and fits a JavaScript number, tells nothing of the seed. */
-    uint64_t drawn[2];
-    do {
+    rt_indexed *found = rt_index_find(&lobby->codes, code);
+    return found ? RT_CONTAINER(found, rt_lobby_room, by_code) : NULL;
+}
+
+bool rt_has_password(const rt_lobby_room *room)
+{
+    return !sodium_is_zero(room->charter.password, sizeof room->charter.password);
+}
+
+bool rt_takes_players(const rt_lobby_room *room)
+{
+    const rt_listing *listing = &room->entry.listing;
+    return room->has_seats[0] && !room->charter.expected && listing->players < listing->seats;
+}
+
+/* It fits a JavaScript number. */
+uint64_t rt_draw_room_id(rt_lobby *lobby)
+{
+    for (;;) {
         lobby->rooms_made++;
-        rt_sign(lobby->desc.seed, 'S', RT_BYTES_OF(lobby->rooms_made), (uint8_t *)drawn);
-        drawn[0] >>= 16;
-    } while (drawn[0] == 0 || rt_lobby_find_room(lobby, drawn[0]));
-    rt_lobby_room *room = rt_add_room(lobby, drawn[0], edition, options, route);
+        uint64_t id = rt_lobby_hash(lobby, 'I', RT_BYTES_OF(lobby->rooms_made)) >> 16;
+        if (id && !rt_find_room_by_code(lobby, (uint32_t)id))
+            return id;
+    }
+}
+
+rt_lobby_room *rt_open_room(rt_lobby *lobby, const rt_edition *edition, const void *options,
+                            rt_charter charter, uint32_t route)
+{
+    rt_lobby_room *room = rt_add_room(lobby, charter.id, edition, options, route);
     room->has_seats[0] = room->has_seats[1] = true;
-    rt_set_order(room, (rt_memo){RT_MEMO_CREATE, .number = drawn[1],
-                                 .body = {options, edition->schema->options->size}});
+    room->charter = charter;
+    room->charter.created_ms = rt_lobby_unix_ms(lobby);
+    lobby->scratch.bits = 0;
+    rt_write_bytes(&lobby->scratch, &room->charter, sizeof room->charter);
+    rt_write_bytes(&lobby->scratch, options, edition->schema->options->size);
+    /* The id, which is public, tells nothing of the seed. */
+    rt_set_order(room, (rt_memo){RT_MEMO_CREATE,
+                                 .number = rt_lobby_hash(lobby, 'S', RT_BYTES_OF(charter.id)),
+                                 .body = rt_written(&lobby->scratch)});
     rt_land(lobby, room);
     return room;
 }
@@ -49,6 +84,8 @@ static void end_transit(rt_lobby_room *room)
 void rt_free_room(rt_lobby_room *room)
 {
     end_transit(room);
+    rt_free_asks(room);
+    free((void *)room->facts.data);
     free(room->options);
     free(room);
 }
@@ -65,6 +102,9 @@ void rt_remove_room(rt_lobby *lobby, rt_lobby_room *room, bool keeps_file)
     listing.closed = true;
     rt_relist(lobby, room, listing);
     rt_set_route(lobby, room, 0);
+    rt_index_remove(&lobby->codes, &room->by_code);
+    if (!keeps_file || !room->edition->schema->lasting_s)
+        rt_end_asks(lobby, room);
     if (room->recorded || room->from_disk || room->edition->schema->lasting_s)
         archive(lobby, (rt_memo){RT_MEMO_ENDED, .room = listing.id, .number = keeps_file});
     if (room->transit)
@@ -88,12 +128,31 @@ void rt_set_order(rt_lobby_room *room, rt_memo order)
     free(before.data);
 }
 
+static void set_facts(rt_lobby *lobby, rt_lobby_room *room, rt_bytes facts)
+{
+    free((void *)room->facts.data);
+    room->facts = (rt_bytes){facts.size ? rt_duplicate(facts.data, facts.size) : NULL, facts.size};
+    rt_note_news(lobby, room);
+}
+
+/* Its options and facts have the edition's layout. */
+static void set_edition(rt_lobby *lobby, rt_lobby_room *room, const rt_edition *edition,
+                        const void *options)
+{
+    if (edition != room->edition)
+        set_facts(lobby, room, (rt_bytes){0});
+    room->edition = edition;
+    free(room->options);
+    room->options = rt_duplicate(options, edition->schema->options->size);
+}
+
 void rt_set_image(rt_lobby *lobby, rt_lobby_room *room, const rt_image *image)
 {
     rt_writer out = {0};
     rt_image_write(&out, image);
     const rt_edition *edition = rt_find_edition(lobby, image->code);
-    room->edition = edition ? edition : room->edition;
+    if (edition && edition != room->edition)
+        set_edition(lobby, room, edition, edition->options);
     rt_set_order(room, (rt_memo){RT_MEMO_ADOPT, .body = rt_written(&out)});
     free(out.data);
 }
@@ -141,11 +200,10 @@ static void take_listing(rt_lobby *lobby, rt_lobby_room *room, rt_bytes body)
 static void take_landing(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo)
 {
     const rt_edition *edition = rt_find_edition(lobby, memo->key);
-    if (!edition || memo->body.size != edition->schema->options->size)
+    if (!edition || memo->body.size != sizeof room->charter + edition->schema->options->size)
         return;
-    room->edition = edition;
-    free(room->options);
-    room->options = rt_duplicate(memo->body.data, memo->body.size);
+    memcpy(&room->charter, memo->body.data, sizeof room->charter);
+    set_edition(lobby, room, edition, memo->body.data + sizeof room->charter);
     rt_listing listing = room->entry.listing;
     listing.options_hash = rt_match_key(lobby, edition, room->options);
     rt_relist(lobby, room, listing);
@@ -192,6 +250,16 @@ void rt_take_room_memo(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo
     switch (memo->kind) {
     case RT_MEMO_LISTING:
         take_listing(lobby, room, memo->body);
+        break;
+    case RT_MEMO_FACTS:
+        if (memo->key == room->edition->code)
+            set_facts(lobby, room, memo->body);
+        break;
+    case RT_MEMO_QUERY:
+        rt_take_query(lobby, room, memo);
+        break;
+    case RT_MEMO_ANSWERED:
+        rt_take_answered(lobby, room, memo);
         break;
     case RT_MEMO_SEATED:
         rt_note_seat(lobby, memo->key, memo->room);

@@ -11,4 +11,8 @@ typedef struct rt_address {
     _Alignas(4) uint8_t bytes[48];
 } rt_address;
 
+/* What rates are counted by: an IPv4 address, or an IPv6 /64. `remote` starts with a sockaddr. */
+enum { RT_THIS_MACHINE = 0 };
+uint64_t rt_network_of(const void *remote);
+
 #endif

@@ -3,10 +3,11 @@
 
 #include "base/heap.h"
 #include "base/text.h"
-#include "link/link.h"
+#include "link/units.h"
 #include "net/now.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <poll.h>
@@ -180,6 +181,42 @@ static rt_result prepare(rt_native *native, rt_wire *wire, const rt_client_desc 
             : "UDP to another machine needs the URL with #key=..., as the server prints it");
 }
 
+/* A file that is missing or empty is written once the server has made a guest. */
+static rt_result read_token(rt_native *native, const char *path, char token[RT_MAX_TOKEN_BYTES + 1],
+                            rt_error *error)
+{
+    if (strlen(path) >= sizeof native->token_file)
+        return rt_fail(error, RT_ERROR_INVALID, "the path of the token's file is too long");
+    FILE *file = fopen(path, "r");
+    if (!file && errno != ENOENT)
+        return rt_fail(error, RT_ERROR_SYSTEM, "%s: %s", path, strerror(errno));
+    size_t size = 0;
+    for (int byte; file && size < RT_MAX_TOKEN_BYTES && (byte = fgetc(file)) != EOF;)
+        if (byte > ' ' && byte < 128)
+            token[size++] = (char)byte;
+    token[size] = '\0';
+    if (file)
+        fclose(file);
+    if (size == 0)
+        RT_SET_TEXT(native->token_file, path);
+    return RT_OK;
+}
+
+static void keep_token(rt_native *native)
+{
+    const char *token = rt_client_token(native->client);
+    if (!*native->token_file || !*token)
+        return;
+    int file = open(native->token_file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    bool kept = file >= 0 && dprintf(file, "%s\n", token) > 0;
+    if (!kept)
+        fprintf(stderr, "roomtick: the guest's token cannot be kept in %s: %s\n",
+                native->token_file, strerror(errno));
+    if (file >= 0)
+        close(file);
+    native->token_file[0] = '\0';
+}
+
 rt_client *rt_connect(const rt_client_desc *desc, rt_error *error)
 {
     rt_native *native = RT_NEW(rt_native, 1);
@@ -189,8 +226,13 @@ rt_client *rt_connect(const rt_client_desc *desc, rt_error *error)
                     .shut = shut_wire,
                     .send = send_wire,
                     .destroy = free};
-    if (prepare(native, &wire, desc, error) == RT_OK)
-        native->client = rt_client_create(desc, &wire, error);
+    char token[RT_MAX_TOKEN_BYTES + 1];
+    rt_client_desc whole = *desc;
+    bool reads_token = desc->token_file && !desc->token;
+    whole.token = reads_token ? token : desc->token;
+    if (prepare(native, &wire, desc, error) == RT_OK &&
+        (!reads_token || read_token(native, desc->token_file, token, error) == RT_OK))
+        native->client = rt_client_create(&whole, &wire, error);
     if (native->client)
         return native->client;
     free(native);
@@ -200,7 +242,9 @@ rt_client *rt_connect(const rt_client_desc *desc, rt_error *error)
 rt_status rt_client_poll(rt_client *client)
 {
     rt_native_receive(rt_client_wire_context(client));
-    return rt_client_update(client, rt_now_us());
+    rt_status status = rt_client_update(client, rt_now_us());
+    keep_token(rt_client_wire_context(client));
+    return status;
 }
 
 rt_status rt_client_wait(rt_client *client, uint32_t timeout_ms)

@@ -5,7 +5,7 @@
 #include "client/wire.h"
 #include "net/url.h"
 
-enum { RT_MAX_PATHS = 4, RT_ADDRESS_TEXT_BYTES = 64 };
+enum { RT_MAX_PATHS = 4, RT_ADDRESS_TEXT_BYTES = 64, RT_MAX_TOKEN_PATH_BYTES = 1024 };
 
 typedef struct rt_native {
     rt_client *client;
@@ -17,6 +17,8 @@ typedef struct rt_native {
     int sockets[RT_MAX_PATHS];
     uint32_t sockets_opened; /* ever, so that a watcher knows when to look again */
     struct rt_client_websocket *websocket;
+    char token_file[RT_MAX_TOKEN_PATH_BYTES]; /* to which a new guest's token is still to be
+                                                 written, or "" */
 } rt_native;
 
 /* Hands what has arrived to the core. */

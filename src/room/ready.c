@@ -2,25 +2,7 @@
  * the entities which that setting declares, so clients see it as they see any state. */
 #include "room/parts.h"
 
-/* The generated types, as far as every game has them. */
-typedef struct lobby {
-    rt_entity entity;
-    int32_t stage, round, start_tick;
-} lobby;
-
-typedef struct member {
-    rt_entity entity;
-    char name[RT_MAX_NAME_BYTES + 1];
-    bool bot, ready, loaded;
-} member;
-
 enum { MATCHED_ARRIVE_WITHIN_MS = 10000 };
-
-/* They are declared after the game's own. */
-static uint32_t lobby_type(const rt_schema *schema)
-{
-    return schema->entities.count - 2;
-}
 
 uint32_t rt_ready_type(const rt_schema *schema)
 {
@@ -31,22 +13,22 @@ rt_stage rt_room_stage_of(const rt_room *room)
 {
     if (!room->schema->countdown_s)
         return RT_STAGE_PLAYING;
-    const rt_pool *pool = &room->pools[lobby_type(room->schema)];
-    return pool->count ? (rt_stage)((const lobby *)pool->items)->stage : RT_STAGE_LOBBY;
+    const rt_pool *pool = &room->pools[rt_lobby_type(room->schema)];
+    return pool->count ? (rt_stage)((const rt_lobby_entity *)pool->items)->stage : RT_STAGE_LOBBY;
 }
 
-static lobby *lobby_of(rt_room *room)
+static rt_lobby_entity *lobby_of(rt_room *room)
 {
-    lobby *found = rt_next(room, lobby_type(room->schema), NULL);
-    return found ? found : rt_spawn(room, lobby_type(room->schema), RT_NO_SEAT);
+    rt_lobby_entity *found = rt_next(room, rt_lobby_type(room->schema), NULL);
+    return found ? found : rt_spawn(room, rt_lobby_type(room->schema), RT_NO_SEAT);
 }
 
-static member *member_of(rt_room *room, rt_seat seat)
+static rt_member_entity *member_of(rt_room *room, rt_seat seat)
 {
-    member *found = rt_owned(room, lobby_type(room->schema) + 1, seat);
+    rt_member_entity *found = rt_owned(room, rt_lobby_type(room->schema) + 1, seat);
     if (found)
         return found;
-    found = rt_spawn(room, lobby_type(room->schema) + 1, seat);
+    found = rt_spawn(room, rt_lobby_type(room->schema) + 1, seat);
     RT_ASSERT(found, "leave spawning each Member to the engine");
     RT_SET_TEXT(found->name, room->seats[seat].name);
     found->bot = found->ready = found->loaded = rt_is_bot(room, seat);
@@ -125,7 +107,7 @@ static bool have_all_loaded(rt_room *room)
 
 static void start_in(rt_room *room, rt_stage stage, uint32_t ticks)
 {
-    lobby *shown = lobby_of(room);
+    rt_lobby_entity *shown = lobby_of(room);
     shown->stage = stage;
     shown->start_tick = (int32_t)RT_MIN((uint64_t)room->tick + ticks, INT32_MAX);
 }
@@ -146,7 +128,7 @@ void rt_ready_tick(rt_room *room)
         count_down(room);
     if (!is_starting(room))
         return;
-    const lobby *shown = lobby_of(room);
+    const rt_lobby_entity *shown = lobby_of(room);
     uint32_t left = (uint32_t)shown->start_tick - RT_MIN((uint32_t)shown->start_tick, room->tick);
     bool is_late = shown->stage == RT_STAGE_LOADING;
     /* After a wait, everyone gets half a second's notice. */
@@ -177,14 +159,14 @@ void rt_ready_take(rt_room *room, rt_seat from, uint32_t type, const void *messa
     if (type < rt_ready_type(schema))
         return;
     uint32_t which = type - rt_ready_type(schema);
-    member *sender = member_of(room, from);
+    rt_member_entity *sender = member_of(room, from);
     if (which == READY) {
         sender->ready = *(const bool *)message;
         if (!sender->ready)
             rt_ready_cancel(room);
     } else if (which == CHOOSE) {
         const rt_field *loadout =
-            rt_find_field(schema->entities.items[lobby_type(schema) + 1].record, "loadout");
+            rt_find_field(schema->entities.items[rt_lobby_type(schema) + 1].record, "loadout");
         rt_value_copy(loadout->type, rt_at(sender, loadout->offset), message);
     } else if (*(const int32_t *)message == lobby_of(room)->round) {
         if (rt_is_loading(room, from))

@@ -108,6 +108,24 @@ typedef enum rt_stage {
     RT_STAGE_PLAYING
 } rt_stage;
 
+/* The Lobby and the Member that it declares, as far as every game has them. */
+typedef struct rt_lobby_entity {
+    rt_entity entity;
+    int32_t stage, round, start_tick;
+} rt_lobby_entity;
+
+typedef struct rt_member_entity {
+    rt_entity entity;
+    char name[RT_MAX_NAME_BYTES + 1];
+    bool bot, ready, loaded;
+} rt_member_entity;
+
+/* They come after the game's own types, the Lobby first. */
+static inline uint32_t rt_lobby_type(const rt_schema *schema)
+{
+    return schema->entities.count - 2;
+}
+
 typedef enum rt_printing { RT_PRINT_NAME, RT_PRINT_JSON, RT_PRINT_TEXT } rt_printing;
 
 typedef struct rt_zone_link {

@@ -2,11 +2,12 @@
 
 #include "base/random.h"
 #include "client/core.h"
+#include "room/room.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ITEMS = 16 };
+enum { MOST_ITEMS = 16, READY_AGAIN_US = 1000000 };
 
 static uint64_t message_period_us(const rt_message_type *message)
 {
@@ -29,6 +30,22 @@ static void start(rt_autoplay *player, rt_client *client, uint64_t now_us)
     client->clock.extra_lead_us = rt_random_unit(&player->random) * client->clock.period_us;
 }
 
+/* With `ready`: it is ready whenever it is in the lobby, and loads at once. */
+static void ready_up(rt_autoplay *player, rt_client *client)
+{
+    const rt_schema *schema = client->ours;
+    const rt_lobby_entity *lobby = rt_client_next(client, rt_lobby_type(schema), NULL);
+    const rt_member_entity *self = rt_client_owned(client, rt_lobby_type(schema) + 1);
+    if (!lobby || !self || client->now_us < player->readied_us + READY_AGAIN_US)
+        return;
+    bool in_lobby = lobby->stage == RT_STAGE_LOBBY;
+    if (in_lobby ? self->ready : self->loaded)
+        return;
+    player->readied_us = client->now_us;
+    rt_client_send(client, rt_ready_type(schema) + !in_lobby,
+                   in_lobby ? (const void *)&(bool){true} : &lobby->round, NULL);
+}
+
 uint64_t rt_autoplay_step(rt_autoplay *player, rt_client *client, uint64_t now_us)
 {
     const rt_schema *schema = client->ours;
@@ -47,10 +64,12 @@ uint64_t rt_autoplay_step(rt_autoplay *player, rt_client *client, uint64_t now_u
         rt_client_input(client, player->input);
     }
 
+    if (schema->countdown_s)
+        ready_up(player, client);
     uint64_t next_us = RT_NEVER;
     for (uint32_t type = 0; type < schema->messages.count; type++) {
         const rt_message_type *message = &schema->messages.items[type];
-        if (!message->from_client)
+        if (!message->from_client || (schema->countdown_s && type - rt_ready_type(schema) < 2))
             continue;
         if (player->message_due_us[type] <= now_us) {
             player->message_due_us[type] = now_us + message_period_us(message);

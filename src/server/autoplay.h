@@ -12,6 +12,7 @@ typedef struct rt_autoplay {
     uint64_t random;
     void *input, *message;
     uint64_t *message_due_us;
+    uint64_t readied_us;
     uint32_t tick;
 } rt_autoplay;
 

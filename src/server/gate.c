@@ -136,6 +136,7 @@ static bool answer_hello(rt_host *host, const rt_address *from, const rt_hello_p
         udp->peer = rt_peer_create(host, true);
         udp->peer->blocked = true;
         udp->peer->udp = udp;
+        udp->peer->network = host->desc.io.network_of(from);
         rt_peer_note_on_board(udp->peer);
         rt_peer_schedule(udp->peer);
     }

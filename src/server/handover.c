@@ -28,20 +28,26 @@ static void tell_unfit(const rt_host *host, uint64_t room, const char *why)
 static void tell_landed(rt_hosted_room *hosted)
 {
     const rt_room *room = hosted->room;
-    rt_host_tell(hosted->host,
-                 (rt_memo){RT_MEMO_LANDED, .room = hosted->by_id.key, .key = hosted->game->code,
-                           .body = {room->options, room->schema->options->size}});
+    rt_writer *body = &hosted->host->body;
+    body->bits = 0;
+    rt_write_bytes(body, &room->charter, sizeof room->charter);
+    rt_write_bytes(body, room->options, room->schema->options->size);
+    rt_host_tell(hosted->host, (rt_memo){RT_MEMO_LANDED, .room = hosted->by_id.key,
+                                         .key = hosted->game->code, .body = rt_written(body)});
     rt_hosted_room_wake(hosted);
 }
 
 static void create(rt_hosted_room *hosted, const rt_memo *order)
 {
-    void *options = rt_duplicate(order->body.data, order->body.size);
+    void *options =
+        rt_duplicate(order->body.data + sizeof(rt_charter), order->body.size - sizeof(rt_charter));
     rt_hosted_room_move_in(
         hosted, rt_room_prepare(hosted->game->rules, order->number, options, rt_hooks_of(hosted)),
         0);
     free(options);
     rt_keep_image(hosted);
+    rt_room_apply(hosted->room,
+                  (rt_event){RT_EVENT_CREATE, .bytes = {order->body.data, sizeof(rt_charter)}});
 }
 
 /* A client may not have heard of its seat before the node stopped, and will ask again. */
@@ -92,8 +98,7 @@ void rt_start_room(rt_host *host, const rt_memo *order)
         rt_hosted_room_free(hosted);
         return;
     }
-    if (hosted->room->events == 0)
-        rt_room_apply(hosted->room, (rt_event){.kind = RT_EVENT_CREATE});
+
     rt_hosted_room_await_clients(hosted, order->kind == RT_MEMO_ADOPT ? order->number : 0);
     tell_landed(hosted);
 }
@@ -135,7 +140,7 @@ static void swap_rules(rt_hosted_room *hosted, rt_hosted_game *game, rt_room *ne
         to->sent_bytes = from->sent_bytes;
         to->part_bytes = from->part_bytes;
         rt_viewer_reset(&hosted->snapshot, &peer->viewer);
-        rt_put_notice(&peer->link, (rt_notice){RT_NOTICE_CODE, game->code});
+        rt_put_notice(&peer->link, (rt_notice){RT_NOTICE_CODE, .number = game->code});
     }
     rt_snapshot_free(&hosted->snapshot);
     rt_room_destroy(old);

@@ -99,13 +99,37 @@ static void stop(rt_host *host, bool closing)
         rt_peer_see_off(host->peers.items[i]);
 }
 
-static void kick(rt_hosted_room *hosted, uint64_t seat)
+static void unseat(rt_hosted_room *hosted, uint64_t seat, rt_reason reason, const char *detail)
 {
     if (seat >= rt_all_seats(hosted->room->schema))
         return;
     if (hosted->seats[seat].peer)
-        rt_peer_dismiss(hosted->seats[seat].peer, RT_REASON_KICKED, "by the server's operator");
-    rt_hosted_room_apply(hosted, (rt_event){RT_EVENT_LEAVE, (rt_seat)seat, RT_REASON_KICKED, {0}});
+        rt_peer_dismiss(hosted->seats[seat].peer, reason, detail);
+    rt_hosted_room_apply(hosted, (rt_event){RT_EVENT_LEAVE, (rt_seat)seat, reason, {0}});
+}
+
+static void vacate(rt_hosted_room *hosted, uint64_t seat, uint64_t stay)
+{
+    const rt_seat_state *state =
+        seat < rt_all_seats(hosted->room->schema) ? &hosted->room->seats[seat] : NULL;
+    if (state && rt_stay_of(state->serial, state->nonce) == stay)
+        unseat(hosted, seat, RT_REASON_LEFT, "the player has gone to another room");
+}
+
+static void expel(const rt_host *host, rt_bytes request)
+{
+    rt_store_request ban;
+    rt_store_rows rows = {0};
+    rt_store_read_request(request, &ban, &rows);
+    free(rows.items);
+    RT_EACH_INDEXED(rt_hosted_room, hosted, &host->rooms) {
+        const rt_schema *schema = hosted->room->schema;
+        for (uint32_t seat = 0;
+             (!*ban.game || strcmp(ban.game, schema->game) == 0) && seat < rt_all_seats(schema);
+             seat++)
+            if (strcmp(rt_player(hosted->room, (rt_seat)seat), ban.player) == 0)
+                unseat(hosted, seat, RT_REASON_BANNED, ban.text);
+    }
 }
 
 static void take_room_memo(rt_hosted_room *hosted, const rt_memo *memo)
@@ -115,7 +139,11 @@ static void take_room_memo(rt_hosted_room *hosted, const rt_memo *memo)
     } else if (memo->kind == RT_MEMO_RECODE) {
         rt_recode_room(hosted, memo->key);
     } else if (memo->kind == RT_MEMO_KICK) {
-        kick(hosted, memo->number);
+        unseat(hosted, memo->number, RT_REASON_KICKED, "by the server's operator");
+    } else if (memo->kind == RT_MEMO_VACATE) {
+        vacate(hosted, memo->number, memo->key);
+    } else if (memo->kind == RT_MEMO_ANSWER) {
+        rt_take_answer_to_ask(hosted, memo);
     } else if (memo->kind == RT_MEMO_RECORD) {
         hosted->recorded = true;
     }
@@ -133,7 +161,11 @@ void rt_host_take(rt_host *host, uint64_t now_us, const rt_memo *memo)
     case RT_MEMO_ADMIT:
     case RT_MEMO_REDIRECT:
     case RT_MEMO_REFUSE:
+    case RT_MEMO_NOTIFY:
         rt_take_answer(host, memo);
+        break;
+    case RT_MEMO_EXPEL:
+        expel(host, memo->body);
         break;
     case RT_MEMO_STOP:
         stop(host, memo->number);

@@ -31,6 +31,7 @@ typedef struct rt_host_io {
     /* Appends to the vault. The bytes must be safe when this returns. */
     void (*keep)(void *context, rt_bytes bytes);
     void (*log)(void *context, const char *line);
+    uint64_t (*network_of)(const void *address);
 } rt_host_io;
 
 /* The upper ends of all but the last bucket. */
@@ -84,6 +85,8 @@ void rt_host_datagram(rt_host *host, uint64_t now_us, const rt_address *from, rt
 
 /* `stream` is the caller's name for a WebSocket. The peer lasts until either side closes it. */
 rt_peer *rt_host_stream_opened(rt_host *host, uint64_t now_us, int stream);
+/* Until this is called, it counts as from RT_THIS_MACHINE. */
+void rt_host_stream_from(rt_peer *peer, uint64_t network);
 void rt_host_stream_data(rt_peer *peer, uint64_t now_us, rt_bytes bytes);
 void rt_host_stream_writable(rt_peer *peer);
 void rt_host_stream_closed(rt_peer *peer);

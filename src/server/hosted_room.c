@@ -5,11 +5,14 @@
  * depends on the one before it. */
 #include "server/hosting.h"
 
+#include "room/facts.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
     SLICES = 4,
+    FACTS_PER_S = 2,
     MAX_CATCH_UP_US = 250000,
     REDIAL_WITHIN_US = 5000000, /* after a handover, or else the seat is away */
     FIRST_JOIN_WITHIN_US = 15000000,
@@ -29,17 +32,34 @@ static void plan_tick(rt_hosted_room *hosted, uint64_t slice)
 void rt_hosted_room_list(rt_hosted_room *hosted)
 {
     const rt_room *room = hosted->room;
+    rt_tell_asks(hosted);
     rt_listing listing = {.id = hosted->by_id.key, .locked = room->locked, .closed = room->closed};
     listing.players = (uint16_t)(room->players - room->bots);
     listing.bots = (uint16_t)room->bots;
     listing.spectators = (uint16_t)room->spectators;
-    listing.open[0] = !room->close_detail && !room->locked;
+    listing.open[0] = rt_room_takes_players(room);
+    for (uint32_t seat = 0; room->schema->teams && seat < room->schema->max_seats; seat++)
+        if (room->seats[seat].occupant == RT_PERSON &&
+            (uint32_t)room->seats[seat].team < RT_MAX_PLANNED_TEAMS)
+            listing.team_people[room->seats[seat].team]++;
     listing.open[1] = !room->close_detail;
     if (memcmp(&listing, &hosted->listed, sizeof listing) == 0)
         return;
     hosted->listed = listing;
     rt_host_tell(hosted->host,
                  (rt_memo){RT_MEMO_LISTING, .room = listing.id, .body = RT_BYTES_OF(listing)});
+}
+
+static void tell_facts(rt_hosted_room *hosted)
+{
+    rt_writer *facts = &hosted->host->body;
+    facts->bits = 0;
+    rt_write_facts(facts, hosted->room);
+    uint64_t hash = rt_hash(hosted->game->code, rt_written(facts));
+    if (hash != hosted->facts_hash)
+        rt_host_tell(hosted->host, (rt_memo){RT_MEMO_FACTS, .room = hosted->by_id.key,
+                                             .key = hosted->game->code, .body = rt_written(facts)});
+    hosted->facts_hash = hash;
 }
 
 static void schedule(rt_hosted_room *hosted)
@@ -327,6 +347,9 @@ void rt_hosted_room_serve(rt_hosted_room *hosted)
         rt_hosted_room_close(hosted, RT_REASON_ROOM_CLOSED);
         return;
     }
+    if (has_news && room->schema->has_listed_fields &&
+        (room->tick == 1 || room->tick % RT_MAX(room->schema->tick_hz / FACTS_PER_S, 1) == 0))
+        tell_facts(hosted);
     rt_keep_up(hosted);
     rt_hosted_room_list(hosted);
     schedule(hosted);

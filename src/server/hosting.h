@@ -47,6 +47,9 @@ typedef struct rt_hosted_room {
     /* In the vault: where its last image is, and its bytes from there on. */
     uint64_t kept_at, kept_bytes;
     struct rt_hosted_room *kept_before, *kept_after;
+    uint64_t told_ask, facts_hash;
+    /* A lasting room can go back to a save, and then make again the asks that were open in it. */
+    uint64_t open_ask_at_saves[2];
     uint64_t saved_us, saved_events; /* of a lasting room's last save */
 } rt_hosted_room;
 
@@ -113,6 +116,7 @@ struct rt_peer {
     int stream; /* -1 for none */
     rt_peer_stage stage;
     bool blocked; /* its stream is full, or its client has not used the handshake's keys yet */
+    bool is_left_waiting; /* by the lobby */
     bool owes_frame, sending_first_frame;
     rt_alarm alarm;
     rt_link link;
@@ -127,6 +131,7 @@ struct rt_peer {
     uint64_t progress_us; /* when it last had no backlog, or made headway with one */
     uint64_t resync_us;
     rt_indexed by_ask;
+    uint64_t network;
     uint32_t place; /* in the host's `peers` */
 };
 
@@ -183,12 +188,20 @@ void rt_peer_expel(rt_peer *peer, rt_reason reason, const char *detail);
 /* admit.c */
 bool rt_admit(rt_peer *peer, rt_bytes body);
 void rt_take_answer(rt_host *host, const rt_memo *memo);
+/* Tells the lobby, if that has its JOIN. */
 void rt_stop_asking(rt_peer *peer);
 
 /* handover.c */
 void rt_start_room(rt_host *host, const rt_memo *order);
 void rt_evict_room(rt_hosted_room *hosted, uint32_t route);
 void rt_recode_room(rt_hosted_room *hosted, uint64_t code);
+
+/* hosted_asks.c */
+/* Tells the lobby of those that it has not been told of since the room came here. */
+void rt_tell_asks(rt_hosted_room *hosted);
+void rt_take_answer_to_ask(rt_hosted_room *hosted, const rt_memo *memo);
+/* Call as a lasting room is saved. */
+void rt_note_open_asks(rt_hosted_room *hosted);
 
 /* keeping.c */
 void rt_keep_journal(void *context, rt_bytes entries);

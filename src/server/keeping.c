@@ -123,6 +123,7 @@ void rt_keep_up(rt_hosted_room *hosted)
     if (saves_world) {
         hosted->saved_events = hosted->room->events;
         hosted->saved_us = host->now_us;
+        rt_note_open_asks(hosted);
         rt_tell_image(hosted, RT_MEMO_WORLD);
     }
 }

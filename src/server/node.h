@@ -17,6 +17,7 @@ typedef enum rt_source {
     RT_SOURCE_DATAGRAMS,
     RT_SOURCE_WORKER,
     RT_SOURCE_TRIAL,
+    RT_SOURCE_STORE,
     RT_SOURCE_ADMIN,
 } rt_source;
 
@@ -52,6 +53,7 @@ typedef struct rt_node {
     rt_listeners listeners;
     rt_datagrams *datagrams;
     rt_key_pair key;
+    rt_store *store;
     rt_lobby *lobby;
     rt_usher usher;
     rt_archive *archive;

@@ -1,6 +1,7 @@
 #include "server/pages.h"
 
-#include "base/memory.h"
+#include "lobby/catalogue.h"
+#include "replay/room_json.h"
 
 #include <inttypes.h>
 #include <jansson.h>
@@ -48,29 +49,19 @@ static void write_home(FILE *out, const rt_node *node)
     fputs("</main></html>\n", out);
 }
 
-static json_t *describe_room(const rt_node *node, const rt_indexed *room)
-{
-    const rt_listing *listing = &((const rt_directory_entry *)room)->listing;
-    return json_pack("{sI ss si si si si sb}", "id", (json_int_t)listing->id, "game",
-                     rt_node_game_name(node, listing->game), "players", listing->players, "bots",
-                     listing->bots, "spectators", listing->spectators, "seats", listing->seats,
-                     "locked", listing->locked);
-}
-
 /* NULL if there is no such room. */
 static json_t *describe_rooms(const rt_node *node, const char *rest)
 {
-    const rt_index *rooms = &rt_lobby_directory(node->lobby)->rooms;
     if (rest[0] == '/' && rest[1]) {
         bool is_number = strspn(rest + 1, "0123456789") == strlen(rest + 1);
-        const rt_indexed *room =
-            is_number ? rt_index_find(rooms, strtoull(rest + 1, NULL, 10)) : NULL;
-        return room ? describe_room(node, room) : NULL;
+        const rt_lobby_room *room =
+            is_number ? rt_lobby_find_room(node->lobby, strtoull(rest + 1, NULL, 10)) : NULL;
+        return room && rt_is_listed(room) ? rt_describe_room(room, true) : NULL;
     }
     json_t *all = rest[0] == '\0' || rest[0] == '/' ? json_array() : NULL;
-    for (const rt_indexed *room = rt_index_next(rooms, NULL); all && room;
-         room = rt_index_next(rooms, room))
-        json_array_append_new(all, describe_room(node, room));
+    RT_EACH_INDEXED(rt_lobby_room, room, &rt_lobby_directory(node->lobby)->rooms)
+        if (all && rt_is_listed(room))
+            json_array_append_new(all, rt_describe_room(room, false));
     return all;
 }
 
@@ -122,7 +113,7 @@ rt_page rt_make_page(const rt_node *node, const char *path)
                         : NULL;
     if (rooms) {
         page.type = "application/json";
-        json_dumpf(rooms, out, JSON_COMPACT);
+        json_dumpf(rooms, out, JSON_COMPACT | RT_JSON_FLOATS);
         json_decref(rooms);
     } else if (strcmp(path, "/") == 0) {
         page.type = "text/html; charset=utf-8";

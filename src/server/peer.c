@@ -108,7 +108,7 @@ void rt_peer_redirect(rt_peer *peer, uint32_t route)
     if (!start_closing(peer))
         return;
     peer->host->stats->redirects++;
-    rt_put_notice(&peer->link, (rt_notice){RT_NOTICE_REDIRECT, route});
+    rt_put_notice(&peer->link, (rt_notice){RT_NOTICE_REDIRECT, .number = route});
     rt_peer_schedule(peer);
 }
 
@@ -228,6 +228,11 @@ rt_peer *rt_host_stream_opened(rt_host *host, uint64_t now_us, int stream)
     return peer;
 }
 
+void rt_host_stream_from(rt_peer *peer, uint64_t network)
+{
+    peer->network = network;
+}
+
 void rt_host_stream_data(rt_peer *peer, uint64_t now_us, rt_bytes bytes)
 {
     peer->host->now_us = now_us;
@@ -309,6 +314,8 @@ void rt_peer_flush(rt_peer *peer)
 
 static uint64_t silent_us(const rt_peer *peer)
 {
+    if (peer->is_left_waiting)
+        return peer->link.heard_us + RT_SILENCE_US;
     if (peer->stage <= RT_PEER_ASKING)
         return peer->began_us + JOIN_WITHIN_US;
     /* A client acknowledges the last packet only once, so that alone is not worth a long wait. */

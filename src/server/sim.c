@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { NETWORK_AT = 8 }; /* in an address, after the client and its port */
+
 typedef enum errand { DATA, OPEN, SHUT } errand;
 
 /* What a client does reaches the host after the client's update has returned. */
@@ -32,17 +34,25 @@ static bool passes(rt_sim_client *client, bool to_server, rt_bytes bytes)
     return passed;
 }
 
-static rt_address address_of(uint32_t index, uint32_t port)
+static rt_address address_of(const rt_sim *sim, uint32_t index, uint32_t port)
 {
     rt_address address = {0};
     memcpy(address.bytes, &index, sizeof index);
     memcpy(address.bytes + sizeof index, &port, sizeof port);
+    memcpy(address.bytes + NETWORK_AT, &sim->clients.items[index]->network, sizeof(uint32_t));
     return address;
+}
+
+uint64_t rt_sim_network_of(const void *address)
+{
+    uint32_t network;
+    memcpy(&network, (const char *)address + NETWORK_AT, sizeof network);
+    return network;
 }
 
 rt_address rt_sim_address(const rt_sim_client *client)
 {
-    return address_of(client->index, client->port);
+    return address_of(client->sim, client->index, client->port);
 }
 
 /* ---- The host's side. ---- */
@@ -139,7 +149,7 @@ static bool send_wire(void *context, int32_t path, rt_bytes bytes)
 static void hand_to_host(rt_sim *sim, const parcel *head, rt_bytes bytes)
 {
     if (head->transport == RT_TRANSPORT_UDP) {
-        rt_address from = address_of(head->client, head->port);
+        rt_address from = address_of(sim, head->client, head->port);
         uint32_t route = bytes.size > 1 && bytes.data[1] <= sim->desc.workers ? bytes.data[1] : 0;
         if (route)
             rt_host_datagram(sim->workers[route].host, sim->now_us, &from, bytes);
@@ -153,6 +163,7 @@ static void hand_to_host(rt_sim *sim, const parcel *head, rt_bytes bytes)
         stream->route = rt_lobby_route(sim->lobby, head->place);
         stream->peer =
             rt_host_stream_opened(sim->workers[stream->route].host, sim->now_us, head->stream);
+        rt_host_stream_from(stream->peer, sim->clients.items[head->client]->network);
         rt_sim_client *client = holder_of(sim, head->stream);
         if (client) {
             rt_client_wire_opened(client->client, sim->now_us);
@@ -264,6 +275,7 @@ rt_sim *rt_sim_create(const rt_sim_desc *desc)
     uint8_t secret[RT_KEY_BYTES] = {0};
     memcpy(secret, &desc->seed, sizeof desc->seed);
     rt_key_pair_init(&sim->key, secret);
+    sim->store = rt_store_open(&(rt_store_desc){0}, NULL);
     rt_sim_start_node(sim);
     return sim;
 }
@@ -272,6 +284,7 @@ void rt_sim_destroy(rt_sim *sim)
 {
     sim->filter = NULL;
     rt_sim_free_node(sim);
+    rt_store_close(sim->store);
     free(sim->codes.items);
     free(sim->examined.items);
     free(sim->worlds.data);

@@ -21,9 +21,10 @@ typedef struct rt_sim_client {
     uint32_t poll_us;
     /* If not 0, it is updated only when something arrives or after this long, like a hidden tab. */
     uint32_t throttle_us;
-    bool frozen;   /* it is not updated; what arrives is still taken in */
-    bool stalled;  /* its WebSocket takes no more from the server */
-    uint32_t port; /* where its datagrams come from; what goes to an earlier one is lost */
+    bool frozen;      /* it is not updated; what arrives is still taken in */
+    bool stalled;     /* its WebSocket takes no more from the server */
+    uint32_t network; /* for rates; RT_THIS_MACHINE at first */
+    uint32_t port;    /* where its datagrams come from; what goes to an earlier one is lost */
 
     rt_autoplay autoplay;
     rt_alarm alarm;
@@ -61,7 +62,12 @@ typedef struct rt_sim_desc {
     uint32_t workers;            /* 1 unless given */
     uint32_t budget_bytes_per_s; /* 0 is the default */
     bool checks_determinism;
+    const rt_jwt_verifier *jwt;
+    bool refuses_guests;
 } rt_sim_desc;
+
+/* The calendar at `now_us` 0: a Monday, 00:00 UTC. */
+#define RT_SIM_UNIX_MS 1767571200000ULL
 
 struct rt_sim {
     rt_lobby *lobby;
@@ -78,8 +84,12 @@ struct rt_sim {
     void (*stray)(rt_sim *sim, const rt_address *to, rt_bytes bytes); /* sent where no client is */
     void (*log)(rt_sim *sim, const char *line);
     void (*archive)(rt_sim *sim, const rt_memo *memo);
+    /* Answer with rt_lobby_answer. Without it, every call to the backend fails. */
+    void (*call)(rt_sim *sim, const rt_store_request *request);
     void *user;
+    bool store_is_stalled; /* its answers wait */
 
+    rt_store *store;
     rt_sim_desc desc;
     uint64_t random;
     rt_key_pair key;

@@ -90,6 +90,18 @@ static void examine(void *context, const rt_image *image, uint64_t code)
     RT_APPEND(((rt_sim *)context)->examined) = image->room;
 }
 
+static void call(void *context, const rt_store_request *request)
+{
+    rt_sim *sim = context;
+    if (sim->call)
+        sim->call(sim, request);
+    else
+        rt_lobby_answer(
+            sim->lobby, request->once.room, request->once.number,
+            &(rt_store_answer){RT_STORE_CALL, RT_STORE_FAILED,
+                               .value = rt_bytes_of_text("a simulation has no backend")});
+}
+
 static void chore_done(void *context, uint64_t task, uint64_t room, const char *failure)
 {
     (void)task, (void)room;
@@ -111,8 +123,8 @@ static void start_host(rt_sim *sim, rt_sim_worker *worker)
                          .budget_bytes_per_s = sim->desc.budget_bytes_per_s,
                          .checks_determinism = sim->desc.checks_determinism,
                          .board = worker->board};
-    desc.io = (rt_host_io){worker,     send_datagram, send_stream,   close_stream,
-                           tell_lobby, keep,          log_for_worker};
+    desc.io = (rt_host_io){worker,     send_datagram, send_stream,    close_stream,
+                           tell_lobby, keep,          log_for_worker, rt_sim_network_of};
     draw_seed(sim, desc.seed);
     memcpy(sim->usher.seeds[worker->route], desc.seed, sizeof desc.seed);
     worker->host = rt_host_create(&desc);
@@ -144,9 +156,15 @@ rt_result rt_sim_add_game(rt_sim *sim, const rt_game *game, rt_error *error)
 void rt_sim_start_node(rt_sim *sim)
 {
     rt_lobby_desc desc = {.key = sim->key,
-                          .io = {sim, tell_host, archive, examine, chore_done, log_line}};
+                          .store = sim->store,
+                          .jwt = sim->desc.jwt,
+                          .refuses_guests = sim->desc.refuses_guests,
+                          .io = {sim, tell_host, archive, examine, chore_done, log_line, call}};
     draw_seed(sim, desc.seed);
     sim->lobby = rt_lobby_create(&desc);
+    rt_lobby_set_calendar(sim->lobby, sim->now_us, RT_SIM_UNIX_MS + sim->now_us / 1000);
+    rt_lobby_load_bans(sim->lobby);
+    rt_lobby_collect(sim->lobby, sim->now_us);
     sim->usher = (rt_usher){&sim->key, sim->lobby, .send = rt_sim_send_datagram, .context = sim};
     sim->workers = RT_NEW(rt_sim_worker, sim->desc.workers + 1);
     for (uint32_t route = 1; route <= sim->desc.workers; route++) {
@@ -171,6 +189,10 @@ void rt_sim_free_node(rt_sim *sim)
     }
     free(sim->workers);
     rt_lobby_destroy(sim->lobby);
+    uint64_t tag;
+    rt_store_answer unheard;
+    while (rt_store_collect(sim->store, &tag, &unheard))
+        continue;
 }
 
 static void replace_host(rt_sim *sim, rt_sim_worker *worker)
@@ -221,6 +243,8 @@ void rt_sim_settle_node(rt_sim *sim)
         while (sim->examined.count > 0)
             rt_lobby_verdict(sim->lobby, sim->now_us, sim->examined.items[--sim->examined.count],
                              NULL, NULL);
+        if (!sim->store_is_stalled)
+            rt_lobby_collect(sim->lobby, sim->now_us);
         rt_lobby_run(sim->lobby, sim->now_us);
         for (uint32_t route = 1; route <= sim->desc.workers; route++)
             busy |= run_worker(sim, &sim->workers[route]);

@@ -6,6 +6,7 @@
 
 /* sim.c: the network, and the clients on it */
 void rt_sim_send_datagram(void *context, const rt_address *to, rt_bytes bytes);
+uint64_t rt_sim_network_of(const void *address);
 bool rt_sim_send_stream(rt_sim *sim, int stream, rt_bytes bytes);
 void rt_sim_close_stream(rt_sim *sim, int stream);
 

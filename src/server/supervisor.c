@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sodium.h>
@@ -56,6 +57,13 @@ static void log_line(void *context, const char *line)
     rt_log_line("%s", line);
 }
 
+static void call_backend(void *context, const rt_store_request *request)
+{
+    rt_lobby_answer(((rt_node *)context)->lobby, request->once.room, request->once.number,
+                    &(rt_store_answer){RT_STORE_CALL, RT_STORE_FAILED,
+                                       .value = rt_bytes_of_text("the server has no --backend")});
+}
+
 static void on_datagram(void *context, const rt_address *from, rt_bytes bytes)
 {
     rt_node *node = context;
@@ -93,6 +101,9 @@ static void serve_source(supervisor *self, rt_source source, uint32_t number)
         break;
     case RT_SOURCE_WORKER:
         rt_crew_serve(node, number);
+        break;
+    case RT_SOURCE_STORE:
+        rt_lobby_collect(node->lobby, node->now_us);
         break;
     case RT_SOURCE_TRIAL:
         rt_end_trial(node, (int)number);
@@ -136,6 +147,7 @@ static void take_turn(supervisor *self)
     struct epoll_event events[BATCH];
     int count = epoll_wait(node->poller, events, BATCH, 0);
     node->now_us = rt_now_us();
+    rt_lobby_set_calendar(node->lobby, node->now_us, rt_unix_ms());
     for (int i = 0; i < count; i++)
         serve_source(self, (rt_source)(events[i].data.u64 >> 32), (uint32_t)events[i].data.u64);
 }
@@ -173,12 +185,20 @@ static rt_result lock_data(rt_node *node, rt_error *error)
 
 static rt_result start_lobby(rt_node *node, rt_error *error)
 {
-    rt_lobby_desc lobby = {node->key, .io = {node, rt_crew_tell, rt_archive_with_code,
-                                             rt_examine_room, rt_admin_chore_done, log_line}};
+    node->store = rt_store_open(&(rt_store_desc){.folder = node->data_dir}, error);
+    if (!node->store)
+        return RT_ERROR_SYSTEM;
+    rt_lobby_desc lobby = {node->key, .store = node->store,
+                           .io = {node, rt_crew_tell, rt_archive_with_code, rt_examine_room,
+                                  rt_admin_chore_done, log_line, call_backend}};
     randombytes_buf(lobby.seed, sizeof lobby.seed);
     node->lobby = rt_lobby_create(&lobby);
     sodium_memzero(&lobby, sizeof lobby);
     node->usher = (rt_usher){&node->key, node->lobby, .send = send_datagram, .context = node};
+    rt_lobby_set_calendar(node->lobby, node->now_us, rt_unix_ms());
+    rt_lobby_load_bans(node->lobby);
+    while (!rt_lobby_collect(node->lobby, node->now_us))
+        poll(&(struct pollfd){rt_store_descriptor(node->store), POLLIN, 0}, 1, -1);
     return rt_load_games(node, error);
 }
 
@@ -189,8 +209,8 @@ static rt_result start(supervisor *self, const sigset_t *stoppers, rt_error *err
     uint16_t port = desc->any_port ? 0 : desc->port ? desc->port : RT_DEFAULT_PORT;
     rt_result result;
     if ((result = rt_load_key(node->data_dir, &node->key, error)) != RT_OK ||
-        (result = start_lobby(node, error)) != RT_OK ||
         (result = lock_data(node, error)) != RT_OK ||
+        (result = start_lobby(node, error)) != RT_OK ||
         (result = rt_listen(&node->listeners, desc->host, port, node->worker_count + 1, error)) !=
             RT_OK)
         return result;
@@ -216,6 +236,8 @@ static rt_result start(supervisor *self, const sigset_t *stoppers, rt_error *err
          socket < node->listeners.udp[0] + node->listeners.count; socket++)
         rt_watch_file(node->poller, EPOLL_CTL_ADD, *socket, EPOLLIN,
                       rt_tag(RT_SOURCE_DATAGRAMS, (uint32_t)*socket));
+    rt_watch_file(node->poller, EPOLL_CTL_ADD, rt_store_descriptor(node->store), EPOLLIN,
+                  rt_tag(RT_SOURCE_STORE, 0));
     rt_admin_open(node);
     rt_resume_saved_rooms(node->data_dir, node->lobby);
     return RT_OK;
@@ -270,6 +292,7 @@ static void clean_up(supervisor *self)
     rt_archive_destroy(node->archive);
     if (node->lobby)
         rt_lobby_destroy(node->lobby);
+    rt_store_close(node->store);
     rt_datagrams_destroy(node->datagrams);
     rt_listeners_close(&node->listeners);
     const int files[] = {self->signals, self->timer, node->poller, node->data_lock};

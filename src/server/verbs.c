@@ -92,13 +92,13 @@ static void list_workers(const call *asked)
 
 static void kick(const call *asked)
 {
-    const rt_lobby_room *room = room_at(asked, 0);
+    rt_lobby_room *room = room_at(asked, 0);
     uint64_t seat = number_in(word(asked, 1));
     if (room && seat >= rt_all_seats(room->edition->schema))
         add_error(asked->task, "the room's seats are 0 to %u",
                   rt_all_seats(room->edition->schema) - 1);
-    else if (room && !rt_lobby_kick(asked->node->lobby, room, (rt_seat)seat))
-        add_error(asked->task, "the room is between two workers; try again");
+    else if (room)
+        rt_lobby_kick(asked->node->lobby, room, (rt_seat)seat);
 }
 
 static void record(const call *asked)

@@ -267,7 +267,8 @@ static bool start(worker *self)
 {
     const rt_worker_desc *desc = self->desc;
     rt_host_desc host = desc->host;
-    host.io = (rt_host_io){self, send_datagram, send_stream, close_stream, tell, keep, log_line};
+    host.io = (rt_host_io){self, send_datagram, send_stream, close_stream,
+                           tell, keep,          log_line,    rt_network_of};
     self->host = rt_host_create(&host);
     self->datagrams = rt_datagrams_create();
     self->poller = epoll_create1(EPOLL_CLOEXEC);

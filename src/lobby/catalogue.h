@@ -1,0 +1,14 @@
+/* What anyone may know of a room, as JSON. */
+#ifndef RT_LOBBY_CATALOGUE_H
+#define RT_LOBBY_CATALOGUE_H
+
+#include "lobby/lobby.h"
+
+#include <jansson.h>
+
+/* {id, code, game, players, bots, spectators, seats, locked, open, password, options, state}, where
+ * `options` are those that clients may set and `state` has the `listed` fields; and `in_full`, also
+ * {entities: {TYPE: [...]}}. Dump it with RT_JSON_FLOATS. */
+json_t *rt_describe_room(const rt_lobby_room *room, bool in_full);
+
+#endif

@@ -1,0 +1,71 @@
+/* One JOIN while the lobby answers it, and what the files that answer it call in each other. */
+#ifndef RT_LOBBY_QUESTION_H
+#define RT_LOBBY_QUESTION_H
+
+#include "lobby/lobbying.h"
+#include "lobby/ticket.h"
+
+/* A booking holds a place in a room while its client is on the way, so that joins which come
+ * together fill rooms exactly. It is found by the JOIN's nonce, and outlasts the arrival a little,
+ * so that a JOIN which is sent again goes to the same room, as the same guest. */
+typedef struct rt_booking {
+    rt_indexed by_nonce;
+    struct rt_booking *newer;
+    uint64_t expires_us, room;
+    uint64_t guest; /* the serial from which its new guest's secret is made; 0 for none */
+    rt_claim instead_of;
+    int8_t team;
+    uint8_t tries;
+    bool holds, is_spectator, crashed, made_room, is_superseded;
+} rt_booking;
+
+typedef struct rt_question {
+    rt_lobby *lobby;
+    uint32_t route;
+    const rt_memo *memo;
+    rt_join join;
+    char texts[RT_JOIN_TOKEN][RT_MAX_JOIN_TEXT_BYTES + 1]; /* the JOIN's, ended by zeros */
+    rt_identity identity;
+    char new_token[RT_GUEST_SECRET_BYTES + 1];
+    const rt_edition *edition; /* NULL if the JOIN names no game */
+    rt_booking *booking;
+} rt_question;
+
+/* bookings.c */
+rt_booking *rt_booking_for(rt_lobby *lobby, uint64_t nonce);
+/* Likewise, but it lasts from now. */
+rt_booking *rt_renew_booking(rt_lobby *lobby, uint64_t nonce);
+void rt_book(rt_lobby *lobby, rt_booking *booking, rt_lobby_room *room, bool is_spectator,
+             int32_t team);
+void rt_release_booking(rt_lobby *lobby, rt_booking *booking);
+/* `claim` may be NULL. RT_REASON_NONE if that is not remembered. */
+rt_reason rt_why_gone(const rt_lobby *lobby, uint64_t room, const rt_claim *claim);
+
+/* joins.c */
+/* Gives NULL, for those that look for a room. */
+rt_lobby_room *rt_refuse(const rt_question *asked, rt_reason reason, const char *detail);
+/* The game's defaults with the JOIN's options. NULL if it was refused. Release with free(). */
+void *rt_wanted_options(const rt_question *asked);
+/* False if it was refused. */
+bool rt_check_content(const rt_question *asked, const rt_edition *edition, const void *options);
+
+/* choosing.c: NULL if the JOIN was refused */
+rt_lobby_room *rt_choose_room(const rt_question *asked);
+/* Of the teams with one of the JOIN's roles, the one with most places; or RT_NO_TEAM. */
+int32_t rt_team_for_roles(const rt_question *asked, const rt_lobby_room *room);
+/* Whether the list, such as "hunter, runner", names the role. */
+bool rt_names_role(const char *roles, const char *role);
+
+/* identity.c: these give false if it was refused */
+bool rt_identify(rt_question *asked);
+
+bool rt_spend(const rt_question *asked, rt_limit limit);
+bool rt_may_guess(const rt_question *asked);
+bool rt_check_bans(const rt_question *asked, const rt_edition *edition);
+
+/* queue.c */
+void rt_enter_queue(const rt_question *asked);
+/* watchers.c */
+void rt_start_watching(const rt_question *asked);
+
+#endif

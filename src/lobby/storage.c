@@ -1,0 +1,167 @@
+/* Between the rooms' asks and the store or the backend.
+ *
+ * A room asks again whenever it lands on a worker. So the lobby runs each ask once, and keeps its
+ * answer until the room has journalled it. Across a restart, the store's receipts do the same. */
+#include "lobby/lobbying.h"
+
+#include "base/text.h"
+
+#include <stdlib.h>
+
+enum { SETTLE_EVERY = 64 };
+
+typedef struct rt_open_ask {
+    uint64_t number;
+    rt_bytes answer; /* empty until it has come */
+} rt_open_ask;
+
+static void ban_everywhere(rt_lobby *lobby, const rt_store_request *request)
+{
+    rt_remember_ban(lobby, request->player, request->game, request->until_ms, request->text);
+    lobby->scratch.bits = 0;
+    rt_store_write_request(&lobby->scratch, request);
+    rt_memo expulsion = {RT_MEMO_EXPEL, .body = rt_written(&lobby->scratch)};
+    for (uint32_t route = 1; route <= lobby->worker_count; route++)
+        rt_lobby_tell(lobby, route, expulsion);
+    RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms)
+        if (room->stage >= RT_ROOM_LEAVING)
+            rt_tell_room(lobby, room, expulsion);
+}
+
+void rt_lobby_query(rt_lobby *lobby, const rt_store_request *request, rt_errand errand)
+{
+    bool is_valid = rt_store_request_valid(request);
+    if (is_valid && request->verb == RT_STORE_BAN)
+        ban_everywhere(lobby, request);
+    if (is_valid && request->verb == RT_STORE_LIFT)
+        rt_forget_ban(lobby, request->player, request->game);
+    rt_store_status status =
+        rt_store_submit(lobby->desc.store, 0, request, rt_lobby_unix_ms(lobby));
+    if (status == RT_STORE_OK)
+        rt_queue_push(&lobby->errands, RT_BYTES_OF(errand));
+    else if (errand.done)
+        errand.done(&errand, &(rt_store_answer){request->verb, .status = status});
+}
+
+bool rt_lobby_collect(rt_lobby *lobby, uint64_t now_us)
+{
+    lobby->now_us = now_us;
+    uint64_t tag;
+    rt_store_answer answer;
+    while (rt_store_collect(lobby->desc.store, &tag, &answer)) {
+        rt_errand errand;
+        memcpy(&errand, rt_queue_from(&lobby->errands, 0).data, sizeof errand);
+        rt_queue_drop(&lobby->errands, sizeof errand);
+        if (errand.done)
+            errand.done(&errand, &answer);
+    }
+    return rt_queue_size(&lobby->errands) == 0;
+}
+
+static void take_bans(const rt_errand *errand, const rt_store_answer *page)
+{
+    rt_lobby *lobby = errand->context;
+    rt_store_request next = {RT_STORE_BANS, .count = RT_MAX_PAGE_ROWS};
+    for (uint32_t i = 0; i < page->row_count; i++) {
+        const rt_store_row *row = &page->rows[i];
+        rt_remember_ban(lobby, row->player, row->game, row->until_ms, row->text);
+        RT_SET_TEXT(next.player, row->player);
+        RT_SET_TEXT(next.game, row->game);
+    }
+    if (page->status != RT_STORE_OK)
+        lobby->desc.io.log(lobby->desc.io.context, "the bans cannot be read from the database");
+    if (page->row_count == RT_MAX_PAGE_ROWS)
+        rt_lobby_query(lobby, &next, *errand);
+}
+
+void rt_lobby_load_bans(rt_lobby *lobby)
+{
+    rt_lobby_query(lobby, &(rt_store_request){RT_STORE_BANS, .count = RT_MAX_PAGE_ROWS},
+                   (rt_errand){take_bans, .context = lobby});
+}
+
+static rt_open_ask *find_ask(const rt_lobby_room *room, uint64_t number)
+{
+    for (uint32_t i = 0; i < room->asks.count; i++)
+        if (room->asks.items[i].number == number)
+            return &room->asks.items[i];
+    return NULL;
+}
+
+static void send_answer(const rt_lobby *lobby, const rt_lobby_room *room, const rt_open_ask *ask)
+{
+    if (ask->answer.size > 0 && room->stage <= RT_ROOM_RUNNING)
+        rt_lobby_tell(lobby, room->route,
+                      (rt_memo){RT_MEMO_ANSWER, .room = room->entry.listing.id,
+                                .number = ask->number, .body = ask->answer});
+}
+
+void rt_lobby_answer(rt_lobby *lobby, uint64_t room, uint64_t number, const rt_store_answer *answer)
+{
+    const rt_lobby_room *asker = rt_lobby_find_room(lobby, room);
+    rt_open_ask *ask = asker ? find_ask(asker, number) : NULL;
+    if (!ask || ask->answer.size > 0)
+        return;
+    rt_writer out = {0};
+    rt_store_write_answer(&out, answer);
+    ask->answer = rt_written(&out);
+    send_answer(lobby, asker, ask);
+}
+
+static void take_stored(const rt_errand *errand, const rt_store_answer *answer)
+{
+    rt_lobby_answer(errand->context, errand->subject, errand->number, answer);
+}
+
+void rt_take_query(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo)
+{
+    const rt_open_ask *known = find_ask(room, memo->number);
+    if (known) {
+        send_answer(lobby, room, known);
+        return;
+    }
+    RT_APPEND(room->asks) = (rt_open_ask){.number = memo->number};
+    room->has_receipts = true;
+    rt_store_request request;
+    rt_store_rows rows = {0};
+    rt_errand errand = {take_stored, lobby, memo->room, memo->number};
+    if (!rt_store_read_request(memo->body, &request, &rows)) {
+        take_stored(&errand, &(rt_store_answer){.status = RT_STORE_INVALID});
+    } else if (request.verb == RT_STORE_CALL) {
+        lobby->desc.io.call(lobby->desc.io.context, &request);
+    } else {
+        if (request.verb == RT_STORE_BAN && request.amount > 0)
+            request.until_ms = rt_lobby_unix_ms(lobby) + (uint32_t)request.amount * 1000ULL;
+        rt_lobby_query(lobby, &request, errand);
+    }
+    free(rows.items);
+}
+
+void rt_take_answered(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo)
+{
+    rt_open_ask *ask = find_ask(room, memo->number);
+    if (ask) {
+        free((void *)ask->answer.data);
+        memmove(ask, ask + 1, (size_t)(room->asks.items + --room->asks.count - ask) * sizeof *ask);
+    }
+    if (memo->key < room->settled + SETTLE_EVERY)
+        return;
+    room->settled = memo->key;
+    rt_lobby_query(lobby, &(rt_store_request){RT_STORE_SETTLE, .once = {memo->room, 0, memo->key}},
+                   (rt_errand){0});
+}
+
+void rt_end_asks(rt_lobby *lobby, const rt_lobby_room *room)
+{
+    if (room->has_receipts)
+        rt_lobby_query(lobby,
+                       &(rt_store_request){RT_STORE_END, .once.room = room->entry.listing.id},
+                       (rt_errand){0});
+}
+
+void rt_free_asks(rt_lobby_room *room)
+{
+    for (uint32_t i = 0; i < room->asks.count; i++)
+        free((void *)room->asks.items[i].answer.data);
+    free(room->asks.items);
+}

@@ -1,0 +1,131 @@
+/* Clients that watch a game's list of rooms. Changes are gathered, and sent four times a second. */
+#include "lobby/question.h"
+
+#include "lobby/catalogue.h"
+#include "replay/room_json.h"
+
+#include <stdlib.h>
+
+enum { NEWS_EVERY_US = 250000, MAX_WATCHERS = 20000 };
+
+typedef struct watcher {
+    rt_indexed by_key;
+    uint32_t route, game;
+} watcher;
+
+void rt_add_notice(rt_writer *out, rt_notice notice)
+{
+    rt_writer one = {0};
+    rt_write_notice(&one, notice);
+    rt_write_blob(out, rt_written(&one));
+    free(one.data);
+}
+
+/* `room` is NULL if it has gone. */
+static void add_room(rt_writer *out, uint64_t id, const rt_lobby_room *room)
+{
+    rt_writer info = {0};
+    if (room) {
+        const rt_listing *listing = &room->entry.listing;
+        json_t *object = rt_describe_room(room, false);
+        char *text = json_dumps(object, JSON_COMPACT | RT_JSON_FLOATS);
+        rt_write_room_info(&info,
+                           &(rt_room_info){id, listing->players, listing->bots, listing->spectators,
+                                           listing->seats, rt_takes_players(room),
+                                           rt_has_password(room), text});
+        free(text);
+        json_decref(object);
+    }
+    rt_add_notice(out, (rt_notice){RT_NOTICE_ROOM, id, rt_written(&info)});
+    free(info.data);
+}
+
+static void send_list(const rt_lobby *lobby, const watcher *to, const rt_writer *notices)
+{
+    rt_lobby_tell(lobby, to->route,
+                  (rt_memo){RT_MEMO_NOTIFY, .key = to->by_key.key, .body = rt_written(notices)});
+}
+
+void rt_start_watching(const rt_question *asked)
+{
+    rt_lobby *lobby = asked->lobby;
+    if (lobby->watchers.count == MAX_WATCHERS) {
+        rt_refuse(asked, RT_REASON_FULL, "too many clients watch the list of rooms");
+        return;
+    }
+    if (!rt_spend(asked, RT_LIMIT_WAITERS))
+        return;
+    watcher *added = RT_NEW(watcher, 1);
+    *added = (watcher){{.key = asked->memo->key}, asked->route, asked->edition->game};
+    rt_index_add(&lobby->watchers, &added->by_key);
+    rt_lobby_game_entry *game = &lobby->games.items[added->game];
+    game->watchers++;
+    /* A crowd that arrives together shares one list. */
+    if (game->list.bits == 0) {
+        uint32_t count = 0;
+        rt_add_notice(&game->list, (rt_notice){.kind = RT_NOTICE_LIST_BEGINS});
+        RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms)
+            if (room->edition->game == added->game && rt_is_listed(room) &&
+                count++ < RT_MAX_LISTED_ROOMS)
+                add_room(&game->list, room->entry.listing.id, room);
+        rt_add_notice(&game->list, (rt_notice){.kind = RT_NOTICE_LIST_STANDS});
+    }
+    send_list(lobby, added, &game->list);
+}
+
+static void remove_watcher(rt_lobby *lobby, watcher *gone)
+{
+    rt_lobby_game_entry *game = &lobby->games.items[gone->game];
+    if (--game->watchers == 0)
+        game->list.bits = 0;
+    rt_index_remove(&lobby->watchers, &gone->by_key);
+    free(gone);
+}
+
+void rt_stop_watching(rt_lobby *lobby, uint64_t key)
+{
+    watcher *found = (watcher *)rt_index_find(&lobby->watchers, key);
+    if (found)
+        remove_watcher(lobby, found);
+}
+
+void rt_drop_watchers(rt_lobby *lobby, uint32_t route)
+{
+    RT_EACH_INDEXED(watcher, each, &lobby->watchers)
+        if (!route || each->route == route)
+            remove_watcher(lobby, each);
+}
+
+void rt_note_news(rt_lobby *lobby, rt_lobby_room *room)
+{
+    rt_lobby_game_entry *game = &lobby->games.items[room->edition->game];
+    if (game->watchers == 0 || room->has_news || !rt_is_listed(room))
+        return;
+    room->has_news = true;
+    RT_APPEND(game->news) = room->entry.listing.id;
+    lobby->news_us = RT_MIN(lobby->news_us, lobby->now_us + NEWS_EVERY_US);
+}
+
+void rt_send_news(rt_lobby *lobby)
+{
+    rt_writer notices[RT_MAX_GAMES] = {0};
+    lobby->news_us = RT_NEVER;
+    for (uint32_t number = 0; number < lobby->games.count; number++) {
+        rt_lobby_game_entry *game = &lobby->games.items[number];
+        for (uint32_t i = 0; i < game->news.count; i++) {
+            rt_lobby_room *room = rt_lobby_find_room(lobby, game->news.items[i]);
+            if (room)
+                room->has_news = false;
+            add_room(&notices[number], game->news.items[i], room);
+            game->list.bits = 0;
+        }
+        game->news.count = 0;
+        if (notices[number].bits > 0)
+            rt_add_notice(&notices[number], (rt_notice){.kind = RT_NOTICE_LIST_STANDS});
+    }
+    RT_EACH_INDEXED(watcher, each, &lobby->watchers)
+        if (notices[each->game].bits > 0)
+            send_list(lobby, each, &notices[each->game]);
+    for (uint32_t number = 0; number < lobby->games.count; number++)
+        free(notices[number].data);
+}
