@@ -3,6 +3,7 @@
 #include "replay/room_json.h"
 #include "replay/theatre.h"
 #include "schema/tokens.h"
+#include "server/library.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -235,7 +236,9 @@ int rt_command_replay(char **words)
                       RT_LENGTH(flags)};
     rt_parse_flags(&usage, words);
     asked.path = words[0];
+    rt_forbid_exit(true);
     int status = answer(&asked, &search);
+    rt_forbid_exit(false);
     rt_code_search_free(&search);
     return status;
 }

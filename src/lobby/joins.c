@@ -16,7 +16,7 @@ rt_lobby_room *rt_refuse(const rt_question *asked, rt_reason reason, const char 
     return NULL;
 }
 
-void rt_tell_room(rt_lobby *lobby, rt_lobby_room *room, rt_memo memo)
+void rt_tell_room(rt_lobby *lobby, const rt_lobby_room *room, rt_memo memo)
 {
     memo.room = room->entry.listing.id;
     if (room->stage <= RT_ROOM_RUNNING)

@@ -131,7 +131,7 @@ void rt_take_room_memo(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo
 
 /* joins.c */
 /* To its worker, once it has one. */
-void rt_tell_room(rt_lobby *lobby, rt_lobby_room *room, rt_memo memo);
+void rt_tell_room(rt_lobby *lobby, const rt_lobby_room *room, rt_memo memo);
 void rt_answer_ask(rt_lobby *lobby, uint32_t route, const rt_memo *ask);
 /* Answers them again, and empties the queue. */
 void rt_answer_parked(rt_lobby *lobby, rt_queue *parked);

@@ -308,6 +308,7 @@ void rt_sim_restart(rt_sim *sim, bool rolls_back)
             rt_lobby_resume(sim->lobby, &image, 0, rolls_back ? (uint32_t)(sim->now_us / 1000) : 0,
                             NULL);
     free(saved.data);
+    rt_sim_settle_node(sim);
 }
 
 rt_room *rt_sim_room(const rt_sim *sim, uint64_t id)

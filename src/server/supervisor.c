@@ -202,6 +202,28 @@ static rt_result start_lobby(rt_node *node, rt_error *error)
     return rt_load_games(node, error);
 }
 
+static bool is_resuming(const rt_node *node)
+{
+    RT_EACH_INDEXED(rt_lobby_room, room, &rt_lobby_directory(node->lobby)->rooms)
+        if (room->from_disk)
+            return true;
+    return false;
+}
+
+/* Only once the saved rooms are listed, or a newcomer would start a second world beside its own. */
+static void open_doors(supervisor *self)
+{
+    rt_node *node = &self->node;
+    while (is_resuming(node) && !self->stopper)
+        take_turn(self);
+    rt_watch_file(node->poller, EPOLL_CTL_ADD, self->doorman.poller, EPOLLIN,
+                  rt_tag(RT_SOURCE_DOOR, 0));
+    for (const int *socket = node->listeners.udp[0];
+         socket < node->listeners.udp[0] + node->listeners.count; socket++)
+        rt_watch_file(node->poller, EPOLL_CTL_ADD, *socket, EPOLLIN,
+                      rt_tag(RT_SOURCE_DATAGRAMS, (uint32_t)*socket));
+}
+
 static rt_result start(supervisor *self, const sigset_t *stoppers, rt_error *error)
 {
     rt_node *node = &self->node;
@@ -230,16 +252,11 @@ static rt_result start(supervisor *self, const sigset_t *stoppers, rt_error *err
     rt_watch_file(node->poller, EPOLL_CTL_ADD, self->signals, EPOLLIN,
                   rt_tag(RT_SOURCE_SIGNALS, 0));
     rt_watch_file(node->poller, EPOLL_CTL_ADD, self->timer, EPOLLIN, rt_tag(RT_SOURCE_TIMER, 0));
-    rt_watch_file(node->poller, EPOLL_CTL_ADD, self->doorman.poller, EPOLLIN,
-                  rt_tag(RT_SOURCE_DOOR, 0));
-    for (const int *socket = node->listeners.udp[0];
-         socket < node->listeners.udp[0] + node->listeners.count; socket++)
-        rt_watch_file(node->poller, EPOLL_CTL_ADD, *socket, EPOLLIN,
-                      rt_tag(RT_SOURCE_DATAGRAMS, (uint32_t)*socket));
     rt_watch_file(node->poller, EPOLL_CTL_ADD, rt_store_descriptor(node->store), EPOLLIN,
                   rt_tag(RT_SOURCE_STORE, 0));
     rt_admin_open(node);
     rt_resume_saved_rooms(node->data_dir, node->lobby);
+    open_doors(self);
     return RT_OK;
 }
 

@@ -92,7 +92,7 @@ static void list_workers(const call *asked)
 
 static void kick(const call *asked)
 {
-    rt_lobby_room *room = room_at(asked, 0);
+    const rt_lobby_room *room = room_at(asked, 0);
     uint64_t seat = number_in(word(asked, 1));
     if (room && seat >= rt_all_seats(room->edition->schema))
         add_error(asked->task, "the room's seats are 0 to %u",
@@ -223,7 +223,8 @@ void rt_run_verb(rt_node *node, rt_task *task, const json_t *request)
         if (node->stopping)
             add_error(task, "the server is stopping");
         else if (count < verbs[i].least || count > verbs[i].most)
-            add_error(task, "write `roomtick admin %s %s`", name, verbs[i].words);
+            add_error(task, "write `roomtick admin %s%s%s`", name, *verbs[i].words ? " " : "",
+                      verbs[i].words);
         else
             verbs[i].run(&asked);
         return;
