@@ -34,6 +34,7 @@ static uint64_t first_seed = 1, seed_count = 32;
 
 static uint32_t below(uint32_t limit)
 {
+    require(limit > 0, "nothing to choose from");
     return (uint32_t)rt_random_below(&storm.random, limit);
 }
 
