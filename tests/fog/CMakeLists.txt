@@ -1,0 +1,10 @@
+set(game ${PROJECT_SOURCE_DIR}/games/fog)
+file(GLOB rules CONFIGURE_DEPENDS ${game}/*.c)
+
+target_sources(fog_shared PRIVATE ${rules})
+target_include_directories(fog_shared PUBLIC ${game})
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+list(TRANSFORM tests REPLACE "(.*)\\.c" "fog_\\1")
+foreach(target fog_shared ${tests})
+  roomtick_schema(${target} ${game}/fog.schema)
+endforeach()
