@@ -14,6 +14,13 @@ typedef struct failure_state {
 
 static failure_state failure;
 
+/* What the frames that are jumped over held is never freed, as in a process that dies. */
+const char *sanitizer_options(void) __asm__("__asan_default_options");
+const char *sanitizer_options(void)
+{
+    return "detect_leaks=0";
+}
+
 static void fail_if(bool fails, rt_room *room)
 {
     failure.room = room;

@@ -123,7 +123,7 @@ static bool is_saved(const char *name)
 static void note_the_unsaved(void)
 {
     for (guest *one = storm.guests; one < storm.guests + storm.guest_count; one++)
-        one->is_unsaved |= !is_saved(one->name);
+        one->is_unsaved |= seats_named(one->name) == 0 && !is_saved(one->name);
 }
 
 static void restart(void)
@@ -307,7 +307,9 @@ static void run_storm(uint64_t seed)
     storm.rolls_back = (seed & 24) == 24;
     start_node(seed, storm.pace, 2 + below(MOST_WORKERS - 1),
                storm.rolls_back ? "lasting 1s\n" : "");
-    follow_segments();
+    /* The simulator's new lobby records nothing until told, and a rollback is saved before that. */
+    if (!storm.rolls_back)
+        follow_segments();
     hold_memos();
     add_guest();
     for (int step = 0; step < STEPS; step++) {
