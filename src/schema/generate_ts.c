@@ -127,6 +127,30 @@ static void emit_smooth_readers(rt_generator *out)
     rt_emit(out, "%s", members ? "  },\n" : "");
 }
 
+/* Adds a name to a union of string types, unless it is empty or is there already. */
+static const char *with_name(rt_generator *out, const char *names, const char *name)
+{
+    const char *quoted = rt_format(out, "\"%s\"", name);
+    if (!*name || strstr(names, quoted))
+        return names;
+    return *names ? rt_format(out, "%s | %s", names, quoted) : quoted;
+}
+
+static void emit_lobby_names(rt_generator *out)
+{
+    const rt_schema *schema = out->schema;
+    const char *listed = "", *roles = "", *boards = "";
+    for (uint32_t i = 0; i < schema->state->field_count; i++)
+        if (schema->state->fields[i].listed)
+            listed = with_name(out, listed, schema->state->fields[i].name);
+    for (uint32_t i = 0; i < schema->planned_teams; i++)
+        roles = with_name(out, roles, schema->team_plans[i].role);
+    for (uint32_t i = 0; i < schema->leaderboards.count; i++)
+        boards = with_name(out, boards, schema->leaderboards.items[i].name);
+    rt_emit(out, "  listed: %s;\n  roles: %s;\n  leaderboards: %s;\n", *listed ? listed : "never",
+            *roles ? roles : "never", *boards ? boards : "never");
+}
+
 static void emit_game(rt_generator *out, const char *constant, const char *game_type)
 {
     const rt_schema *schema = out->schema;
@@ -142,6 +166,7 @@ static void emit_game(rt_generator *out, const char *constant, const char *game_
     emit_messages(out, "fromClient", FROM_CLIENT);
     emit_messages(out, "fromServer", FROM_SERVER);
     emit_messages(out, "requests", REQUESTS);
+    emit_lobby_names(out);
     rt_emit(out, "}> = {\n  name: \"%s\",\n  schema:\n    ", schema->game);
     rt_emit_schema_text(out, " +\n    ");
     rt_emit(out, ",\n%s", schema->predicted ? "  predicted: true,\n" : "");

@@ -9,6 +9,7 @@ const css = `
 .rt-notice { top: 40%; left: 50%; transform: translate(-50%, -50%); width: max-content;
   max-width: min(90vw, 30rem); padding: 16px 24px; font-size: 16px; text-align: center;
   overflow-wrap: anywhere }
+.rt-notice input { padding: 4px 8px; font: inherit }
 .rt-notice p { margin: 4px 0 12px; color: #8fa1c4; font-size: 14px }
 .rt-network { right: 12px; bottom: 12px; display: grid; justify-items: end; gap: 6px;
   pointer-events: none }

@@ -1,22 +1,15 @@
 // One instance of the C client core. web/wasm/bridge.c is the other side.
 import { format } from "./format.js";
+import type { Request } from "./request.js";
 import { RoomtickError, type Reason } from "./types.js";
 import { Heap, instantiate, type Imports } from "./wasm.js";
 
 export interface Bridge {
   memory: WebAssembly.Memory;
   resize(at: number, size: number): number;
-  create(
-    schema: number,
-    name: number,
-    options: number,
-    ticket: number,
-    room: number,
-    spectate: boolean,
-    predicts: boolean,
-    nonce: number,
-  ): number;
-  opened(nowMs: number): void;
+    /** The addresses of a request's texts, then its numbers. */
+  create(...values: number[]): number;
+opened(nowMs: number): void;
   received(nowMs: number, at: number, size: number): void;
   failed(nowMs: number, detail: number): void;
   update(nowMs: number): number;
@@ -39,7 +32,16 @@ export interface Bridge {
   reset(type: number, at: number): void;
 }
 
-const sessionNames = ["room", "seat", "tick", "ticket", "options", "reason", "detail"] as const;
+const sessionNames = [
+  ...(["room", "seat", "tick", "ticket", "options", "reason", "detail"] as const),
+  ...(["code", "player", "token"] as const),
+];
+
+/** Who knows it can claim the join's seat and its new guest. Node 18 has no global `crypto`. */
+function drawNonce(): number {
+  const [bits] = globalThis.crypto?.getRandomValues(new BigUint64Array(1)) ?? [];
+  return bits ? Number(bits >> 11n) : Math.random() * 2 ** 53;
+}
 
 export class Core {
   readonly bridge: Bridge;
@@ -62,6 +64,18 @@ export class Core {
     };
     const core: Core = new Core((await instantiate(module, imports)) as Bridge);
     return core;
+  }
+
+  /** Makes the instance's one client. */
+  create({ texts, numbers }: Request, predicts: boolean): void {
+    const fault = this.bridge.create(...this.strings(...texts), ...numbers, +predicts, drawNonce());
+    if (fault) throw new RoomtickError("invalid", this.heap.text(fault));
+  }
+
+  /** Why the client has closed. */
+  ending(): [Reason, string] {
+    const { reason, detail } = this.session();
+    return [this.reason(reason), this.heap.text(detail)];
   }
 
   /** Names the numbers that a call of the bridge gave. */

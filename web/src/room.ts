@@ -3,6 +3,7 @@ import { Core } from "./core.js";
 import { attempt, News, Signal } from "./events.js";
 import { named, readLayout, type Fields, type Layout, type Message } from "./layout.js";
 import { Pump } from "./pump.js";
+import { requestFor, type Wish } from "./request.js";
 import { Steps } from "./steps.js";
 import {
   RoomtickError,
@@ -10,7 +11,6 @@ import {
   type Conditions,
   type ConnectOptions,
   type Game,
-  type JoinOptions,
   type Reason,
   type SmoothReader,
   type Stats,
@@ -18,7 +18,7 @@ import {
   type Unsubscribe,
   type WasmSource,
 } from "./types.js";
-import { optionsText, read, write } from "./values.js";
+import { read, write } from "./values.js";
 import { compileAgain, describe, type Imports } from "./wasm.js";
 import { Wire } from "./wire.js";
 import { SharedState, Table } from "./world.js";
@@ -36,7 +36,7 @@ interface Promised<T> {
   reject(error: RoomtickError): void;
 }
 
-/** `rt_status`, and the failures of `rt_result` */
+/** `rt_status`, and the failures of `rt_result`. The program has no room while it waits. */
 const statuses = [undefined, "playing", "resuming", "closed"] as const;
 const failures = [undefined, "invalid", "full", "closed"] as const;
 const statNames = [
@@ -47,14 +47,11 @@ const statNames = [
 const mostOfConditions = { rttMs: 10000, jitterMs: 10000, lossPercent: 100 };
 const frameMs = 1000 / 60;
 
-function roomNumber(id: number | string = 0): number {
-  if (Number.isSafeInteger(Number(id)) && Number(id) >= 0) return Number(id);
-  throw new RoomtickError("invalid", `"${id}" is not a room's id`);
-}
-
 export class LiveRoom {
   id = 0;
   seat = -1;
+  code = "";
+  player = "";
   /** Unset only before the program has the room. */
   status?: Status;
   readonly options: Fields = {};
@@ -75,6 +72,7 @@ export class LiveRoom {
   #inputAt = 0;
   #pretended: Required<Conditions> = { rttMs: 0, jitterMs: 0, lossPercent: 0 };
   #cancelFrame?: () => void;
+  #onWaiting?: (people: number) => void;
 
   readonly #tables: Table[] = [];
   readonly #tableNamed = new Map<string, Table>();
@@ -99,11 +97,12 @@ export class LiveRoom {
   }
 
   /** Checks the options and starts to join. */
-  static async start(platform: Platform, game: Game, join: JoinOptions): Promise<LiveRoom> {
+  static async start(platform: Platform, game: Game, join: Wish): Promise<LiveRoom> {
     const room = new LiveRoom(platform.clock);
     room.#steps = platform.rules && (await Steps.start(platform.rules, game));
     room.#core = await Core.start(platform.core, room.#imports());
     room.#create(game, join);
+    room.#onWaiting = join.onWaiting;
     room.pump = new Pump(room.#core, platform.clock, {
       updated: (status) => room.#updated(statuses[status]),
       crashed: (error) => room.#crashed(error),
@@ -115,16 +114,13 @@ export class LiveRoom {
     return room;
   }
 
-  #create(game: Game, { name, options = {}, ticket, room, spectate }: JoinOptions): void {
+    #create(game: Game, join: Wish): void {
     const core = this.#core;
     const news = this.#news;
-    const texts = core.strings(game.schema, name ?? "", optionsText(options), ticket ?? "");
-    const nonce = Math.random() * 2 ** 53;
-    const fault = core.bridge.create(...texts, roomNumber(room), !!spectate, !!this.#steps, nonce);
-    if (fault) throw new RoomtickError("invalid", core.heap.text(fault));
+    core.create(requestFor(game, join), !!this.#steps);
 
-    const layout = (this.#layout = readLayout(core));
-    write(core, layout.options, core.scratch(layout.options.size), options, false);
+const layout = (this.#layout = readLayout(core));
+    write(core, layout.options, core.scratch(layout.options.size), join.options ?? {}, false);
     this.#inputAt = core.bridge.resize(0, layout.input.size);
     core.bridge.reset(layout.input.address, this.#inputAt);
     this.#steps?.bind(core, layout);
@@ -198,6 +194,7 @@ export class LiveRoom {
         news.add(() => this.#reloaded.emit([]));
       },
       prediction: (_, predicts) => news.add(() => this.#predictionChanged.emit([!!predicts])),
+      waiting: (_, people) => queueMicrotask(() => this.#onWaiting?.(people)),
       rollback: () => news.add(() => this.#rolledBack.emit([])),
     };
   }
@@ -223,13 +220,15 @@ export class LiveRoom {
     if (!this.status && (status !== "closed" || (session.options && this.stats.updates > 0))) {
       this.id = session.room;
       this.seat = session.seat;
+      this.code = core.heap.text(session.code);
+      this.player = core.heap.text(session.player);
       this.#learnRoom();
       this.status = "playing";
       this.#joining.resolve();
       queueMicrotask(() => this.pump.onNextTask(() => this.#release()));
     }
     if (status === "closed")
-      this.#close(core.reason(session.reason), core.heap.text(session.detail));
+      this.#close(...core.ending());
     else if (status !== this.status) this.#setStatus(status);
   }
 
@@ -272,6 +271,10 @@ export class LiveRoom {
 
   get ticket(): string {
     return this.#core.heap.text(this.#core.session().ticket);
+  }
+
+  get token(): string {
+    return this.#core.heap.text(this.#core.session().token);
   }
 
   get stats(): Stats {
@@ -363,6 +366,13 @@ export class LiveRoom {
     this.#core.bridge.leave();
     this.pump.soon();
     return new Promise((resolve) => this.onClose(() => resolve()));
+  }
+
+  /** Gives up a join. A seat that is on its way is given back. */
+  cancel(): void {
+    this.#onWaiting = undefined;
+    this.#release();
+    void this.leave();
   }
 
   // ---- Callbacks ----

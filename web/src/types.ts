@@ -7,6 +7,10 @@ export interface Shapes {
   fromClient: object;
   fromServer: object;
   requests: object;
+  /** The names of the state's `listed` fields, of the roles in `match`, and of the leaderboards. */
+  listed: string;
+  roles: string;
+  leaderboards: string;
 }
 
 export type SmoothReader<Entity> = (entity: Entity, floats: Float32Array, at: number) => void;
@@ -32,6 +36,21 @@ export type StateOf<G extends Game> = Part<G, "state">;
 export type InputOf<G extends Game> = Part<G, "input">;
 export type EntityOf<G extends Game, Type extends Names<G, "entities">> = Part<G, "entities">[Type];
 
+export type RoleOf<G extends Game> = Part<G, "roles">;
+export type LeaderboardOf<G extends Game> = Part<G, "leaderboards">;
+export type OptionsOf<G extends Game> = Some<Part<G, "options">>;
+type Listed<G extends Game> = Pick<StateOf<G>, Part<G, "listed"> & keyof StateOf<G>>;
+
+type Sign = "=" | "!=" | "<" | "<=" | ">" | ">=";
+type Test<T> = T extends string | number | boolean ? T | `${Sign}${T}` : never;
+type Tests<T> = {
+  [Key in keyof T]?: T[Key] extends object ? Tests<T[Key]> : Test<T[Key]> | readonly Test<T[Key]>[];
+};
+/** Such as `{ mode: "teams", players: "<4", round: [">0", "<3"] }`. All must hold. */
+export type Filter<G extends Game = Game> = Tests<
+  Part<G, "options"> & Listed<G> & Record<"players" | "bots" | "spectators", number>
+>;
+
 export type Status = "playing" | "resuming" | "closed";
 export type Unsubscribe = () => void;
 
@@ -54,6 +73,10 @@ export type Reason =
   | "rejected"
   | "unreachable"
   | "crashed"
+  | "unauthorized"
+  | "banned"
+  | "wrong_password"
+  | "outdated"
   | "unknown" // from a newer server
   | "invalid" // the program gave a wrong value
   | "closed" // the program used a room that it has left
@@ -118,6 +141,11 @@ export interface Clock {
 }
 
 export interface ConnectOptions {
+  /**
+   * A JWT from the game's backend, a function that fetches one for each join, or a guest's token.
+   * Without one the player is a guest, whom a browser remembers.
+   */
+  token?: string | (() => string | undefined | Promise<string | undefined>);
   /** Needed where there is no global one: `import WebSocket from "ws"`. */
   WebSocket?: new (url: string) => Socket;
   /** By default roomtick.wasm, beside the script. */
@@ -126,27 +154,118 @@ export interface ConnectOptions {
   clock?: Clock;
 }
 
-export interface JoinOptions<G extends Game = Game> {
+/** What `join` and `queue` both take. */
+export interface SeatOptions<G extends Game = Game> {
   /** The player's; cut to 32 bytes. */
   name?: string;
-  /** Joins a room with these options, or creates one. */
-  options?: Some<Part<G, "options">>;
-  /** Joins this room only. */
-  room?: number | string;
-  spectate?: boolean;
+  /** The room has these options. */
+  options?: OptionsOf<G>;
+  /** Of the schema's `match`; with several, any of them. */
+  role?: RoleOf<G> | readonly RoleOf<G>[];
+  /** For the game's `content` option; the schema's default unless given. */
+  content?: string;
+  /** This room's seat is given up once the new one is had, and only then. */
+  insteadOf?: Pick<Room, "ticket" | "leave">;
+  /** Cancels the wait, which rejects with the signal's reason. It does nothing to a joined room. */
+  signal?: AbortSignal;
   conditions?: Conditions;
   /** The game's steps. With them, own entities are predicted. A URL is read again at a reload. */
   rules?: WasmSource;
+  /** Unless false, a reloaded tab that asks for the same, or names the room, reclaims its seat. */
+  resume?: boolean;
+}
+
+export interface JoinOptions<G extends Game = Game> extends SeatOptions<G> {
+  /** Joins this room only. */
+  room?: number | string;
+  /** Joins the room with this code, such as "km4t-9xwr". */
+  code?: string;
+  /** Of the room that is named; otherwise it makes a room that has it. */
+  password?: string;
+  /** Makes a room that is not listed, and is found only by its code or id. */
+  private?: boolean;
+  /** By default a room is made if none fits. */
+  create?: "always" | "never";
+  /** Joins any room that passes, whatever its other options. As text: "mode=teams, players<4". */
+  filter?: Filter<G> | string;
+  spectate?: boolean;
   /** Reclaims the seat of an earlier room object. */
   ticket?: string;
-  /** Unless false, a reloaded tab reclaims its seat. */
-  resume?: boolean;
+}
+
+export interface QueueOptions<G extends Game = Game> extends SeatOptions<G> {
+  /** A secret name that so many friends share. They are matched together. */
+  party?: { name: string; size: number };
+  /** At once and every two seconds: how many wait for the same game and options. */
+  onWaiting?: (people: number) => void;
+}
+
+/** As JSON has it: a map is an object, and bytes are text. */
+type Plain<T> = T extends Uint8Array
+  ? string
+  : T extends Map<unknown, infer Value>
+    ? Record<string, Plain<Value>>
+    : { readonly [Key in keyof T]: Plain<T[Key]> };
+
+/** A public room. It is the same object for as long as nothing about the room changes. */
+export interface RoomInfo<G extends Game = Game> {
+  readonly id: number;
+  readonly code: string;
+  /** People, without the bots. */
+  readonly players: number;
+  readonly bots: number;
+  readonly spectators: number;
+  readonly seats: number;
+  readonly locked: boolean;
+  /** A player who names it would get a seat. */
+  readonly open: boolean;
+  /** Whether it has one. */
+  readonly password: boolean;
+  readonly options: Plain<Part<G, "options">>;
+  /** The `listed` fields. */
+  readonly state: Plain<Listed<G>>;
+}
+
+/** The top rows, unless one of `rank`, `after` and `around` is given. */
+export interface LeaderboardQuery {
+  /** At most 100. */
+  count?: number;
+  /** Of the first row, from 1. */
+  rank?: number;
+  /** An earlier page's `next`. */
+  after?: string;
+  /** A `room.player`. */
+  around?: string;
+  /** Of a daily or weekly board; the present one unless given. */
+  period?: string | number;
+  signal?: AbortSignal;
+}
+
+export interface LeaderboardRow {
+  rank: number;
+  player: string;
+  name: string;
+  score: number;
+}
+
+export interface Leaderboard {
+  game: string;
+  board: string;
+  period: string | number | null;
+  total: number;
+  rows: LeaderboardRow[];
+  /** For `after`, if more rows follow. */
+  next: string | null;
 }
 
 /** One seat in one room. Its objects are updated in place; treat them as read-only. */
 export interface Room<G extends Game = Game> {
   readonly id: number;
+  /** Such as "KM4T-9XWR": friends join with it. */
+  readonly code: string;
   readonly seat: number;
+  /** The player's public id, which is the same in every room. */
+  readonly player: string;
   readonly status: Status;
   /** The server's tick that is on show, with its fraction. */
   readonly tick: number;
@@ -217,4 +336,24 @@ export interface Room<G extends Game = Game> {
 export interface Server {
   /** Resolves at the first state. Rejects with a RoomtickError. */
   join<G extends Game>(game: G, options?: JoinOptions<G>): Promise<Room<G>>;
+  /** Waits to be matched by rating, for as long as it takes or until `signal` aborts. */
+  queue<G extends Game>(game: G, options?: QueueOptions<G>): Promise<Room<G>>;
+  /** The seat that this tab had before it was reloaded, however it came by it. */
+  resume<G extends Game>(game: G, options?: SeatOptions<G>): Promise<Room<G> | undefined>;
+  /**
+   * The game's public rooms, now and at each change. It dials again after a drop. `onError` hears
+   * of each failure; without it, one that waiting cannot mend is thrown.
+   */
+  rooms<G extends Game>(
+    game: G,
+    callback: (rooms: readonly RoomInfo<G>[]) => void,
+    onError?: (error: RoomtickError) => void,
+  ): Unsubscribe;
+  leaderboard<G extends Game>(
+    game: G,
+    board: LeaderboardOf<G>,
+    query?: LeaderboardQuery,
+  ): Promise<Leaderboard>;
+  /** A guest's secret, from their first seat on. Given as `token`, it makes the same player. */
+  readonly guestToken: string | undefined;
 }

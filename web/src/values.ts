@@ -205,14 +205,18 @@ export function write(core: Core, record: Type, at: number, value: unknown, clam
   }
 }
 
+/** A number has no exponent. */
+export const scalarText = (value: unknown): string =>
+  typeof value === "number"
+    ? value.toLocaleString("en-US", { useGrouping: false, maximumSignificantDigits: 10 })
+    : String(value);
+
 /** Options as the server reads them: `size=32,centre.x=1.5,title="a ""b"""`. */
 export function optionsText(options: object, prefix = ""): string {
   const parts = Object.entries(options).map(([name, value]: [string, unknown]) => {
     if (typeof value === "object" && value) return optionsText(value, `${prefix}${name}.`);
     if (typeof value === "string") return `${prefix}${name}="${value.replaceAll('"', '""')}"`;
-    const plain = { useGrouping: false, maximumSignificantDigits: 10 };
-    const text = typeof value === "number" ? value.toLocaleString("en-US", plain) : String(value);
-    return `${prefix}${name}=${text}`;
+    return `${prefix}${name}=${scalarText(value)}`;
   });
   return parts.filter(Boolean).join();
 }

@@ -8,6 +8,9 @@ const compiled = new Map<string, Promise<WebAssembly.Module>>();
 export const describe = (error: unknown): string =>
   error instanceof Error ? error.message : String(error);
 
+export const asError = (error: unknown): RoomtickError =>
+  error instanceof RoomtickError ? error : new RoomtickError("failed", describe(error));
+
 async function download(place: string, cache?: RequestCache): Promise<BufferSource> {
   if (typeof location === "undefined" && !/^(https?|data|blob):/i.test(place)) {
     // A computed name, so that bundlers for browsers leave it alone.

@@ -20,6 +20,8 @@ FROM_HOST(refusal) void host_refusal(rt_client *from, uint32_t number, rt_reason
 FROM_HOST(reload) void host_reload(rt_client *from);
 FROM_HOST(prediction) void host_prediction(rt_client *from, bool predicts);
 FROM_HOST(rollback) void host_rollback(rt_client *from);
+FROM_HOST(waiting) void host_waiting(rt_client *from, uint32_t people);
+FROM_HOST(listed) void host_listed(const char *json);
 FROM_HOST(step)
 void host_step(uint32_t type, void *entity, const void *input, float dt, uint32_t tick);
 
@@ -73,10 +75,22 @@ static void tell_state(rt_client *from, const void *state, uint64_t fields)
     host_state(state, (uint32_t)fields, (uint32_t)(fields >> 32));
 }
 
+/* NULL ends the list. */
+static void tell_rooms(rt_client *from, const rt_room_info *rooms, uint32_t count)
+{
+    (void)from;
+    for (uint32_t i = 0; i < count; i++)
+        host_listed(rooms[i].json);
+    host_listed(NULL);
+}
+
 /* Gives NULL, or what is wrong. */
 TO_HOST(create)
 const char *create(const char *schema, const char *name, const char *options, const char *ticket,
-                   double room, bool spectate, bool predicts, double nonce)
+                   const char *code, const char *filter, const char *password, const char *roles,
+                   const char *party, const char *instead_of, const char *token,
+                   const char *content, double room, rt_join_mode how, bool spectate,
+                   bool is_private, uint32_t party_size, bool predicts, double nonce)
 {
     rt_game game = {RT_GAME_ABI, schema, NULL};
     rt_client_desc desc = {
@@ -86,6 +100,17 @@ const char *create(const char *schema, const char *name, const char *options, co
         .room = (uint64_t)room,
         .spectate = spectate,
         .ticket = ticket,
+        .how = how,
+        .code = code,
+        .filter = filter,
+        .password = password,
+        .is_private = is_private,
+        .roles = roles,
+        .party = party,
+        .party_size = party_size,
+        .instead_of = instead_of,
+        .token = token,
+        .content = *content ? content : NULL,
         .rules = predicts ? &game : NULL,
         .on = {.spawn = host_spawn,
                .despawn = host_despawn,
@@ -97,7 +122,9 @@ const char *create(const char *schema, const char *name, const char *options, co
                .refusal = host_refusal,
                .reload = host_reload,
                .prediction = host_prediction,
-               .rollback = host_rollback},
+               .rollback = host_rollback,
+               .waiting = host_waiting,
+               .rooms = tell_rooms},
     };
     rt_wire wire = {.has_websocket = true,
                     .paths = 1,
@@ -166,7 +193,8 @@ TO_HOST(session) const double *session(void)
     rt_reason reason = rt_client_reason(client, &detail);
     return NUMBERS((double)rt_client_room(client), rt_client_seat(client), rt_client_tick(client),
                    address(rt_client_ticket(client)), address(rt_client_options(client)), reason,
-                   address(detail));
+                   address(detail), address(rt_client_room_code(client)),
+                   address(rt_client_player(client)), address(rt_client_token(client)));
 }
 
 TO_HOST(stats) const double *stats(void)

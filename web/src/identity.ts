@@ -1,0 +1,67 @@
+// Who the player is: whom the program's token says, or a guest who is remembered.
+import { withStorage } from "./storage.js";
+import { RoomtickError, type ConnectOptions } from "./types.js";
+
+export class Identity {
+  #guest?: string;
+  #lastTurn: Promise<unknown> = Promise.resolve();
+  readonly #key: string;
+  readonly #given: ConnectOptions["token"];
+
+  constructor(url: string, given: ConnectOptions["token"]) {
+    this.#key = `roomtick guest ${url}`;
+    this.#given = given;
+  }
+
+  get guest(): string | undefined {
+    return withStorage("localStorage", (storage) => storage.getItem(this.#key)) ?? this.#guest;
+  }
+
+  /**
+   * Gets a seat as this player. The server makes a new guest with their first seat, so joins
+   * without one take turns, in all tabs; but nobody waits behind a join that `takesLong`.
+   */
+  async seat<Seat extends { token: string }>(
+    join: (token?: string) => Promise<Seat>,
+    takesLong: boolean,
+  ): Promise<Seat> {
+    const given = typeof this.#given === "function" ? await this.#given() : this.#given;
+    if (given) return join(given);
+
+    let refused: string | undefined;
+    const needsGuest = (): boolean => !this.guest || this.guest === refused;
+    for (;;) {
+      const endTurn = needsGuest() && !takesLong ? await this.#takeTurn() : undefined;
+      if (needsGuest()) {
+        const joining = join().then((seat) => {
+          if (needsGuest()) this.#remember(seat.token);
+          return seat;
+        });
+        return joining.finally(endTurn);
+      }
+      endTurn?.();
+      const { guest } = this;
+      try {
+        return await join(guest);
+      } catch (error) {
+        if (!(error instanceof RoomtickError) || error.reason !== "unauthorized") throw error;
+        refused = guest;
+      }
+    }
+  }
+
+  #remember(token: string): void {
+    this.#guest = token;
+    withStorage("localStorage", (storage) => storage.setItem(this.#key, token));
+  }
+
+  /** Gives the function that ends the turn. Only a secure page has locks. */
+  #takeTurn(): Promise<() => void> {
+    return new Promise((begin) => {
+      const hold = (): Promise<void> => new Promise((end) => begin(end));
+      const locks = typeof window === "undefined" ? undefined : navigator.locks;
+      if (locks) void locks.request(this.#key, hold).catch(hold);
+      else this.#lastTurn = this.#lastTurn.then(hold);
+    });
+  }
+}
