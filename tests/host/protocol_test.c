@@ -4,6 +4,7 @@
 #include "client/core.h"
 #include "dots.h"
 #include "server/hosting.h"
+#include "server/usher.h"
 
 #include <sodium.h>
 #include <stdio.h>
@@ -74,7 +75,12 @@ static rt_bytes expect(const char *name, rt_bytes made)
 
 static struct {
     rt_host *host;
-    rt_host_stats stats;
+    rt_board *board;
+    rt_store *store;
+    rt_lobby *lobby;
+    rt_key_pair key;
+    rt_usher usher;
+    rt_queue to_host, to_lobby;
     rt_peer *peer;
     rt_client *client;
     rt_queue up, down;
@@ -83,6 +89,8 @@ static struct {
     int32_t coins;
     uint32_t refused_number;
 } ends;
+
+enum { CODE = 0xc0de };
 
 static const rt_address address = {{1}};
 
@@ -114,7 +122,24 @@ static void send_datagram(void *context, const rt_address *to, rt_bytes bytes)
 
 static void open_wire(void *context, rt_transport transport, uint32_t path, uint32_t place)
 {
-    (void)context, (void)transport, (void)path;
+    (void)context, (void)transport, (void)path, (void)place;
+}
+
+static void tell_lobby(void *context, const rt_memo *memo)
+{
+    (void)context;
+    rt_memo_push(&ends.to_lobby, memo);
+}
+
+static void tell_host(void *context, uint32_t route, const rt_memo *memo)
+{
+    (void)context, (void)route;
+    rt_memo_push(&ends.to_host, memo);
+}
+
+static void keep(void *context, rt_bytes bytes)
+{
+    (void)context, (void)bytes;
 }
 
 static void shut_wire(void *context)
@@ -145,14 +170,27 @@ static void start(bool udp)
 {
     memset(&ends, 0, sizeof ends);
     ends.now_us = 1024000;
-    rt_host_desc host = {.stats = &ends.stats};
-    host.io = (rt_host_io){NULL, send_datagram, send_down, close_stream, NULL, NULL};
+    ends.board = RT_NEW(rt_board, 1);
+    rt_host_desc host = {.route = 1, .board = ends.board};
+    host.io = (rt_host_io){NULL,       send_datagram, send_down, close_stream,
+                           tell_lobby, keep,          NULL,      rt_network_of};
     memset(host.seed, 1, sizeof host.seed);
     rt_key_pair_init(&host.key, host.seed);
     ends.host = rt_host_create(&host);
-    assert_int_equal(rt_host_add_game(ends.host, &rt_this_game, NULL), RT_OK);
+    assert_int_equal(rt_host_add_code(ends.host, CODE, &rt_this_game, NULL), RT_OK);
+
+    ends.key = host.key;
+    ends.store = rt_store_open(&(rt_store_desc){0}, NULL);
+    rt_lobby_desc lobby = {host.key, .store = ends.store, .io.tell = tell_host};
+    memset(lobby.seed, 2, sizeof lobby.seed);
+    ends.lobby = rt_lobby_create(&lobby);
+    rt_lobby_add_worker(ends.lobby);
+    assert_non_null(rt_lobby_add_edition(ends.lobby, CODE, DOTS_SCHEMA, false, NULL));
+    ends.usher = (rt_usher){&ends.key, ends.lobby, .send = send_datagram};
+    memcpy(ends.usher.seeds[1], host.seed, sizeof host.seed);
 
     rt_wire wire = {.has_udp = udp, .has_websocket = !udp, .paths = 1, .has_key = true};
+    wire.nonce = 0x4040404040404040;
     wire.open = open_wire;
     wire.shut = shut_wire;
     wire.send = send_up;
@@ -168,6 +206,11 @@ static int finish(void **state)
     (void)state;
     rt_client_destroy(ends.client);
     rt_host_destroy(ends.host);
+    rt_lobby_destroy(ends.lobby);
+    rt_store_close(ends.store);
+    free(ends.board);
+    free(ends.to_host.data);
+    free(ends.to_lobby.data);
     free(ends.up.data);
     free(ends.down.data);
     return 0;
@@ -176,6 +219,13 @@ static int finish(void **state)
 static void run_host(uint64_t after_us)
 {
     ends.now_us += after_us;
+    rt_memo memo;
+    for (size_t size; (size = rt_memo_peek(&ends.to_lobby, &memo));
+         rt_queue_drop(&ends.to_lobby, size))
+        rt_lobby_take(ends.lobby, ends.now_us, 1, &memo);
+    for (size_t size; (size = rt_memo_peek(&ends.to_host, &memo));
+         rt_queue_drop(&ends.to_host, size))
+        rt_host_take(ends.host, ends.now_us, &memo);
     while (rt_host_run(ends.host, ends.now_us))
         continue;
 }
@@ -184,7 +234,11 @@ static void run_host(uint64_t after_us)
 
 static void datagram_up(const char *name)
 {
-    rt_host_datagram(ends.host, ends.now_us, &address, expect(name, rt_queue_from(&ends.up, 0)));
+    rt_bytes packet = expect(name, rt_queue_from(&ends.up, 0));
+    if (packet.data[1] == 0)
+        rt_usher_datagram(&ends.usher, ends.now_us, &address, packet);
+    else
+        rt_host_datagram(ends.host, ends.now_us, &address, packet);
     rt_queue_drop(&ends.up, rt_queue_size(&ends.up));
     run_host(0);
 }
