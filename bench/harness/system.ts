@@ -1,6 +1,6 @@
 /** What a system must supply to be measured. Each file in systems/ default-exports a `System`. */
 import type { Child } from "./child.ts";
-import type { Direction, Scenario, ScenarioName } from "./workloads.ts";
+import type { Direction, Scenario, ScenarioName, Transport } from "./workloads.ts";
 
 export interface System {
   /** The scenarios that `serve` can run. */
@@ -12,6 +12,8 @@ export interface System {
    * ones, and waits for them all. Clients dial the port that `relayTo` gives for the server's.
    */
   lossy?(run: Run, direction: Direction, relayTo: RelayTo): Promise<Delivery>;
+  /** Starts a fresh server and the joins workload, for each transport that the system has. */
+  readonly joins?: Partial<Record<Transport, (run: Run) => Promise<Churn>>>;
   /** Records real arena updates, then times the JavaScript SDK's receive path on them. */
   decode?(run: Run): Promise<Decoding>;
   /** The paths of the files that a browser loads to use the SDK. */
@@ -67,6 +69,19 @@ export interface LoadReport {
   /** How many updates were decoded and checked. A run in which none was does not count. */
   readonly checked: number;
   /** Failed checks of the state, and lost connections. */
+  readonly wrong: number;
+}
+
+export interface Churn {
+  /** The root of the server's process tree. */
+  readonly pid: number;
+  /** Answers with `JoinCounts`. */
+  readonly load: Child;
+}
+
+/** Totals since the load began. A join counts once its client has had the right state and left. */
+export interface JoinCounts {
+  readonly joins: number;
   readonly wrong: number;
 }
 

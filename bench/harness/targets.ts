@@ -112,6 +112,18 @@ const targets: readonly Target[] = [
     goal: [colyseus(1 / 10)],
   },
   {
+    measure: "joins CPU, UDP (µs a join)",
+    trial: "joins-udp",
+    figure: "cpuMicrosecondsPerJoin",
+    goal: [colyseus(1 / 5, "joins-tcp")],
+  },
+  {
+    measure: "joins CPU, WebSocket (µs a join)",
+    trial: "joins-tcp",
+    figure: "cpuMicrosecondsPerJoin",
+    goal: [colyseus(1 / 5)],
+  },
+  {
     measure: "JavaScript decoding (µs an update)",
     trial: "decode",
     figure: "microsecondsPerUpdate",

@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import type { Child } from "./child.ts";
-import type { LoadReport, Run, Server, System } from "./system.ts";
+import type { Churn, JoinCounts, LoadReport, Run, Server, System } from "./system.ts";
 import { memoryBytes, startCpuClock } from "./usage.ts";
-import type { Direction, Network, Scenario, ScenarioName, Workload } from "./workloads.ts";
+import type { Direction, Network, Scenario, ScenarioName, Transport, Workload } from "./workloads.ts";
 import { lossy, scenarios } from "./workloads.ts";
 
-export type TrialName = ScenarioName | `lossy-${Direction}` | "decode" | "sdk-size";
+export type TrialName = ScenarioName | `joins-${Transport}` | `lossy-${Direction}` | "decode" | "sdk-size";
 
 export type Figure =
   | "cpuMicrosecondsPerClientTick"
@@ -18,6 +18,8 @@ export type Figure =
   | "kilobytesPerAddedClient"
   | "latenessP99Ms"
   | "ticksPerSecond"
+  | "cpuMicrosecondsPerJoin"
+  | "joinsPerSecond"
   | "messages"
   | "p50Ms"
   | "p99Ms"
@@ -154,6 +156,37 @@ function scenarioTrial(name: ScenarioName): Trial {
   };
 }
 
+async function measureJoins(run: Run, { pid, load }: Churn): Promise<Result> {
+  await sleep(run.warmUpSeconds * 1000);
+  const before = await load.ask<JoinCounts>();
+  const startMs = performance.now();
+  const readCpuSeconds = startCpuClock(pid);
+  await sleep(run.seconds * 1000);
+  const after = await load.ask<JoinCounts>();
+  const joins = after.joins - before.joins;
+  return {
+    figures: {
+      cpuMicrosecondsPerJoin: (readCpuSeconds() * 1e6) / joins,
+      joinsPerSecond: joins / secondsSince(startMs),
+    },
+    problems: failed([
+      [joins > 0, "nobody joined"],
+      [after.wrong === 0, `${after.wrong} joins went wrong`],
+    ]),
+  };
+}
+
+function joinsTrial(transport: Transport): Trial {
+  return {
+    name: `joins-${transport}`,
+    workload: "joins",
+    plan(system) {
+      const start = system.joins?.[transport];
+      return start && (async (run) => measureJoins(run, await start(run)));
+    },
+  };
+}
+
 function lossyTrial(direction: Direction): Trial {
   return {
     name: `lossy-${direction}`,
@@ -212,6 +245,8 @@ const sdkSizeTrial: Trial = {
 
 export const trials: readonly Trial[] = [
   ...(Object.keys(scenarios) as ScenarioName[]).map(scenarioTrial),
+  joinsTrial("udp"),
+  joinsTrial("tcp"),
   lossyTrial("up"),
   lossyTrial("down"),
   decodeTrial,

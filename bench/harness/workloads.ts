@@ -38,6 +38,12 @@ export const crowd: World & { readonly viewRadius: number } = {
 /** Two seats take turns to mark a free cell of nine. A full board is cleared by the next move. */
 export const tables: Workload = { name: "tables", rooms: 2000, seats: 2, rateHz: 0.5 };
 
+/**
+ * One client keeps each of `rooms` arena rooms open. `atOnce` others each join any of them, get
+ * their first state and leave, over and over, on a new connection each time.
+ */
+export const joins = { rooms: 8, atOnce: 96 } as const;
+
 /** Chances are for each entity on each tick. Entities bounce off the walls. */
 export const motion = {
   unitsPerSecond: 6,
@@ -67,10 +73,12 @@ export const lossy = {
 /** "up" is from client to server. */
 export type Direction = "up" | "down";
 
+/** A game server speaks WebSocket over "tcp". */
+export type Transport = "udp" | "tcp";
+
 export interface Scenario {
   readonly workload: Workload;
-  /** A game server speaks WebSocket over "tcp". */
-  readonly transport: "udp" | "tcp";
+  readonly transport: Transport;
   readonly network?: Network;
 }
 

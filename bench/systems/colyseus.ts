@@ -33,6 +33,13 @@ export default {
 
   serve: (run, { workload }) => serve(run, workload),
 
+  joins: {
+    async tcp(run) {
+      const { pid, port } = await serve(run, arena);
+      return { pid, load: await startNode(run, "load", "joins.ts", [port]).ready() };
+    },
+  },
+
   async decode(run) {
     const { port } = await serve(run, arena);
     return startNode(run, "load", "decode.ts", [port, RECORDING_SECONDS]).json<Decoding>();

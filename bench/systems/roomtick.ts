@@ -1,8 +1,8 @@
 /** Roomtick, as `roomtick serve` runs it by default. The games and clients are in roomtick/. */
 import { join } from "node:path";
 import type { Child } from "../harness/child.ts";
-import type { Decoding, Delivery, Run, ServerReport, System } from "../harness/system.ts";
-import { arena, lossy } from "../harness/workloads.ts";
+import type { Churn, Decoding, Delivery, Run, ServerReport, System } from "../harness/system.ts";
+import { arena, joins, lossy, type Transport } from "../harness/workloads.ts";
 
 const RECORDING_SECONDS = 6;
 const STRAGGLER_SECONDS = 30;
@@ -42,6 +42,13 @@ function compare(before: Metrics, after: Metrics, periodMs: number): ServerRepor
   };
 }
 
+async function churn(run: Run, transport: Transport): Promise<Churn> {
+  const { child, port } = await startServer(run, "arena");
+  const args = [urlOf(port), transport, joins.rooms, joins.atOnce];
+  const load = await run.start("load", join(run.binaries, "bench/joins_load"), args).ready();
+  return { pid: child.pid, load };
+}
+
 export default {
   scenarios: ["arena-udp", "arena-tcp", "arena-udp-relayed", "tables-tcp", "crowd-tcp"],
 
@@ -64,6 +71,8 @@ export default {
       },
     };
   },
+
+  joins: { udp: (run) => churn(run, "udp"), tcp: (run) => churn(run, "tcp") },
 
   async lossy(run, direction, relayTo) {
     const { child, port } = await startServer(run, "lossy");
