@@ -130,7 +130,6 @@ static void brief(rt_room *room, rt_seat seat)
     const State *state = State_of(room);
     const Figure *figure = Figure_of(room, seat);
     Manifest manifest = {
-        .round = lobby_of(room)->round,
         .number = figure ? figure->number : -1,
         .obsession = figure && is_killer(figure) ? state->obsession : 0,
         .realm = state->realm,

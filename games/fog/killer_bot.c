@@ -1,7 +1,7 @@
 /* The killer's bot: hangs whom it carries, chases whom it sees, follows leads, and else patrols. */
 #include "rules.h"
 
-enum { LEAD_TICKS = 8 * TICK_HZ, UNVEIL_M = 5, VEIL_M = 25, SUSPECT_LOCKER_M = 5 };
+enum { LEAD_TICKS = 8 * TICK_HZ, GUESS_M = 5, UNVEIL_M = 5, VEIL_M = 25, SUSPECT_LOCKER_M = 3 };
 
 /* A button must come up between two deeds. */
 static bool press(const Figure *killer)
@@ -38,11 +38,26 @@ static const Figure *choose_prey(rt_room *room, const Figure *killer)
     return prey;
 }
 
+/* It expects a runner to have gone on the same way. */
+static void take_lead(rt_room *room, Figure *killer, const Track *track, bool runs)
+{
+    Mind *mind = &killer->mind;
+    mind->lead = (Point){track->x, track->y};
+    mind->lead_ticks = LEAD_TICKS;
+    mind->known_tick = track->tick;
+    for (int32_t metres = 0; runs && metres < GUESS_M; metres++) {
+        Point next = {mind->lead.x + rt_cos(track->heading), mind->lead.y + rt_sin(track->heading)};
+        if (footing_at(State_of(room), killer, cell_at(next)) == OPEN)
+            mind->lead = next;
+    }
+}
+
 static void chase(rt_room *room, Figure *killer, const Figure *prey, Input *input)
 {
     float gap = between(killer, prey);
-    killer->mind.lead = point_of(prey);
-    killer->mind.lead_ticks = LEAD_TICKS;
+    Track seen = {
+        .x = prey->x, .y = prey->y, .heading = prey->facing, .tick = (int32_t)rt_tick(room)};
+    take_lead(room, killer, &seen, prey->gait == Gait_running);
     walk_to(room, killer, point_of(prey), input);
     input->aim = bearing(point_of(killer), point_of(prey));
     if (prey->health == Health_dying) {
@@ -62,12 +77,11 @@ static void read_tracks(rt_room *room, Figure *killer)
 {
     const Track *freshest = NULL;
     RT_EACH(Track, track, room)
-        if ((!freshest || track->tick > freshest->tick) && perceives_track(room, killer, track))
+        if (track->tick > (freshest ? freshest->tick : killer->mind.known_tick) &&
+            perceives_track(room, killer, track))
             freshest = track;
-    if (freshest && distance(point_of(killer), (Point){freshest->x, freshest->y}) > 2) {
-        killer->mind.lead = (Point){freshest->x, freshest->y};
-        killer->mind.lead_ticks = LEAD_TICKS;
-    }
+    if (freshest)
+        take_lead(room, killer, freshest, true);
 }
 
 /* Where a lead goes cold, it tries a locker. */
@@ -78,7 +92,6 @@ static void follow_lead(rt_room *room, Figure *killer, Input *input)
     if (distance(point_of(killer), mind->lead) > 1.4F)
         return;
     mind->lead_ticks = 0;
-    read_tracks(room, killer);
     RT_EACH(Prop, locker, room)
         if (locker->kind == Kind_locker && away_from(killer, locker) < SUSPECT_LOCKER_M)
             mind->errand = locker->id;
@@ -143,7 +156,7 @@ void hunt(rt_room *room, Figure *killer, Input *input)
     }
     const Figure *prey = choose_prey(room, killer);
     const Prop *hatch = survivors_inside(room) == 1 ? find_prop(room, Kind_hatch) : NULL;
-    if (!prey && rt_tick(room) % 8 == 0)
+    if (!prey && rt_tick(room) % 4 == 0)
         read_tracks(room, killer);
     if (prey)
         chase(room, killer, prey, input);

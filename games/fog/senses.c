@@ -3,7 +3,8 @@
 
 enum {
     TERROR_M = 28,
-    CLOSE_M = 4, /* the killer senses this far behind */
+    CLOSE_M = 4,    /* the killer senses this far behind */
+    FOOTFALL_M = 7, /* and hears a runner this far, through walls */
     KINSHIP_M = 36,
     GOOSEFLESH_M = 10,
     KEY_M = 32,
@@ -50,7 +51,8 @@ static bool senses_through_walls(const Figure *viewer, const Figure *other)
 {
     float gap = between(viewer, other);
     if (is_killer(viewer))
-        return other->shown_ticks > 0 || other->hold >= Hold_carried || other->hold == Hold_snared;
+        return other->shown_ticks > 0 || other->hold >= Hold_carried ||
+               other->hold == Hold_snared || (other->gait == Gait_running && gap < FOOTFALL_M);
     if (!is_killer(other))
         return !is_able(other) || (gap < KINSHIP_M && has_perk(viewer, Perk_kinship));
     if (viewer->item == Item_key && viewer->status == Use_primary)
@@ -98,7 +100,9 @@ bool perceives_prop(rt_room *room, const Figure *viewer, const Prop *prop)
 
 bool perceives_track(rt_room *room, const Figure *viewer, const Track *track)
 {
-    return is_killer(viewer) && sees_point(room, viewer, (Point){track->x, track->y}, EVERYWHERE_M);
+    Point place = {track->x, track->y};
+    return is_killer(viewer) && (distance(point_of(viewer), place) < FOOTFALL_M ||
+                                 sees_point(room, viewer, place, EVERYWHERE_M));
 }
 
 static const Figure *eyes_of(rt_room *room, const Figure *figure)
@@ -227,6 +231,7 @@ static void leave_track(rt_room *room, const Figure *survivor)
     if (track) {
         track->x = survivor->x;
         track->y = survivor->y;
+        track->heading = Input_of(room, survivor->owner)->heading;
         track->tick = (int32_t)rt_tick(room);
     }
 }

@@ -214,7 +214,7 @@ static bool hide(rt_room *room, Figure *survivor, Input *input)
 static bool is_afraid(rt_room *room, Figure *survivor, const Figure *killer)
 {
     Mind *mind = &survivor->mind;
-    float comfort_m = 13 - (float)mind->nerve / 20;
+    float comfort_m = 10 - (float)mind->nerve / 25;
     if (!killer->carrying && between(survivor, killer) < comfort_m &&
         perceives_figure(room, survivor, killer)) {
         if (mind->lead_ticks <= WARY_TICKS - FEAR_TICKS)

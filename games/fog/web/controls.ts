@@ -1,0 +1,94 @@
+// Keys, mouse and touch, turned into the room's input.
+import { keys, onKey } from "roomtick/kit";
+import { killers } from "./content";
+import type { Prompts } from "./fog.generated";
+import type { Point } from "./land";
+import { find } from "./page";
+import type { FogRoom } from "./scene";
+
+type Button = keyof Prompts | "attack" | "crouch";
+
+const codes: Record<Button, string[]> = {
+  use: ["KeyE"],
+  act: ["Space"],
+  primary: ["KeyF"],
+  secondary: ["KeyQ"],
+  attack: ["KeyJ"],
+  crouch: ["KeyC"],
+};
+const moveCodes = ["KeyW", "KeyA", "KeyS", "KeyD", "ArrowUp", "ArrowLeft", "ArrowDown", "ArrowRight"];
+const instant = ["none", "vault", "drop", "jump"];
+const stickPixels = { walk: 10, run: 45 };
+/** Time for the server to say that a deed has begun. */
+const patienceMs = 400;
+
+export class Controls {
+  private readonly touched = new Set<Button>();
+  private stick?: { from: Point; to: Point };
+  /** From the middle of the screen; forgotten when the killer attacks by key. */
+  private mouse?: Point;
+  /** A deed is begun standing still, so keys that were already held stop counting. */
+  private stoppedAtMs?: number;
+
+  constructor(
+    private readonly room: FogRoom,
+    canvas: HTMLCanvasElement,
+  ) {
+    for (const button of Object.keys(codes) as Button[]) {
+      onKey(codes[button], () => this.press(button));
+      const element = find(button);
+      element.onpointerdown = () => this.hold(button);
+      element.onpointerup = element.onpointerleave = () => this.touched.delete(button);
+    }
+    onKey(moveCodes, () => (this.stoppedAtMs = undefined));
+    onKey(codes.attack, () => (this.mouse = undefined));
+    canvas.oncontextmenu = (event) => event.preventDefault();
+    canvas.onpointerdown = ({ pointerType, x, y }) => {
+      if (pointerType === "mouse") return this.hold("attack");
+      this.stick = { from: { x, y }, to: { x, y } };
+      this.stoppedAtMs = undefined;
+    };
+    canvas.onpointermove = ({ pointerType, x, y }) => {
+      if (pointerType === "mouse") this.mouse = { x: x - innerWidth / 2, y: y - innerHeight / 2 };
+      else if (this.stick) this.stick.to = { x, y };
+    };
+    canvas.onpointerup = canvas.onpointerleave = ({ pointerType }) => {
+      if (pointerType === "mouse") this.touched.delete("attack");
+      this.stick = undefined;
+    };
+  }
+
+  private hold(button: Button): void {
+    this.touched.add(button);
+    this.press(button);
+  }
+
+  private press(button: Button): void {
+    const prompts: Partial<Record<Button, string>> = this.room.mine("Figure")?.prompts ?? {};
+    if (!instant.includes(prompts[button] ?? "none")) this.stoppedAtMs = performance.now();
+    this.update();
+  }
+
+  update(): void {
+    const own = this.room.mine("Figure");
+    if (!own || this.room.status === "closed") return;
+    const isDown = (button: Button): boolean =>
+      this.touched.has(button) || keys.down(...codes[button]);
+    const { stick, mouse, stoppedAtMs } = this;
+    const way = stick ? { x: stick.to.x - stick.from.x, y: stick.to.y - stick.from.y } : keys;
+    const push = Math.hypot(way.x, way.y);
+    const hasWaited = performance.now() - (stoppedAtMs ?? 0) > patienceMs + this.room.stats.rttMs;
+    if (own.deed === "none" && hasWaited) this.stoppedAtMs = undefined;
+
+    const moves = push > (stick ? stickPixels.walk : 0) && this.stoppedAtMs === undefined;
+    const heading = moves ? Math.atan2(way.y, way.x) : this.room.input.heading;
+    const aims = own.team === killers || (own.item === "torch" && isDown("primary"));
+    this.room.input = {
+      moves,
+      heading,
+      aim: aims && mouse ? Math.atan2(mouse.y, mouse.x) : heading,
+      run: stick ? push > stickPixels.run : keys.down("ShiftLeft", "ShiftRight"),
+      ...Object.fromEntries(Object.keys(codes).map((button) => [button, isDown(button as Button)])),
+    };
+  }
+}

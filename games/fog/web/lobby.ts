@@ -1,0 +1,101 @@
+// Before and after a match: who is here, readying up, the offerings, and the result.
+import type { ReadyUp } from "roomtick/kit";
+import { killers, offerings, realms } from "./content";
+import type { Card, Fog, Manifest } from "./fog.generated";
+import { find, make, show, showText } from "./page";
+import type { FogRoom } from "./scene";
+import { play } from "./sounds";
+import { Wardrobe } from "./wardrobe";
+
+const countdownSeconds = 5;
+const secondsPerOffering = 0.6;
+const verdicts = {
+  undecided: "",
+  killer: "The killer wins",
+  draw: "A draw",
+  survivors: "The survivors win",
+};
+
+export class LobbyScreen {
+  private readonly wardrobe: Wardrobe;
+  private revealed = 0;
+
+  constructor(
+    private readonly room: FogRoom,
+    private readonly lobby: ReadyUp<typeof Fog>,
+  ) {
+    this.wardrobe = new Wardrobe(room);
+    find("ready").onclick = () => (lobby.ready = !lobby.ready);
+    find("swap").onclick = () => room.send("Swap", {});
+    find("back").onclick = () => this.closeResult();
+    find("again").onclick = () => {
+      this.closeResult();
+      lobby.ready = true;
+    };
+    lobby.onArrival(() => play("arrival"));
+    lobby.onStage((stage) => {
+      this.revealed = 0;
+      if (stage !== "lobby") this.closeResult();
+    });
+  }
+
+  update(manifest?: Manifest): void {
+    const { room, lobby } = this;
+    const own = room.mine("Member");
+    const isLocked = lobby.stage !== "lobby";
+    if (own) this.wardrobe.update(own, isLocked);
+    const members = room.entities.Member.map(({ owner, team, name, bot, ready, loaded }) => {
+      const status = isLocked ? (loaded ? "loaded" : "loading") : ready ? "ready" : "choosing";
+      return { owner, team, name, status: bot ? "bot" : status };
+    }).sort((a, b) => a.team - b.team || a.owner - b.owner);
+    show("members", members, () =>
+      members.map(({ owner, team, name, status }) => {
+        const classes = `${status} team-${team} ${owner === room.seat ? "own" : ""}`;
+        return make("li", classes, make("span", "", name), make("small", "", status));
+      }),
+    );
+    showText("side", own?.team === killers ? "You are the killer" : "You are a survivor");
+    showText("ready", lobby.ready ? "Not ready" : "Ready");
+    showText("swap", own?.team === killers ? "Play as a survivor" : "Play as the killer");
+    find<HTMLButtonElement>("swap").disabled =
+      isLocked || !room.entities.Member.some(({ bot, team }) => bot && team !== own?.team);
+    if (isLocked && manifest) this.countDown(manifest);
+  }
+
+  private countDown(manifest: Manifest): void {
+    const { stage, secondsLeft } = this.lobby;
+    const passed = stage === "loading" ? countdownSeconds : countdownSeconds - secondsLeft;
+    const due = Math.min(Math.floor(passed / secondsPerOffering), manifest.offerings.length);
+    show("offerings", [manifest.offerings, this.room.entities.Lobby[0]?.round], () =>
+      manifest.offerings.map((id) =>
+        make("li", "", make("b", "", offerings[id].name), make("span", "", offerings[id].text)),
+      ),
+    );
+    if (due > this.revealed) play("offering");
+    this.revealed = due;
+    [...find("offerings").children].forEach((card, i) => card.classList.toggle("is-shown", i < due));
+    showText("count", stage === "loading" ? "…" : `${Math.max(Math.ceil(secondsLeft), 1)}`);
+    const realm = due === manifest.offerings.length ? realms[manifest.realm].name : "";
+    showText("realm", stage === "loading" ? "Waiting for everyone to load" : realm);
+  }
+
+  showResult(ownNumber: number): void {
+    const cards = [...this.room.entities.Card].sort((a, b) => a.number - b.number);
+    const lost = cards.filter(({ fate }) => fate === "lost").length;
+    const fateOf = ({ number, fate }: Card): string =>
+      number === 0 ? `took ${lost} of 4` : fate === "escaped" ? "escaped" : "lost to the fog";
+    showText("verdict", verdicts[this.room.state.verdict]);
+    find("scores").replaceChildren(
+      ...cards.map((card) => {
+        const classes = `${card.fate} team-${card.team} ${card.number === ownNumber ? "own" : ""}`;
+        const parts = [make("small", "", fateOf(card)), make("b", "", `${card.score}`)];
+        return make("li", classes, make("span", "", card.name), ...parts);
+      }),
+    );
+    document.body.classList.add("has-result");
+  }
+
+  private closeResult(): void {
+    document.body.classList.remove("has-result");
+  }
+}
