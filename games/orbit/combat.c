@@ -57,8 +57,7 @@ static void destroy(rt_room *room, Ship *ship, const Ship *killer)
     ship->alive = false;
     ship->velocity = (Vector){0, 0, 0};
     ship->respawn_s = RESPAWN_S;
-    score_of(room, killer)->kills++;
-    score_of(room, ship)->deaths++;
+    count_kill(room, killer, ship);
     Kill_send(room, rt_to_all(), &(Kill){pilot_of(killer), pilot_of(ship), killer->id, ship->id});
 }
 

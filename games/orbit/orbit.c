@@ -163,4 +163,4 @@ static void tick(rt_room *room)
 }
 
 RT_GAME(.create = create, .join = join, .leave = leave, .tick = tick, .timer = start_round,
-        .think = think, .steer_Ship = fly, .move_Shot = move_shot)
+        .answer = take_career, .think = think, .steer_Ship = fly, .move_Shot = move_shot)

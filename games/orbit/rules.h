@@ -56,5 +56,8 @@ void enlist(rt_room *room, Ship *ship);
 /* A person's row stays, for as long as there is room for it. */
 void discharge(rt_room *room, const Ship *ship);
 Score *score_of(rt_room *room, const Ship *ship);
+/* In this room's scores, and in both pilots' careers. */
+void count_kill(rt_room *room, const Ship *killer, const Ship *victim);
+void take_career(rt_room *room, const rt_answer *answer);
 
 #endif

@@ -79,6 +79,8 @@ static void spawn_bike(rt_room *room, rt_seat seat)
 static void award(Rider *rider, int32_t points)
 {
     rider->score = smaller(rider->score + points, MAX_SCORE);
+    if (!rider->robot)
+        rider->earned = smaller(rider->earned + points, MAX_SCORE);
     if (rider->score > rider->best)
         rider->best = rider->score;
 }
@@ -97,12 +99,25 @@ static int32_t obstacle(rt_room *room, const Map *map, const Bike *bike)
     return map_at(map, cell);
 }
 
+/* This only asks, so no tick waits for the database. A bot's score is not taken. */
+static void end_ride(rt_room *room, Rider *rider)
+{
+    rt_submit_score(room, "survival", rider->owner, rider->earned, 0);
+    rider->score = rider->earned = 0;
+}
+
+static void tell_ranked(rt_room *room, const rt_answer *answer)
+{
+    if (answer->outcome == RT_OUTCOME_DONE && answer->seat != RT_NO_SEAT)
+        Ranked_send(room, rt_to_seat(answer->seat), &(Ranked){0});
+}
+
 static void crash(rt_room *room, Bike *bike, const Rider *into)
 {
     Rider *rider = Rider_of(room, bike->owner);
     Crash news = {rider->id, into ? into->id : 0, (int32_t)bike->odometer, rider->score};
     Crash_send(room, rt_to_all(), &news);
-    rider->score = 0;
+    end_ride(room, rider);
     rider->respawn_ticks = RESPAWN_TICKS;
     rt_despawn(room, bike);
 }
@@ -150,6 +165,14 @@ static void join(rt_room *room, rt_seat seat)
     spawn_bike(room, seat);
 }
 
+static void leave(rt_room *room, rt_seat seat, rt_reason reason)
+{
+    (void)reason;
+    Rider *rider = Rider_of(room, seat);
+    if (rider && rider->earned > 0)
+        end_ride(room, rider);
+}
+
 static void hand_over(rt_room *room, rt_seat seat)
 {
     Rider *rider = Rider_of(room, seat);
@@ -166,5 +189,6 @@ static void rename_rider(rt_room *room, rt_seat from, const Rename *message)
         rt_reject(room, "a spectator has no rider to name");
 }
 
-RT_GAME(.create = create, .join = join, .away = hand_over, .back = hand_over, .tick = tick,
-        .think = think, .steer_Bike = ride, .on_Rename = rename_rider)
+RT_GAME(.create = create, .join = join, .leave = leave, .answer = tell_ranked, .away = hand_over,
+        .back = hand_over, .tick = tick, .think = think, .steer_Bike = ride,
+        .on_Rename = rename_rider)

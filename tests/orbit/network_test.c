@@ -441,6 +441,54 @@ TEST(a_pilot_who_leaves_leaves_no_ghost_and_an_empty_room_ends)
     assert_null(rt_host_next_room(sim->host, NULL));
 }
 
+static void shoot_down(const Player *shooter, const Player *target)
+{
+    rt_room *room = room_of(shooter);
+    Ship *prey = true_ship(target);
+    park(room, true_ship(shooter), open_space);
+    park(room, prey, ahead_of(open_space, 1000));
+    prey->shields = 0;
+    prey->hull = 1;
+    prey->recharge_wait_s = RECHARGE_WAIT_S;
+    hold(shooter, (Input){.fire = true});
+    run_seconds(2);
+    assert_false(prey->alive);
+}
+
+static void assert_career(const Player *player, int32_t kills, int32_t deaths)
+{
+    const Score *seen =
+        Score_seen(player->client, score_of(room_of(player), true_ship(player))->id);
+    require(seen, "the pilot does not see their own row");
+    assert_int_equal(seen->career_kills, kills);
+    assert_int_equal(seen->career_deaths, deaths);
+}
+
+TEST(a_career_follows_its_player_into_another_room_and_bots_have_none)
+{
+    start(11);
+    Player *ada = join("Ada", "bots=false", (rt_conditions){0});
+    Player *bo = join("Bo", "bots=false", (rt_conditions){0});
+    assert_career(ada, 0, 0);
+    sim->store_is_stalled = true;
+    shoot_down(ada, bo);
+    assert_int_equal(score_of(room_of(ada), true_ship(ada))->kills, 1);
+    assert_career(ada, 0, 0);
+    sim->store_is_stalled = false;
+    run_seconds(1);
+    assert_career(ada, 1, 0);
+    assert_career(bo, 0, 1);
+
+    Player *again = enter((rt_client_desc){.name = "Lovelace",
+                                           .token = rt_client_token(ada->client),
+                                           .instead_of = rt_client_ticket(ada->client)});
+    run_seconds(1);
+    assert_career(again, 1, 0);
+    RT_EACH(Score, score, room_of(again))
+        assert_int_equal(score->career_kills, strcmp(score->name, "Lovelace") == 0 ? 1 : -1);
+    assert_int_equal(Score_count(room_of(again)), 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -457,6 +505,7 @@ int main(void)
         cmocka_unit_test(far_shots_and_the_enemys_roles_are_not_sent),
         cmocka_unit_test(a_client_can_send_nothing_but_its_controls),
         cmocka_unit_test(a_pilot_who_leaves_leaves_no_ghost_and_an_empty_room_ends),
+        cmocka_unit_test(a_career_follows_its_player_into_another_room_and_bots_have_none),
     };
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     rt_sim_destroy(sim);

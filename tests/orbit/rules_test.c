@@ -21,11 +21,22 @@ static void open_room(Mode mode, bool bots, uint64_t seed)
     room = rt_room_create(rules, seed, &(Options){mode, bots}, (rt_room_hooks){.log = fail_on_log});
 }
 
-static Ship *join(const char *name)
+static Ship *join_as(const char *name, const char *player)
 {
     rt_seat seat = rt_room_free_seat(room, false);
-    assert_true(rt_room_apply(room, (rt_event){RT_EVENT_JOIN, seat, 0, rt_bytes_of_text(name)}));
+    rt_joiner joiner = {.team = RT_NO_TEAM};
+    RT_SET_TEXT(joiner.name, name);
+    RT_SET_TEXT(joiner.player, player);
+    rt_writer out = {0};
+    rt_write_joiner(&out, &joiner);
+    assert_true(rt_room_apply(room, (rt_event){RT_EVENT_JOIN, seat, 0, rt_written(&out)}));
+    free(out.data);
     return ship_of(room, seat);
+}
+
+static Ship *join(const char *name)
+{
+    return join_as(name, name);
 }
 
 static void happen(rt_event_kind kind, const Ship *ship)
@@ -396,7 +407,7 @@ TEST(pilots_of_one_name_get_names_and_scores_of_their_own)
     for (int i = 0; i < 12; i++)
         join("éééééééééééééééé");
     assert_string_equal(join("éééééééééééééééé")->name, "éééééééé 13");
-    assert_int_equal(State_of(room)->scores.count, Ship_MAX);
+    assert_int_equal(Score_count(room), Ship_MAX);
 }
 
 TEST(a_score_outlasts_its_pilot_and_a_full_table_drops_the_weakest_leaver)
@@ -413,9 +424,10 @@ TEST(a_score_outlasts_its_pilot_and_a_full_table_drops_the_weakest_leaver)
         score_of(room, guest)->deaths = 1;
         happen(RT_EVENT_LEAVE, guest);
     }
-    const Score *kept = State_scores_find(State_of(room), "Ada");
+    const Score *kept = score_of(room, &(Ship){.name = "Ada"});
     assert_true(kept && !kept->present);
     assert_int_equal(score_of(room, bo)->deaths, 1);
+    assert_string_equal(join_as("Ada", "impostor")->name, "Ada 2");
     assert_int_equal(score_of(room, join("Ada"))->kills, 1);
 }
 
@@ -517,8 +529,8 @@ TEST(a_bot_fights_for_a_dropped_pilot_and_lets_go_on_their_return)
 static int total_kills(void)
 {
     int kills = 0;
-    for (uint32_t i = 0; i < State_of(room)->scores.count; i++)
-        kills += State_of(room)->scores.items[i].value.kills;
+    RT_EACH(Score, score, room)
+        kills += score->kills;
     return kills;
 }
 

@@ -463,6 +463,18 @@ TEST(a_player_can_change_name_and_never_has_none)
     rt_sim_destroy(sim);
 }
 
+TEST(what_a_bot_scores_for_a_dropped_player_is_not_theirs)
+{
+    rt_room *room = open_without_bots(1);
+    place(room, 0, (Corner){10, 190, Heading_north, 0}, 0);
+    run(room, 2 * CELLS_PER_S);
+    assert_true(rt_room_apply(room, (rt_event){.kind = RT_EVENT_AWAY}));
+    run(room, CELLS_PER_S);
+    assert_int_equal(Rider_of(room, 0)->score, 3);
+    assert_int_equal(Rider_of(room, 0)->earned, 2);
+    close_room(room);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -485,6 +497,7 @@ int main(void)
         cmocka_unit_test(no_double_tap_is_lost_on_a_bad_network),
         cmocka_unit_test(a_corner_costs_a_few_bytes_however_long_the_trail),
         cmocka_unit_test(a_player_can_change_name_and_never_has_none),
+        cmocka_unit_test(what_a_bot_scores_for_a_dropped_player_is_not_theirs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

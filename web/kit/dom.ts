@@ -23,7 +23,14 @@ const css = `
 .rt-panel input { width: 100%; margin: 0 0 4px; padding: 0; accent-color: #3de0ff }
 `;
 
-let isStyled = false;
+const styles = new Set<string>();
+
+/** Adds a style sheet once, ahead of the page's own, which may then overrule it. */
+export function style(sheet: string): void {
+  if (styles.has(sheet)) return;
+  styles.add(sheet);
+  document.head.prepend(element("style", {}, sheet));
+}
 
 /** Strings become text, never markup. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
@@ -31,10 +38,7 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   properties: Partial<HTMLElementTagNameMap[Tag]> = {},
   ...children: (Node | string)[]
 ): HTMLElementTagNameMap[Tag] {
-  if (!isStyled) {
-    isStyled = true;
-    document.head.prepend(element("style", {}, css));
-  }
+  style(css);
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
   return made;

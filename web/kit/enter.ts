@@ -106,7 +106,7 @@ export const pageServer = (options?: ConnectOptions): Server =>
   (server = options || !server ? connect(location.origin, options) : server);
 
 /** The player's name, and the game's steps if it predicts. */
-export const seatDefaults = (game: Game): Pick<SeatOptions, "name" | "rules"> => ({
+const seatDefaults = (game: Game): Pick<SeatOptions, "name" | "rules"> => ({
   name: playerName(),
   rules: game.predicted ? "rules.wasm" : undefined,
 });
@@ -156,4 +156,26 @@ export function enterQueue<G extends Game>(
 export async function enterAgain<G extends Game>(game: G): Promise<Room<G> | undefined> {
   const room = await pageServer().resume(game, seatDefaults(game));
   return room && attend(room);
+}
+
+/**
+ * Takes a seat instead of the room's, and loads the page again, where `enter` reclaims it. So a page
+ * needs no code to take its game apart. If it rejects, the player still has the old seat.
+ */
+export async function changeRoom<G extends Game>(
+  game: G,
+  room: Room<G>,
+  options: JoinOptions<G>,
+): Promise<void> {
+  const { code } = await pageServer().join(game, {
+    name: playerName(),
+    ...options,
+    insteadOf: room,
+  });
+  const url = new URL(location.href);
+  for (const name of ["room", "spectate"]) url.searchParams.delete(name);
+  url.searchParams.set("code", code);
+  if (options.spectate) url.searchParams.set("spectate", "");
+  url.hash = "";
+  location.replace(url);
 }

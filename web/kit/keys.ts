@@ -1,11 +1,12 @@
 // The keyboard, by `KeyboardEvent.code`, so that WASD lies in the same place on every layout.
 const held = new Set<string>();
 
-/** Not typing, and not one of the browser's shortcuts. */
+/** Not typing, not in a dialog, and not one of the browser's shortcuts. */
 function isForGame({ target, ctrlKey, metaKey, altKey, code }: KeyboardEvent): boolean {
   const fields = "textarea, select, input:not([type=range], [type=checkbox], [type=button])";
   if (target instanceof HTMLElement && (target.isContentEditable || target.matches(fields)))
     return false;
+  if (target instanceof HTMLElement && target.closest("dialog[open]")) return false;
   return !(ctrlKey || metaKey || altKey) || /^(Control|Alt)/.test(code);
 }
 

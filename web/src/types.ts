@@ -8,9 +8,9 @@ export interface Shapes {
   fromServer: object;
   requests: object;
   /** The names of the state's `listed` fields, of the roles in `match`, and of the leaderboards. */
-  listed: string;
-  roles: string;
-  leaderboards: string;
+  listed?: string;
+  roles?: string;
+  leaderboards?: string;
 }
 
 export type SmoothReader<Entity> = (entity: Entity, floats: Float32Array, at: number) => void;
@@ -36,8 +36,8 @@ export type StateOf<G extends Game> = Part<G, "state">;
 export type InputOf<G extends Game> = Part<G, "input">;
 export type EntityOf<G extends Game, Type extends Names<G, "entities">> = Part<G, "entities">[Type];
 
-export type RoleOf<G extends Game> = Part<G, "roles">;
-export type LeaderboardOf<G extends Game> = Part<G, "leaderboards">;
+export type RoleOf<G extends Game> = Part<G, "roles"> & string;
+export type LeaderboardOf<G extends Game> = Part<G, "leaderboards"> & string;
 export type OptionsOf<G extends Game> = Some<Part<G, "options">>;
 type Listed<G extends Game> = Pick<StateOf<G>, Part<G, "listed"> & keyof StateOf<G>>;
 

@@ -13,6 +13,9 @@ function create(tag: string, className: string, ...content: (Node | string)[]): 
   return created;
 }
 
+/** Keeps a right-to-left name from reordering the sentence around it. */
+const isolated = (name: string): string => `\u2068${name}\u2069`;
+
 function setText(selector: string, text: string): void {
   const target = element(selector);
   if (target.textContent !== text) target.textContent = text;
@@ -25,6 +28,7 @@ function setGauge(selector: string, value: number, part: number): void {
 
 export class Hud {
   private killer = "";
+  private scoresAreStale = true;
 
   constructor(private readonly room: Match) {
     element("#bases").hidden = room.options.mode === "free_for_all";
@@ -32,11 +36,14 @@ export class Hud {
     room.onMessage("Hit", (hit) => {
       if (hit.ship === room.mine("Ship")?.id) element("#damage").animate({ opacity: [1, 0] }, 500);
     });
-    room.onState(() => this.listScores());
-    this.listScores();
+    const noteScores = (): void => void (this.scoresAreStale = true);
+    room.onSpawn("Score", noteScores);
+    room.onChange("Score", noteScores);
+    room.onDespawn("Score", noteScores);
   }
 
   draw(subject: Ship | undefined): void {
+    if (this.scoresAreStale) this.listScores();
     for (const base of this.room.entities.Base)
       setGauge(`#bases .${sideOf(base.team, false)}`, base.health, base.health / FULL.base);
     element("#gauges").hidden = !subject?.alive;
@@ -60,9 +67,10 @@ export class Hud {
       const title = !own ? "Round over" : own.team === winner ? "Victory" : "Defeat";
       return [title, `${RESULTS[winner] ?? ""}. The next round starts shortly.`];
     }
-    if (!own) return ["", subject ? `Watching ${subject.name}. Space shows the next pilot.` : ""];
+    if (!own)
+      return ["", subject ? `Watching ${isolated(subject.name)}. Space shows the next pilot.` : ""];
     if (own.alive) return ["", ""];
-    const title = this.killer ? `Shot down by ${this.killer}` : "Shot down";
+    const title = this.killer ? `Shot down by ${isolated(this.killer)}` : "Shot down";
     return [title, `Respawning in ${Math.max(Math.ceil(own.respawn_s), 1)}`];
   }
 
@@ -80,13 +88,16 @@ export class Hud {
   }
 
   private listScores(): void {
-    const rows = [...this.room.state.scores]
-      .sort(([, a], [, b]) => b.kills - a.kills || a.deaths - b.deaths)
-      .filter(([, score], rank) => score.present || rank < SCORE_ROWS)
-      .map(([name, { kills, deaths, side, present }]) => {
+    this.scoresAreStale = false;
+    const rows = [...this.room.entities.Score]
+      .sort((a, b) => b.kills - a.kills || a.deaths - b.deaths || a.id - b.id)
+      .filter((score, rank) => score.present || rank < SCORE_ROWS)
+      .map(({ name, kills, deaths, career_kills, career_deaths, side, present }) => {
         const own = this.isOwn(name);
-        const cells = [kills, deaths].map((count) => create("td", "", String(count)));
-        const pilot = create("td", sideOf(side, own), name);
+        const isKnown = career_kills >= 0 && career_deaths >= 0;
+        const career = isKnown ? `${career_kills} / ${career_deaths}` : "";
+        const cells = [kills, deaths, career].map((count) => create("td", "", String(count)));
+        const pilot = create("td", sideOf(side, own), create("bdi", "", name));
         return create("tr", own ? "own" : present ? "" : "gone", pilot, ...cells);
       });
     element("#scores tbody").replaceChildren(...rows);

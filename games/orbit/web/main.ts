@@ -1,12 +1,13 @@
-import { enter, onKey } from "roomtick/kit";
+import { changeRoom, enter, onKey, roomBrowser } from "roomtick/kit";
 import { Controls } from "./controls";
 import { Hud } from "./hud";
 import { Markers } from "./markers";
 import { element } from "./match";
-import { Orbit, type Mode, type Ship } from "./orbit.generated";
+import { Orbit, type Mode, type Options, type Ship } from "./orbit.generated";
 import { Space } from "./space";
 
-const MODES: Mode[] = ["teams", "invasion", "free_for_all"];
+const MODE_NAMES = { teams: "Teams", invasion: "Invasion", free_for_all: "Free-for-all" };
+const MODES = Object.keys(MODE_NAMES) as Mode[];
 
 const query = new URLSearchParams(location.search);
 const room = await enter(Orbit, {
@@ -16,17 +17,26 @@ const room = await enter(Orbit, {
   },
 });
 
-/** A button that gives up the seat, and loads the page again with another option. */
-function offer(selector: string, isOn: boolean, option: string, value: string): void {
+const openRooms = roomBrowser(Orbit, room, {
+  describe: ({ options }) => MODE_NAMES[options.mode] + (options.bots ? "" : ", people only"),
+  choices: { mode: MODE_NAMES, bots: "Bots" },
+});
+element("#rooms code").textContent = room.code;
+element("#rooms").onclick = () => {
+  // Or the dialog would hand the focus back, and the next shot would open it again.
+  element("#rooms").blur();
+  openRooms();
+};
+onKey(["KeyR"], openRooms);
+
+/** A button for any room with these options. If there is none to be had, the list shows what is. */
+function offer(selector: string, isOn: boolean, change: Partial<Options>): void {
+  const options = { ...room.options, ...change };
   element(selector).setAttribute("aria-pressed", String(isOn));
-  element(selector).addEventListener("click", () => {
-    query.set(option, value);
-    query.delete("room");
-    void room.leave().then(() => location.assign(`?${query.toString()}`));
-  });
+  element(selector).onclick = () => void changeRoom(Orbit, room, { options }).catch(openRooms);
 }
-for (const mode of MODES) offer(`[data-mode=${mode}]`, mode === room.options.mode, "mode", mode);
-offer("#bots", room.options.bots, "bots", String(!room.options.bots));
+for (const mode of MODES) offer(`[data-mode=${mode}]`, mode === room.options.mode, { mode });
+offer("#bots", room.options.bots, { bots: !room.options.bots });
 
 const space = new Space(element<HTMLCanvasElement>("#space"), room);
 const markers = new Markers(element<HTMLCanvasElement>("#markers"), room, space.camera);

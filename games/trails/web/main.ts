@@ -1,5 +1,5 @@
 // Trails in the browser: joins a room, sends the player's turns and shows what happens.
-import { enter, fitCanvas, onKey, setPlayerName } from "roomtick/kit";
+import { enter, fitCanvas, leaderboardPanel, onKey, setPlayerName } from "roomtick/kit";
 import { Camera, type Shot } from "./camera";
 import { announce, find, named, report, Scoreboard } from "./hud";
 import { penOf } from "./paint";
@@ -80,6 +80,22 @@ for (const type of ["Rider", "Bike"] as const) {
   room.onDespawn(type, noteScores);
 }
 room.onChange("Rider", noteScores);
+
+// ---- The leaderboard ----
+
+const board = leaderboardPanel(Trails, "survival", { player: room.player, title: "Best rides" });
+const boardButton = find("ranks", HTMLElement);
+
+function showBoard(isShown: boolean): void {
+  board.element.hidden = !isShown;
+  boardButton.ariaExpanded = String(isShown);
+}
+
+document.body.append(board.element);
+showBoard(matchMedia("(min-width: 900px) and (min-height: 620px)").matches);
+boardButton.onclick = () => showBoard(!!board.element.hidden);
+onKey(["KeyL"], () => boardButton.click());
+room.onMessage("Ranked", () => board.refresh());
 
 // ---- Crashes ----
 
