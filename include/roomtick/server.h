@@ -29,6 +29,19 @@ typedef struct rt_server_desc {
     const char *const *settings; /* "GAME.OPTION=VALUE" */
     uint32_t setting_count;
     uint32_t budget_bytes_per_s; /* of state, for each client; 256 KiB unless given */
+
+    /* Players that a backend vouches for with a JWT: one of the two files, and the audience. */
+    const char *jwt_secret_file; /* for HS256, HS384 and HS512; at least 32 bytes */
+    const char *jwt_key_file;    /* an RSA or EC public key, as PEM */
+    const char *jwt_audience;
+    const char *jwt_issuer; /* any unless given */
+    bool refuses_guests;
+    /* "ADDRESS" or "ADDRESS/BITS": whose X-Forwarded-For counts, besides loopback's */
+    const char *const *trusted_proxies;
+    uint32_t trusted_proxy_count;
+    const char *backend_url;         /* under which rt_call_backend's paths lie */
+    const char *backend_secret_file; /* holds the bearer token that goes with each call */
+
     /* Called once clients can connect, with the URL to give them. May be NULL. */
     void (*ready)(const char *url, void *user);
     void *user;

@@ -3,6 +3,9 @@
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/games.h"
+#include "net/files.h"
+#include "replay/room_json.h"
+#include "server/report.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -25,7 +28,14 @@ static const char summary[] =
     "or\n"
     "                            a game's name for the file that it was last loaded from\n"
     "  record ROOM               Record it from now on\n"
-    "  kick ROOM SEAT            Free a person's seat";
+    "  kick ROOM SEAT            Free a person's seat\n"
+    "  players ROOM              List its people: seat, id and name\n"
+    "  state ROOM                Print all of it as JSON\n"
+    "  export ROOM DIR           Write the game's documents there\n"
+    "  ban PLAYER [GAME]         Kick a player and keep them out, of every game unless one is "
+    "named\n"
+    "  unban PLAYER [GAME]       Lift that ban\n"
+    "  bans                      List them";
 
 /* The server has another working folder. A word without a slash or a dot is a game's name. */
 static json_t *library_word(const char *word)
@@ -80,40 +90,118 @@ static json_t *ask(const char *data_dir, const json_t *request)
     return answer;
 }
 
-static void print_cell(const char *name, const json_t *value)
+/* Jansson leaves DEL and U+0080 to U+009F as they are, and a terminal would obey them. */
+static void print_json(const json_t *value, size_t layout)
 {
-    int width =
-        strcmp(name, "id") == 0 || strcmp(name, "code") == 0 ? 16 : RT_MAX((int)strlen(name), 8);
+    char *text = json_dumps(value, layout | RT_JSON_FLOATS);
+    for (const uint8_t *at = (const uint8_t *)text; at && *at; at++) {
+        bool is_control = at[0] == 0xc2 && at[1] < 0xa0;
+        at += is_control;
+        if (is_control || *at == 0x7f)
+            printf("\\u%04x", *at);
+        else
+            putchar(*at);
+    }
+    putchar('\n');
+    free(text);
+}
+
+static rt_error cell_of(const char *name, const json_t *value)
+{
     char *text = value && !json_is_string(value) ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
     rt_error cell;
     rt_fail(&cell, RT_OK, "%s", text ? text : value ? json_string_value(value) : name);
     rt_text_make_printable(cell.text);
-    printf("%-*s  ", width, cell.text);
     free(text);
+    return cell;
 }
 
 static void print_table(const json_t *rows)
 {
-    for (size_t line = 0; json_array_size(rows) > 0 && line <= json_array_size(rows); line++) {
-        json_t *row = json_array_get(rows, line ? line - 1 : 0);
-        for (void *at = json_object_iter(row); at; at = json_object_iter_next(row, at))
-            print_cell(json_object_iter_key(at), line ? json_object_iter_value(at) : NULL);
-        putchar('\n');
+    enum { MAX_COLUMNS = 16 };
+    int widths[MAX_COLUMNS] = {0};
+    for (int prints = 0; prints <= 1 && json_array_size(rows) > 0; prints++)
+        for (size_t line = 0; line <= json_array_size(rows); line++) {
+            json_t *row = json_array_get(rows, line ? line - 1 : 0);
+            int *width = widths;
+            for (void *at = json_object_iter(row); at && width < widths + MAX_COLUMNS; width++) {
+                rt_error cell =
+                    cell_of(json_object_iter_key(at), line ? json_object_iter_value(at) : NULL);
+                *width = RT_MAX(*width, (int)strlen(cell.text));
+                at = json_object_iter_next(row, at);
+                if (prints)
+                    printf("%-*s%s", at ? *width : 0, cell.text, at ? "  " : "\n");
+            }
+        }
+}
+
+/* Adds a row to the answer for each file, or else an error. */
+static void write_files(const json_t *answer, const char *folder)
+{
+    const json_t *files = json_object_get(answer, "report");
+    json_t *errors = json_object_get(answer, "errors");
+    if (files && json_array_size(files) == 0)
+        json_array_append_new(errors, json_string("the game's `describe` gives no documents for "
+                                                  "this room; `admin state` shows any room"));
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *name = json_string_value(json_object_get(json_array_get(files, i), "name"));
+        const char *text = json_string_value(json_object_get(json_array_get(files, i), "text"));
+        if (!name || !text || !rt_is_document_name(name))
+            exit(rt_complain(RT_EXIT_FAILURE, "the server's answer is damaged"));
+        json_t *path = json_sprintf("%s/%s", folder, name);
+        if (rt_replace_file(json_string_value(path), rt_bytes_of_text(text), false))
+            json_array_append_new(
+                json_object_get(answer, "rows"),
+                json_pack("{sO sI}", "file", path, "bytes", (json_int_t)strlen(text)));
+        else
+            json_array_append_new(errors,
+                                  json_sprintf("%s: %s", json_string_value(path), strerror(errno)));
+        json_decref(path);
     }
+}
+
+static int print_answer(const json_t *answer, char **words, bool as_json)
+{
+    const json_t *shown = json_object_get(answer, "report");
+    bool exports = strcmp(words[0], "export") == 0;
+    if (exports && shown)
+        write_files(answer, words[2]);
+    if (exports || !shown)
+        shown = json_object_get(answer, "rows");
+    if (as_json || !json_is_array(shown))
+        print_json(shown, as_json ? JSON_COMPACT : JSON_INDENT(2));
+    else
+        print_table(shown);
+    const json_t *errors = json_object_get(answer, "errors");
+    int status = 0;
+    for (size_t i = 0; i < json_array_size(errors); i++)
+        status = rt_complain(RT_EXIT_FAILURE, "%s", json_string_value(json_array_get(errors, i)));
+    return status;
 }
 
 int rt_command_admin(char **words)
 {
     const char *data_dir = "roomtick-data";
     bool as_json = false;
+    double seconds = 0;
+    const char *reason = NULL;
     const rt_flag flags[] = {
         {"--data", "DIR", "The server's data folder (roomtick-data)", .text = &data_dir},
-        {"--json", NULL, "Print a JSON array", .on = &as_json},
+        {"--json", NULL, "Print JSON, on one line", .on = &as_json},
+        {"--seconds", "N", "How long a ban lasts (for ever)", .number = &seconds, .low = 1,
+         .high = UINT32_MAX},
+        {"--reason", "TEXT", "What a banned player is told", .text = &reason},
     };
     rt_parse_flags(
         &(rt_usage){"admin VERB [WORD...]", summary, 1, UINT32_MAX, flags, RT_LENGTH(flags)},
         words);
+    if ((seconds > 0 || reason) && strcmp(words[0], "ban") != 0)
+        return rt_complain(RT_EXIT_USAGE, "--seconds and --reason go only with `ban`");
+    if (strcmp(words[0], "export") == 0 && words[1] && words[2] && !*words[2])
+        return rt_complain(RT_EXIT_USAGE, "the folder's name is empty");
     json_t *request = make_request(words);
+    json_object_set_new(request, "seconds", json_integer((json_int_t)seconds));
+    json_object_set_new(request, "reason", checked(json_string(reason ? reason : "")));
     json_t *answer = ask(data_dir, request);
     int cause = errno;
     json_decref(request);
@@ -124,15 +212,7 @@ int rt_command_admin(char **words)
         return rt_complain(RT_EXIT_FAILURE, "the server of %s does not answer: %s", data_dir,
                            strerror(cause));
 
-    const json_t *rows = json_object_get(answer, "rows");
-    const json_t *errors = json_object_get(answer, "errors");
-    if (as_json && json_dumpf(rows, stdout, JSON_COMPACT) == 0)
-        putchar('\n');
-    else
-        print_table(rows);
-    int status = 0;
-    for (size_t i = 0; i < json_array_size(errors); i++)
-        status = rt_complain(RT_EXIT_FAILURE, "%s", json_string_value(json_array_get(errors, i)));
+    int status = print_answer(answer, words, as_json);
     json_decref(answer);
     return status;
 }

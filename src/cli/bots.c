@@ -42,7 +42,9 @@ static rt_result join_all(rt_swarm *swarm, bot *bots, uint32_t *count, const rt_
                           rt_client_desc desc, rt_error *error)
 {
     uint64_t random = (uint64_t)load->seed;
-    uint32_t at_once = JOINS_AT_ONCE * (1 + desc.conditions.rtt_ms / 10);
+    /* A match may need more than a few. */
+    uint32_t at_once =
+        desc.how == RT_JOIN_QUEUE ? UINT32_MAX : JOINS_AT_ONCE * (1 + desc.conditions.rtt_ms / 10);
     for (;;) {
         uint32_t connecting = count_with(bots, *count, RT_STATUS_CONNECTING);
         bool hopeless = *count > 0 && count_with(bots, *count, RT_STATUS_CLOSED) == *count &&
@@ -77,10 +79,16 @@ int rt_command_bots(char **words)
 {
     rt_load load;
     const char *game = "trails";
-    rt_flag flags[RT_LOAD_FLAG_COUNT + 1];
+    const char *token = NULL;
+    const char *code = NULL;
+    bool queues = false;
+    rt_flag flags[] = {
+        [RT_LOAD_FLAG_COUNT] = {"--game", "NAME", "What they play (trails)", .text = &game},
+        {"--token", "JWT", "Who they all are (each a new guest)", .text = &token},
+        {"--code", "CODE", "Join the room with this code", .text = &code},
+        {"--queue", NULL, "Wait to be matched", .on = &queues},
+    };
     rt_load_flags(&load, flags);
-    flags[RT_LOAD_FLAG_COUNT] =
-        (rt_flag){"--game", "NAME", "What they play (trails)", .text = &game};
     rt_usage usage = {
         "bots URL", "Real clients play any game at random, from its schema, and check its state.",
         1,          1,
@@ -89,6 +97,9 @@ int rt_command_bots(char **words)
     rt_client_desc desc = rt_load_desc(&load);
     desc.url = words[0];
     desc.game = game;
+    desc.token = token;
+    desc.code = code;
+    desc.how = queues ? RT_JOIN_QUEUE : RT_JOIN_OR_CREATE;
 
     rt_swarm swarm;
     rt_error error;

@@ -18,6 +18,7 @@ int rt_command_serve(char **words)
     rt_words settings = {0};
     double port = RT_DEFAULT_PORT;
     rt_words recorded = {0};
+    rt_words proxies = {0};
     double budget_kib = 0;
     double workers = 0;
     double hang_ms = 0;
@@ -27,7 +28,7 @@ int rt_command_serve(char **words)
          .text = &desc.host},
         {"--port", "N", "For HTTP, WebSocket and UDP (7666); 0 takes a free one", .number = &port,
          .high = 65535},
-        {"--data", "DIR", "For the key, saved rooms and replays (roomtick-data)",
+        {"--data", "DIR", "For the keys, the database, saved rooms and replays (roomtick-data)",
          .text = &desc.data_dir},
         {"--workers", "N", "Processes that run rooms (one for each core)", .number = &workers,
          .low = 1, .high = 255},
@@ -41,6 +42,17 @@ int rt_command_serve(char **words)
          .texts = &settings},
         {"--budget", "KIB", "State a second for each client, at most (256)", .number = &budget_kib,
          .low = 1, .high = 1 << 20},
+        {"--jwt-secret", "FILE", "Take players' JWTs that are signed with this secret",
+         .text = &desc.jwt_secret_file},
+        {"--jwt-key", "FILE", "Or those that this public key verifies", .text = &desc.jwt_key_file},
+        {"--jwt-audience", "NAME", "The `aud` that they must have", .text = &desc.jwt_audience},
+        {"--jwt-issuer", "NAME", "The `iss` that they must have (any)", .text = &desc.jwt_issuer},
+        {"--no-guests", NULL, "Take only players with a JWT", .on = &desc.refuses_guests},
+        {"--trust-proxy", "ADDRESS[/BITS]", "Believe its X-Forwarded-For; may be repeated",
+         .texts = &proxies},
+        {"--backend", "URL", "Where rt_call_backend goes", .text = &desc.backend_url},
+        {"--backend-secret", "FILE", "The bearer token to send there",
+         .text = &desc.backend_secret_file},
     };
     rt_usage usage = {"serve [GAME...]",
                       "Serves games. GAME is a game's folder, its library or a bundled game; none "
@@ -65,6 +77,8 @@ int rt_command_serve(char **words)
     desc.replay_quota_mib = (uint32_t)quota_mib;
     desc.recorded = recorded.items;
     desc.recorded_count = recorded.count;
+    desc.trusted_proxies = proxies.items;
+    desc.trusted_proxy_count = proxies.count;
     desc.settings = settings.items;
     desc.setting_count = settings.count;
     desc.budget_bytes_per_s = (uint32_t)budget_kib * 1024;
@@ -73,5 +87,6 @@ int rt_command_serve(char **words)
     rt_found_games_free(&found);
     free((void *)settings.items);
     free((void *)recorded.items);
+    free((void *)proxies.items);
     return result == RT_OK ? 0 : rt_complain(RT_EXIT_FAILURE, "%s", error.text);
 }

@@ -1,6 +1,7 @@
 #ifndef RT_NET_ADDRESS_H
 #define RT_NET_ADDRESS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { RT_REMOTE_ADDRESS_BYTES = 28 };
@@ -12,7 +13,27 @@ typedef struct rt_address {
 } rt_address;
 
 /* What rates are counted by: an IPv4 address, or an IPv6 /64. `remote` starts with a sockaddr. */
-enum { RT_THIS_MACHINE = 0 };
+enum { RT_THIS_MACHINE = 0, RT_UNKNOWN_NETWORK = 0xff };
 uint64_t rt_network_of(const void *remote);
+
+/* IPv4 is held as IPv6 maps it. */
+typedef struct rt_subnet {
+    uint8_t bytes[16];
+    uint32_t bits;
+} rt_subnet;
+
+/* "ADDRESS" or "ADDRESS/BITS", in either family. */
+bool rt_subnet_read(const char *text, rt_subnet *subnet);
+
+/* Whose word is taken for where a request comes from, besides this machine's. */
+typedef struct rt_proxies {
+    rt_subnet *subnets;
+    uint32_t count;
+} rt_proxies;
+
+bool rt_is_proxy(const rt_proxies *proxies, const void *remote);
+/* By the last entry of an X-Forwarded-For, which may have a port. RT_UNKNOWN_NETWORK if that is no
+ * address. */
+uint64_t rt_forwarded_network(const char *header);
 
 #endif

@@ -90,7 +90,7 @@ bool rt_replace_file(const char *path, rt_bytes bytes, bool durable)
     char aside[PATH_MAX + 8];
     snprintf(aside, sizeof aside, "%s.part", path);
     rt_make_folders(path);
-    int file = open(aside, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    int file = open(aside, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (file < 0)
         return false;
     bool good =

@@ -14,6 +14,7 @@ enum {
     /* Past this the kernel takes no more, so a slow client's backlog stays where frames can still
      * be skipped. */
     UNSENT_BYTES = 16384,
+    MAX_HEADER_BYTES = 16384,
 };
 
 typedef struct stream {
@@ -25,12 +26,35 @@ typedef struct stream {
 struct rt_streams {
     struct lws_context *context;
     int poller;
+    rt_proxies proxies;
     rt_stream_callbacks on;
     RT_ARRAY(stream) by_socket;
     uint32_t ownerless;
     rt_bytes writing;
     size_t read_bytes;
 };
+
+rt_origin rt_origin_of(struct lws *connection, const rt_proxies *proxies)
+{
+    static const char scheme_header[] = "x-forwarded-proto:";
+    struct sockaddr_in6 peer = {0};
+    if (getpeername(lws_get_socket_fd(connection), (struct sockaddr *)&peer,
+                    &(socklen_t){sizeof peer}) != 0)
+        return (rt_origin){RT_UNKNOWN_NETWORK, false};
+    rt_origin origin = {rt_network_of(&peer), false};
+    if (!rt_is_proxy(proxies, &peer))
+        return origin;
+    char value[MAX_HEADER_BYTES];
+    int size = lws_hdr_copy(connection, value, sizeof value, WSI_TOKEN_X_FORWARDED_FOR);
+    if (size != 0)
+        origin.network = size > 0 ? rt_forwarded_network(value) : RT_UNKNOWN_NETWORK;
+    bool used_tls = lws_hdr_custom_copy(connection, value, sizeof value, scheme_header,
+                                        sizeof scheme_header - 1) > 0 &&
+                    strcasecmp(value + strspn(value, " \t"), "https") == 0;
+    origin.is_confidential =
+        used_tls || (rt_network_of(&peer) == RT_THIS_MACHINE && origin.network == RT_THIS_MACHINE);
+    return origin;
+}
 
 static void disown(rt_streams *streams, stream *state)
 {
@@ -73,7 +97,8 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
     switch (reason) {
     case LWS_CALLBACK_ESTABLISHED:
         streams->ownerless--;
-        state->owner = streams->on.opened(streams->on.context, (int)socket);
+        state->owner = streams->on.opened(streams->on.context, (int)socket,
+                                          rt_origin_of(connection, &streams->proxies).network);
         return 0;
     case LWS_CALLBACK_RECEIVE:
         streams->read_bytes += size;
@@ -101,7 +126,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
     }
 }
 
-rt_streams *rt_streams_create(int poller, rt_stream_callbacks callbacks)
+rt_streams *rt_streams_create(int poller, rt_proxies proxies, rt_stream_callbacks callbacks)
 {
     static const struct lws_protocols protocols[] = {
         {.name = "roomtick",
@@ -110,7 +135,7 @@ rt_streams *rt_streams_create(int poller, rt_stream_callbacks callbacks)
          .tx_packet_size = 2 * (size_t)RT_MAX_WEBSOCKET_WRITE_BYTES},
         {0}};
     rt_streams *streams = RT_NEW(rt_streams, 1);
-    *streams = (rt_streams){.poller = poller, .on = callbacks};
+    *streams = (rt_streams){.poller = poller, .proxies = proxies, .on = callbacks};
     lws_set_log_level(0, NULL);
     streams->context = lws_create_context(
         &(struct lws_context_creation_info){.port = CONTEXT_PORT_NO_LISTEN_SERVER,
@@ -118,7 +143,7 @@ rt_streams *rt_streams_create(int poller, rt_stream_callbacks callbacks)
                                             .user = streams,
                                             .gid = -1,
                                             .uid = -1,
-                                            .max_http_header_data = 16384,
+                                            .max_http_header_data = MAX_HEADER_BYTES,
                                             .retry_and_idle_policy = &rt_no_pings});
     if (streams->context)
         return streams;

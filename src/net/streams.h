@@ -4,20 +4,21 @@
 #define RT_NET_STREAMS_H
 
 #include "base/bits.h"
+#include "net/address.h"
 
 typedef struct rt_streams rt_streams;
 
 /* `opened` gives the owner that the others are called with. */
 typedef struct rt_stream_callbacks {
     void *context;
-    void *(*opened)(void *context, int socket);
+    void *(*opened)(void *context, int socket, uint64_t network);
     void (*data)(void *context, void *owner, rt_bytes bytes);
     void (*writable)(void *owner);
     void (*closed)(void *owner); /* may be called from inside rt_streams_send */
 } rt_stream_callbacks;
 
 /* They last as long as the process. NULL if libwebsockets cannot start. */
-rt_streams *rt_streams_create(int poller, rt_stream_callbacks callbacks);
+rt_streams *rt_streams_create(int poller, rt_proxies proxies, rt_stream_callbacks callbacks);
 
 /* `request` is what somebody else has read from the socket, if anything. */
 void rt_streams_adopt(rt_streams *streams, int socket, rt_bytes request);
@@ -32,5 +33,14 @@ void rt_streams_close(rt_streams *streams, int socket);
  */
 bool rt_streams_need_tidying(const rt_streams *streams);
 void rt_streams_tidy(rt_streams *streams);
+
+/* Where any request comes from, while the library has its headers. Only a proxy's headers count. */
+typedef struct rt_origin {
+    uint64_t network;
+    bool is_confidential; /* it never left this machine, or came to the proxy over TLS */
+} rt_origin;
+
+struct lws;
+rt_origin rt_origin_of(struct lws *connection, const rt_proxies *proxies);
 
 #endif

@@ -53,6 +53,7 @@ static void hang_up(caller *who)
     rt_channel_close(&who->channel);
     json_decref(who->task.rows);
     json_decref(who->task.errors);
+    free(who->task.report);
     *who = (caller){0};
 }
 
@@ -78,18 +79,33 @@ static caller *find_caller(rt_admin *admin, uint64_t task)
     return NULL;
 }
 
+static void push_json(rt_queue *out, const char *before, const json_t *value)
+{
+    char *text = json_dumps(value, JSON_COMPACT);
+    rt_queue_push(out, rt_bytes_of_text(before));
+    rt_queue_push(out, rt_bytes_of_text(text));
+    free(text);
+}
+
+/* A report may be large, so the supervisor does not parse it. */
+static void push_answer(rt_queue *out, const rt_task *task)
+{
+    push_json(out, "{\"rows\":", task->rows);
+    push_json(out, ",\"errors\":", task->errors);
+    if (task->report) {
+        rt_queue_push(out, rt_bytes_of_text(",\"report\":"));
+        rt_queue_push(out, rt_bytes_of_text(task->report));
+    }
+    rt_queue_push(out, rt_bytes_of_text("}"));
+}
+
 static void answer_if_done(caller *who)
 {
     if (who->task.pending > 0)
         return;
-    if (!who->is_answered) {
-        json_t *answer = json_pack("{sO sO}", "rows", who->task.rows, "errors", who->task.errors);
-        char *text = json_dumps(answer, JSON_COMPACT);
-        rt_queue_push(&who->channel.out, rt_bytes_of_text(text));
-        free(text);
-        json_decref(answer);
-        who->is_answered = true;
-    }
+    if (!who->is_answered)
+        push_answer(&who->channel.out, &who->task);
+    who->is_answered = true;
     if (rt_channel_flush(&who->channel))
         hang_up(who);
 }
@@ -103,7 +119,7 @@ static void take_call(rt_node *node)
         close(socket);
     if (socket < 0 || !who)
         return;
-    who->task = (rt_task){++admin->last_task, 0, json_array(), json_array()};
+    who->task = (rt_task){++admin->last_task, .rows = json_array(), .errors = json_array()};
     rt_channel_open(&who->channel, socket, node->poller,
                     rt_tag(RT_SOURCE_ADMIN, (uint32_t)(who - admin->callers)));
 }
@@ -123,11 +139,26 @@ void rt_admin_serve(rt_node *node, uint32_t number)
         if (!who->task.id || !who->channel.has_ended)
             return;
         json_t *request = json_loadb((const char *)text.data, text.size, 0, NULL);
+        /* What ends at once must not answer before the verb is through. */
+        who->task.pending++;
         rt_run_verb(node, &who->task, request);
+        who->task.pending--;
         json_decref(request);
     }
     if (who->task.id)
         answer_if_done(who);
+}
+
+rt_task *rt_admin_task(rt_node *node, uint64_t task)
+{
+    return &find_caller(node->admin, task)->task;
+}
+
+void rt_admin_resume(rt_node *node, uint64_t task)
+{
+    caller *who = find_caller(node->admin, task);
+    who->task.pending--;
+    answer_if_done(who);
 }
 
 void rt_admin_loaded(rt_node *node, uint64_t task, const rt_edition *edition, const char *failure)

@@ -2,7 +2,10 @@
  * sends one JSON object and shuts its side; the answer is one object, once the work is done.
  *
  *   {"verb": "move", "words": ["1234", "2"]}
- *   {"rows": [{...}, ...], "errors": ["...", ...]} */
+ *   {"rows": [{...}, ...], "errors": ["...", ...]}
+ *
+ * `ban` also takes "seconds" and "reason". The verbs that read a room answer with a "report" of
+ * report.h in place of rows. */
 #ifndef RT_SERVER_ADMIN_H
 #define RT_SERVER_ADMIN_H
 

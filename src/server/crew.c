@@ -64,7 +64,8 @@ static bool start_worker(rt_node *node, uint32_t route, bool pauses)
                            node->data_dir,
                            channel[1],
                            chute[1],
-                           worker->vault};
+                           worker->vault,
+                           node->proxies};
     randombytes_buf(desc.host.seed, sizeof desc.host.seed);
     memcpy(node->usher.seeds[route], desc.host.seed, sizeof desc.host.seed);
     int kept[4 + RT_MAX_LISTENERS] = {channel[1], chute[1], worker->vault, node->data_lock};

@@ -1,18 +1,23 @@
 #include "server/http.h"
 
 #include "base/memory.h"
+#include "net/streams.h"
+#include "server/pages.h"
 
 #include <fcntl.h>
 #include <libwebsockets.h>
+#include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 16384, MAX_HEADER_BYTES = 16384 };
+enum { CHUNK_BYTES = 16384, MAX_HEADER_BYTES = 16384, ANSWER_WITHIN_S = 120, CHUNK_WITHIN_S = 30 };
 
 struct rt_http {
-    const rt_node *node;
+    rt_node *node;
+    uint64_t last_request;
+    RT_ARRAY(struct lws *) unanswered;
     struct lws_context *context;
     struct lws_vhost *host;
     struct lws_http_mount mounts[RT_MAX_GAMES];
@@ -20,14 +25,77 @@ struct rt_http {
 };
 
 typedef struct exchange {
-    rt_page page;
+    uint64_t request;
+    bool is_head, has_begun;
+    rt_page page; /* with a status of 0 until it is answered */
     size_t sent;
 } exchange;
 
-static void forget(exchange *answer)
+static rt_http *http_of(struct lws *connection)
 {
+    return lws_context_user(lws_get_context(connection));
+}
+
+/* NULL if it has gone. */
+static struct lws *take_unanswered(rt_http *http, uint64_t request)
+{
+    for (uint32_t i = 0; i < http->unanswered.count; i++) {
+        struct lws *connection = http->unanswered.items[i];
+        if (((const exchange *)lws_wsi_user(connection))->request == request) {
+            http->unanswered.items[i] = http->unanswered.items[--http->unanswered.count];
+            return connection;
+        }
+    }
+    return NULL;
+}
+
+static void forget(struct lws *connection, exchange *answer)
+{
+    take_unanswered(http_of(connection), answer->request);
     free(answer->page.body);
     *answer = (exchange){0};
+}
+
+char *rt_http_argument(const rt_http_request *request, const char *name)
+{
+    char pair[MAX_HEADER_BYTES];
+    size_t size = strlen(name);
+    for (int i = 0; lws_hdr_copy_fragment(request->connection, pair, sizeof pair,
+                                          WSI_TOKEN_HTTP_URI_ARGS, i) >= 0;
+         i++)
+        if (strncmp(pair, name, size) == 0 && pair[size] == '=')
+            return rt_duplicate(pair + size + 1, strlen(pair + size + 1));
+    return NULL;
+}
+
+bool rt_http_bears(const rt_http_request *request, const char *token)
+{
+    static const char scheme[] = "Bearer ";
+    char value[256];
+    if (lws_hdr_copy(request->connection, value, sizeof value, WSI_TOKEN_HTTP_AUTHORIZATION) <= 0 ||
+        strncasecmp(value, scheme, strlen(scheme)) != 0)
+        return false;
+    char *place;
+    const char *given = strtok_r(value + strlen(scheme), " \t", &place);
+    return given && strlen(given) == strlen(token) &&
+           sodium_memcmp(given, token, strlen(token)) == 0;
+}
+
+bool rt_http_is_confidential(const rt_http_request *request)
+{
+    return rt_origin_of(request->connection, &http_of(request->connection)->node->proxies)
+        .is_confidential;
+}
+
+void rt_http_answer(rt_http *http, uint64_t request, rt_page page)
+{
+    struct lws *connection = take_unanswered(http, request);
+    if (!connection) {
+        free(page.body);
+        return;
+    }
+    ((exchange *)lws_wsi_user(connection))->page = page;
+    lws_callback_on_writable(connection);
 }
 
 static int add_header(struct lws *connection, const char *name, const char *value, uint8_t **at,
@@ -37,45 +105,59 @@ static int add_header(struct lws *connection, const char *name, const char *valu
                                        (int)strlen(value), at, end);
 }
 
-static int begin_answer(struct lws *connection, exchange *answer, const char *path)
+static int take_request(struct lws *connection, exchange *answer, const char *path)
 {
     bool is_head = lws_hdr_total_length(connection, WSI_TOKEN_HEAD_URI) > 0;
     if (!is_head && lws_hdr_total_length(connection, WSI_TOKEN_GET_URI) == 0) {
         lws_return_http_status(connection, HTTP_STATUS_METHOD_NOT_ALLOWED, NULL);
         return -1;
     }
-    const rt_http *http = lws_context_user(lws_get_context(connection));
-    forget(answer);
-    answer->page = rt_make_page(http->node, path);
-    uint8_t head[LWS_PRE + 1024];
-    uint8_t *at = head + LWS_PRE;
-    uint8_t *end = head + sizeof head;
-    if (lws_add_http_common_headers(connection, answer->page.status, answer->page.type,
-                                    answer->page.size, &at, end) ||
-        add_header(connection, "cache-control:", "no-store", &at, end) ||
-        (strncmp(path, "/api/", 5) == 0 &&
-         add_header(connection, "access-control-allow-origin:", "*", &at, end)) ||
-        lws_finalize_write_http_header(connection, head + LWS_PRE, &at, end))
-        return -1;
-    if (is_head)
-        return lws_http_transaction_completed(connection) ? -1 : 0;
-    lws_callback_on_writable(connection);
+    rt_http *http = http_of(connection);
+    forget(connection, answer);
+    *answer = (exchange){++http->last_request, .is_head = is_head};
+    RT_APPEND(http->unanswered) = connection;
+    lws_set_timeout(connection, PENDING_TIMEOUT_HTTP_CONTENT, ANSWER_WITHIN_S);
+    rt_serve_page(http->node, &(rt_http_request){answer->request, path, connection});
     return 0;
 }
 
-static int continue_answer(struct lws *connection, exchange *answer)
+static bool send_head(struct lws *connection, const rt_page *page)
+{
+    uint8_t head[LWS_PRE + 1024];
+    uint8_t *at = head + LWS_PRE;
+    uint8_t *end = head + sizeof head;
+    return !(
+        lws_add_http_common_headers(connection, page->status, page->type, page->size, &at, end) ||
+        add_header(connection, "cache-control:", "no-store", &at, end) ||
+        add_header(connection, "x-content-type-options:", "nosniff", &at, end) ||
+        (page->is_for_any_origin &&
+         add_header(connection, "access-control-allow-origin:", "*", &at, end)) ||
+        (page->status == 401 && add_header(connection, "www-authenticate:", "Bearer", &at, end)) ||
+        (page->status == 503 && add_header(connection, "retry-after:", "1", &at, end)) ||
+        lws_finalize_write_http_header(connection, head + LWS_PRE, &at, end));
+}
+
+static bool send_chunk(struct lws *connection, exchange *answer)
 {
     uint8_t chunk[LWS_PRE + CHUNK_BYTES];
     size_t size = RT_MIN(answer->page.size - answer->sent, CHUNK_BYTES);
     memcpy(chunk + LWS_PRE, answer->page.body + answer->sent, size);
     answer->sent += size;
-    bool is_last = answer->sent == answer->page.size;
-    if (lws_write(connection, chunk + LWS_PRE, size,
-                  is_last ? LWS_WRITE_HTTP_FINAL : LWS_WRITE_HTTP) < 0)
+    return lws_write(connection, chunk + LWS_PRE, size,
+                     answer->sent == answer->page.size ? LWS_WRITE_HTTP_FINAL : LWS_WRITE_HTTP) >=
+           0;
+}
+
+static int continue_answer(struct lws *connection, exchange *answer)
+{
+    if (!(answer->has_begun ? send_chunk(connection, answer)
+                            : send_head(connection, &answer->page)))
         return -1;
-    if (!is_last)
+    answer->has_begun = true;
+    lws_set_timeout(connection, PENDING_TIMEOUT_HTTP_CONTENT, CHUNK_WITHIN_S);
+    if (!answer->is_head && answer->sent < answer->page.size)
         return lws_callback_on_writable(connection) < 0 ? -1 : 0;
-    forget(answer);
+    forget(connection, answer);
     return lws_http_transaction_completed(connection) ? -1 : 0;
 }
 
@@ -102,7 +184,7 @@ static bool restate_request(struct lws *connection, rt_preamble *request)
  * doorman no longer looks. */
 static bool pass_to_worker(struct lws *connection)
 {
-    const rt_node *node = ((const rt_http *)lws_context_user(lws_get_context(connection)))->node;
+    const rt_node *node = http_of(connection)->node;
     char argument[sizeof "to=65535"];
     const char *place = lws_get_urlarg_by_name(connection, "to=", argument, sizeof argument);
     const rt_crew_member *worker =
@@ -138,13 +220,13 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
     exchange *answer = user;
     switch (reason) {
     case LWS_CALLBACK_HTTP:
-        return begin_answer(connection, answer, in);
+        return take_request(connection, answer, in);
     case LWS_CALLBACK_HTTP_WRITEABLE:
-        return answer && answer->page.body ? continue_answer(connection, answer) : 0;
+        return answer && answer->page.status ? continue_answer(connection, answer) : 0;
     case LWS_CALLBACK_HTTP_DROP_PROTOCOL:
     case LWS_CALLBACK_CLOSED_HTTP:
         if (answer)
-            forget(answer);
+            forget(connection, answer);
         return 0;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return on_upgrade(connection);
@@ -182,7 +264,7 @@ static const struct lws_http_mount *mount_games(rt_http *http)
     return first;
 }
 
-rt_http *rt_http_create(const rt_node *node, int watched)
+rt_http *rt_http_create(rt_node *node, int watched)
 {
     static const struct lws_protocols protocols[] = {
         {.name = "http",
@@ -215,8 +297,11 @@ rt_http *rt_http_create(const rt_node *node, int watched)
 
 void rt_http_destroy(rt_http *http)
 {
-    if (http && http->context)
+    if (!http)
+        return;
+    if (http->context)
         lws_context_destroy(http->context);
+    free(http->unanswered.items);
     free(http);
 }
 

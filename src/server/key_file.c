@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "net/files.h"
-#include "net/url.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -11,10 +10,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static const char heading[] = "roomtick-key 1";
+typedef struct secret_file {
+    const char *name, *heading, *what;
+} secret_file;
 
 /* Written aside and linked into place, so that neither a crash nor a second server leaves half. */
-static bool create(const char *path)
+static bool create(const char *path, const char *heading)
 {
     rt_make_folders(path);
     char aside[PATH_MAX + 8];
@@ -22,14 +23,14 @@ static bool create(const char *path)
     int file = mkstemp(aside);
     if (file < 0)
         return false;
-    rt_key_pair key;
+    uint8_t secret[RT_KEY_BYTES];
     char text[RT_KEY_TEXT_BYTES];
-    rt_key_pair_init(&key, NULL);
-    rt_key_to_text(key.secret, text);
+    randombytes_buf(secret, sizeof secret);
+    rt_key_to_text(secret, text);
     bool made = dprintf(file, "%s\n%s\n", heading, text) > 0 && fsync(file) == 0 &&
                 (link(aside, path) == 0 || errno == EEXIST || rename(aside, path) == 0);
     int cause = errno;
-    sodium_memzero(&key, sizeof key);
+    sodium_memzero(secret, sizeof secret);
     sodium_memzero(text, sizeof text);
     close(file);
     unlink(aside);
@@ -37,15 +38,16 @@ static bool create(const char *path)
     return made;
 }
 
-rt_result rt_load_key(const char *data_dir, rt_key_pair *key, rt_error *error)
+static rt_result load(const char *data_dir, secret_file kind, uint8_t secret[RT_KEY_BYTES],
+                      rt_error *error)
 {
     char path[PATH_MAX];
     if (!*data_dir || strlen(data_dir) > RT_MAX_DATA_DIR_BYTES)
         return rt_fail(error, RT_ERROR_INVALID, "the data folder's path must have 1 to %d bytes",
                        RT_MAX_DATA_DIR_BYTES);
-    snprintf(path, sizeof path, "%s/server.key", data_dir);
+    snprintf(path, sizeof path, "%s/%s", data_dir, kind.name);
     FILE *file = fopen(path, "re");
-    if (!file && errno == ENOENT && create(path))
+    if (!file && errno == ENOENT && create(path, kind.heading))
         file = fopen(path, "re");
     if (!file)
         return rt_fail(error, RT_ERROR_SYSTEM, "%s: %s", path, strerror(errno));
@@ -54,17 +56,35 @@ rt_result rt_load_key(const char *data_dir, rt_key_pair *key, rt_error *error)
     fclose(file);
 
     const char *start = text + strspn(text, "\xef\xbb\xbf \t\r\n");
-    const char *rest = start + strlen(heading);
-    uint8_t secret[RT_KEY_BYTES];
-    bool good = strncmp(start, heading, strlen(heading)) == 0 &&
+    const char *rest = start + strlen(kind.heading);
+    bool good = strncmp(start, kind.heading, strlen(kind.heading)) == 0 &&
                 rt_key_from_text(secret, rest, strlen(rest));
-    if (good)
-        rt_key_pair_init(key, secret);
-    sodium_memzero(secret, sizeof secret);
     sodium_memzero(text, sizeof text);
     return good ? RT_OK
                 : rt_fail(error, RT_ERROR_INVALID,
                           "%s is damaged or from a newer Roomtick; restore it, or delete it for a "
-                          "new key",
-                          path);
+                          "new %s",
+                          path, kind.what);
+}
+
+rt_result rt_load_key(const char *data_dir, rt_key_pair *key, rt_error *error)
+{
+    uint8_t secret[RT_KEY_BYTES];
+    rt_result result =
+        load(data_dir, (secret_file){"server.key", "roomtick-key 1", "key"}, secret, error);
+    if (result == RT_OK)
+        rt_key_pair_init(key, secret);
+    sodium_memzero(secret, sizeof secret);
+    return result;
+}
+
+rt_result rt_load_admin_token(const char *data_dir, char token[RT_KEY_TEXT_BYTES], rt_error *error)
+{
+    uint8_t secret[RT_KEY_BYTES];
+    rt_result result = load(
+        data_dir, (secret_file){"admin.token", "roomtick-admin-token 1", "token"}, secret, error);
+    if (result == RT_OK)
+        rt_key_to_text(secret, token);
+    sodium_memzero(secret, sizeof secret);
+    return result;
 }

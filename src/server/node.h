@@ -5,7 +5,9 @@
 #include "net/channel.h"
 #include "net/datagrams.h"
 #include "net/listen.h"
+#include "net/url.h"
 #include "server/archive.h"
+#include "server/backend.h"
 #include "server/scratch.h"
 #include "server/usher.h"
 
@@ -17,7 +19,9 @@ typedef enum rt_source {
     RT_SOURCE_DATAGRAMS,
     RT_SOURCE_WORKER,
     RT_SOURCE_TRIAL,
+    RT_SOURCE_INSPECTION,
     RT_SOURCE_STORE,
+    RT_SOURCE_BACKEND,
     RT_SOURCE_ADMIN,
 } rt_source;
 
@@ -44,6 +48,12 @@ typedef struct rt_trial {
     char *path;
 } rt_trial;
 
+/* A page of a leaderboard that the store owes to HTTP. So few leave its queue to the games. */
+enum { RT_MAX_BOARD_QUERIES = 64 };
+typedef struct rt_board_query {
+    const char *game, *board; /* NULL if the place is free */
+} rt_board_query;
+
 typedef struct rt_node {
     const rt_server_desc *desc;
     const char *data_dir;
@@ -53,11 +63,17 @@ typedef struct rt_node {
     rt_listeners listeners;
     rt_datagrams *datagrams;
     rt_key_pair key;
+    char admin_token[RT_KEY_TEXT_BYTES];
+    rt_jwt_verifier *jwt; /* may be NULL */
+    rt_proxies proxies;
+    rt_backend *backend; /* may be NULL */
     rt_store *store;
     rt_lobby *lobby;
     rt_usher usher;
     rt_archive *archive;
     struct rt_admin *admin;
+    struct rt_http *http;
+    rt_board_query board_queries[RT_MAX_BOARD_QUERIES];
 
     rt_crew_member *workers; /* by route, from 1 */
     uint32_t worker_count;
@@ -67,12 +83,17 @@ typedef struct rt_node {
     RT_ARRAY(uint64_t) archived_codes;
     char *paths[RT_MAX_GAMES]; /* from which each game was last loaded; NULL if it is linked in */
     RT_ARRAY(rt_trial) trials;
+    RT_ARRAY(struct rt_inspection) inspections;
 } rt_node;
 
 static inline const char *rt_node_game_name(const rt_node *node, uint32_t game)
 {
     return rt_lobby_game(node->lobby, game)->schema->game;
 }
+
+/* trust.c: the operator's keys, proxies and backend, from the desc */
+rt_result rt_load_trust(rt_node *node, rt_error *error);
+void rt_free_trust(rt_node *node);
 
 /* crew.c: the workers */
 rt_result rt_crew_start(rt_node *node, rt_error *error);
@@ -90,6 +111,8 @@ rt_host_stats rt_crew_stats(const rt_node *node);
 /* trials.c: the games' code, and scratch processes */
 /* Waits until every game has been seen to load. */
 rt_result rt_load_games(rt_node *node, rt_error *error);
+/* NULL if no room runs it any more. */
+const rt_library *rt_find_library(const rt_node *node, uint64_t code);
 /* Starts to try the library, and then gives the outcome to rt_admin_loaded. */
 rt_result rt_try_reload(rt_node *node, const char *path, uint64_t task, rt_error *error);
 void rt_examine_room(void *context, const rt_image *image, uint64_t code);
@@ -105,6 +128,9 @@ void rt_admin_close(rt_node *node);
 void rt_admin_serve(rt_node *node, uint32_t number);
 /* `edition` is NULL if it failed. */
 void rt_admin_loaded(rt_node *node, uint64_t task, const rt_edition *edition, const char *failure);
+/* For a verb that has waited. `resume` ends one wait, and answers if it was the last. */
+struct rt_task *rt_admin_task(rt_node *node, uint64_t task);
+void rt_admin_resume(rt_node *node, uint64_t task);
 void rt_admin_chore_done(void *context, uint64_t task, uint64_t room, const char *failure);
 
 #endif

@@ -1,10 +1,6 @@
 #include "server/pages.h"
 
-#include "lobby/catalogue.h"
-#include "replay/room_json.h"
-
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,22 +45,6 @@ static void write_home(FILE *out, const rt_node *node)
     fputs("</main></html>\n", out);
 }
 
-/* NULL if there is no such room. */
-static json_t *describe_rooms(const rt_node *node, const char *rest)
-{
-    if (rest[0] == '/' && rest[1]) {
-        bool is_number = strspn(rest + 1, "0123456789") == strlen(rest + 1);
-        const rt_lobby_room *room =
-            is_number ? rt_lobby_find_room(node->lobby, strtoull(rest + 1, NULL, 10)) : NULL;
-        return room && rt_is_listed(room) ? rt_describe_room(room, true) : NULL;
-    }
-    json_t *all = rest[0] == '\0' || rest[0] == '/' ? json_array() : NULL;
-    RT_EACH_INDEXED(rt_lobby_room, room, &rt_lobby_directory(node->lobby)->rooms)
-        if (all && rt_is_listed(room))
-            json_array_append_new(all, rt_describe_room(room, false));
-    return all;
-}
-
 static void write_metric(FILE *out, const char *name, const char *help, uint64_t value)
 {
     fprintf(out, "# HELP roomtick_%s %s\n# TYPE roomtick_%s %s\nroomtick_%s %" PRIu64 "\n", name,
@@ -102,20 +82,17 @@ static void write_metrics(FILE *out, const rt_node *node)
             lateness, count, lateness, (double)stats.lateness_sum_us / 1e6, lateness, count);
 }
 
-rt_page rt_make_page(const rt_node *node, const char *path)
+void rt_serve_page(rt_node *node, const rt_http_request *request)
 {
-    static const char rooms_path[] = "/api/rooms";
+    const char *path = request->path;
+    if (strncmp(path, "/api/", strlen("/api/")) == 0) {
+        rt_serve_api(node, request);
+        return;
+    }
     rt_page page = {.status = 200, .type = "text/plain; charset=utf-8"};
     FILE *out = open_memstream(&page.body, &page.size);
     RT_ASSERT(out, "out of memory");
-    json_t *rooms = strncmp(path, rooms_path, strlen(rooms_path)) == 0
-                        ? describe_rooms(node, path + strlen(rooms_path))
-                        : NULL;
-    if (rooms) {
-        page.type = "application/json";
-        json_dumpf(rooms, out, JSON_COMPACT | RT_JSON_FLOATS);
-        json_decref(rooms);
-    } else if (strcmp(path, "/") == 0) {
+    if (strcmp(path, "/") == 0) {
         page.type = "text/html; charset=utf-8";
         write_home(out, node);
     } else if (strcmp(path, "/healthz") == 0) {
@@ -128,5 +105,5 @@ rt_page rt_make_page(const rt_node *node, const char *path)
         fputs("Nothing is here.\n", out);
     }
     fclose(out);
-    return page;
+    rt_http_answer(node->http, request->id, page);
 }

@@ -1,5 +1,5 @@
-/* A scratch process tries game code where its failure harms nobody: whether a library loads, and
- * whether a room's image runs. */
+/* A scratch process tries game code where its failure harms nobody: whether a library loads,
+ * whether a room's image runs, and what `describe` says of it. */
 #ifndef RT_SERVER_SCRATCH_H
 #define RT_SERVER_SCRATCH_H
 
@@ -11,6 +11,7 @@
 typedef struct rt_findings {
     rt_watch watch;
     bool came_through;
+    uint32_t outcome; /* the job's own */
     rt_error refusal; /* "" if the library loaded */
     char schema[RT_MAX_SCHEMA_BYTES + 1];
 } rt_findings;
@@ -22,7 +23,19 @@ typedef struct rt_scratch {
     char how[RT_HOW_BYTES]; /* if it did not come through */
 } rt_scratch;
 
-/* `image` may be NULL. False, with errno, if it cannot start. */
+typedef struct rt_scratch_job {
+    void (*run)(rt_findings *findings, const void *context);
+    const void *context;
+    int files[2]; /* that stay open for it */
+    uint32_t file_count;
+    bool is_quiet; /* what it prints goes nowhere */
+} rt_scratch_job;
+
+/* False, with errno, if it cannot start. */
+bool rt_scratch_run(rt_scratch *scratch, const rt_scratch_job *job);
+/* For a job. NULL, with the findings' refusal, if the library does not load. */
+rt_rules *rt_scratch_load(rt_findings *findings, const rt_library *library);
+/* The job of loading the library and running `image`, which may be NULL. */
 bool rt_scratch_start(rt_scratch *scratch, const rt_library *library, const rt_image *image);
 /* Reaps it, so that the findings can be read. */
 void rt_scratch_finish(rt_scratch *scratch);

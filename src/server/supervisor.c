@@ -6,6 +6,7 @@
 #include "net/url.h"
 #include "server/doorman.h"
 #include "server/http.h"
+#include "server/inspection.h"
 #include "server/key_file.h"
 #include "server/log.h"
 #include "server/saved_room.h"
@@ -38,7 +39,6 @@ typedef struct supervisor {
     int stopper; /* the signal that came */
     uint64_t look_us, timer_us;
     rt_doorman doorman;
-    rt_http *http;
 } supervisor;
 
 static rt_result system_failure(rt_error *error)
@@ -57,11 +57,20 @@ static void log_line(void *context, const char *line)
     rt_log_line("%s", line);
 }
 
+static void take_reply(void *context, rt_once call, const rt_store_answer *answer)
+{
+    rt_lobby_answer(((rt_node *)context)->lobby, call.room, call.number, answer);
+}
+
 static void call_backend(void *context, const rt_store_request *request)
 {
-    rt_lobby_answer(((rt_node *)context)->lobby, request->once.room, request->once.number,
-                    &(rt_store_answer){RT_STORE_CALL, RT_STORE_FAILED,
-                                       .value = rt_bytes_of_text("the server has no --backend")});
+    rt_node *node = context;
+    const char *refusal =
+        node->backend ? rt_backend_call(node->backend, request) : "the server has no --backend";
+    if (refusal)
+        take_reply(
+            node, request->once,
+            &(rt_store_answer){RT_STORE_CALL, RT_STORE_FAILED, .value = rt_bytes_of_text(refusal)});
 }
 
 static void on_datagram(void *context, const rt_address *from, rt_bytes bytes)
@@ -77,7 +86,7 @@ static void on_socket(void *context, int socket, bool is_websocket, uint32_t pla
     if (is_websocket)
         rt_crew_pass_socket(&self->node, rt_lobby_route(self->node.lobby, place), socket);
     else
-        rt_http_adopt(self->http, socket);
+        rt_http_adopt(self->node.http, socket);
 }
 
 static void serve_source(supervisor *self, rt_source source, uint32_t number)
@@ -105,6 +114,12 @@ static void serve_source(supervisor *self, rt_source source, uint32_t number)
     case RT_SOURCE_STORE:
         rt_lobby_collect(node->lobby, node->now_us);
         break;
+    case RT_SOURCE_BACKEND:
+        rt_backend_collect(node->backend, take_reply, node);
+        break;
+    case RT_SOURCE_INSPECTION:
+        rt_end_inspection(node, (int)number);
+        break;
     case RT_SOURCE_TRIAL:
         rt_end_trial(node, (int)number);
         break;
@@ -120,11 +135,13 @@ static void keep_time(supervisor *self)
     if (node->now_us >= self->look_us) {
         rt_crew_look(node);
         rt_look_at_trials(node);
+        rt_look_at_inspections(node);
         self->look_us = RT_NEVER;
     }
     uint64_t hang_us = (node->desc->hang_ms ? node->desc->hang_ms : DEFAULT_HANG_MS) * 1000ULL;
     if (self->look_us == RT_NEVER &&
-        (rt_lobby_directory(node->lobby)->rooms.count || node->trials.count || node->stopping))
+        (rt_lobby_directory(node->lobby)->rooms.count || node->trials.count ||
+         node->inspections.count || node->stopping))
         self->look_us = node->now_us + hang_us / RT_LOOKS_PER_HANG;
     rt_lobby_run(node->lobby, node->now_us);
     uint64_t due_us = rt_lobby_deadline(node->lobby);
@@ -143,7 +160,7 @@ static void take_turn(supervisor *self)
     keep_time(self);
     rt_crew_flush(node);
     rt_datagrams_flush(node->datagrams);
-    rt_http_wait(self->http);
+    rt_http_wait(node->http);
     struct epoll_event events[BATCH];
     int count = epoll_wait(node->poller, events, BATCH, 0);
     node->now_us = rt_now_us();
@@ -188,7 +205,8 @@ static rt_result start_lobby(rt_node *node, rt_error *error)
     node->store = rt_store_open(&(rt_store_desc){.folder = node->data_dir}, error);
     if (!node->store)
         return RT_ERROR_SYSTEM;
-    rt_lobby_desc lobby = {node->key, .store = node->store,
+    rt_lobby_desc lobby = {node->key, .store = node->store, .jwt = node->jwt,
+                           .refuses_guests = node->desc->refuses_guests,
                            .io = {node, rt_crew_tell, rt_archive_with_code, rt_examine_room,
                                   rt_admin_chore_done, log_line, call_backend}};
     randombytes_buf(lobby.seed, sizeof lobby.seed);
@@ -230,7 +248,9 @@ static rt_result start(supervisor *self, const sigset_t *stoppers, rt_error *err
     const rt_server_desc *desc = node->desc;
     uint16_t port = desc->any_port ? 0 : desc->port ? desc->port : RT_DEFAULT_PORT;
     rt_result result;
-    if ((result = rt_load_key(node->data_dir, &node->key, error)) != RT_OK ||
+    if ((result = rt_load_trust(node, error)) != RT_OK ||
+        (result = rt_load_key(node->data_dir, &node->key, error)) != RT_OK ||
+        (result = rt_load_admin_token(node->data_dir, node->admin_token, error)) != RT_OK ||
         (result = lock_data(node, error)) != RT_OK ||
         (result = start_lobby(node, error)) != RT_OK ||
         (result = rt_listen(&node->listeners, desc->host, port, node->worker_count + 1, error)) !=
@@ -247,13 +267,16 @@ static rt_result start(supervisor *self, const sigset_t *stoppers, rt_error *err
     uint64_t quota_mib = desc->replay_quota_mib ? desc->replay_quota_mib : DEFAULT_QUOTA_MIB;
     if (!rt_doorman_init(&self->doorman, &node->listeners) || self->signals < 0 ||
         self->timer < 0 || !(node->archive = rt_archive_create(node->data_dir, quota_mib << 20)) ||
-        !(self->http = rt_http_create(node, node->poller)))
+        !(node->http = rt_http_create(node, node->poller)))
         return system_failure(error);
     rt_watch_file(node->poller, EPOLL_CTL_ADD, self->signals, EPOLLIN,
                   rt_tag(RT_SOURCE_SIGNALS, 0));
     rt_watch_file(node->poller, EPOLL_CTL_ADD, self->timer, EPOLLIN, rt_tag(RT_SOURCE_TIMER, 0));
     rt_watch_file(node->poller, EPOLL_CTL_ADD, rt_store_descriptor(node->store), EPOLLIN,
                   rt_tag(RT_SOURCE_STORE, 0));
+    if (node->backend)
+        rt_watch_file(node->poller, EPOLL_CTL_ADD, rt_backend_descriptor(node->backend), EPOLLIN,
+                      rt_tag(RT_SOURCE_BACKEND, 0));
     rt_admin_open(node);
     rt_resume_saved_rooms(node->data_dir, node->lobby);
     open_doors(self);
@@ -301,15 +324,17 @@ static void clean_up(supervisor *self)
 {
     rt_node *node = &self->node;
     rt_admin_close(node);
-    rt_http_destroy(self->http);
+    rt_http_destroy(node->http);
     if (self->doorman.listeners)
         rt_doorman_free(&self->doorman);
+    rt_free_inspections(node);
     rt_crew_free(node);
     rt_free_games(node);
     rt_archive_destroy(node->archive);
     if (node->lobby)
         rt_lobby_destroy(node->lobby);
     rt_store_close(node->store);
+    rt_free_trust(node);
     rt_datagrams_destroy(node->datagrams);
     rt_listeners_close(&node->listeners);
     const int files[] = {self->signals, self->timer, node->poller, node->data_lock};

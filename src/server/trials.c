@@ -12,7 +12,7 @@
 
 enum { LOADING_LOOK_MS = 250 };
 
-static const rt_library *find_library(const rt_node *node, uint64_t code)
+const rt_library *rt_find_library(const rt_node *node, uint64_t code)
 {
     for (uint32_t i = 0; i < node->libraries.count; i++)
         if (node->libraries.items[i].code == code)
@@ -54,7 +54,7 @@ static const rt_edition *accept_library(rt_node *node, rt_trial *trial, bool rep
     free(node->paths[edition->game]);
     node->paths[edition->game] = trial->path;
     trial->path = NULL;
-    if (find_library(node, edition->code))
+    if (rt_find_library(node, edition->code))
         return edition;
     for (uint32_t route = 1; replaces && route <= node->worker_count; route++)
         rt_crew_tell(node, route,
@@ -137,7 +137,7 @@ rt_result rt_try_reload(rt_node *node, const char *path, uint64_t task, rt_error
 void rt_examine_room(void *context, const rt_image *image, uint64_t code)
 {
     rt_node *node = context;
-    const rt_library *library = find_library(node, code);
+    const rt_library *library = rt_find_library(node, code);
     rt_trial trial = {.room = image->room};
     /* Without a process it has no file to wait on, and the next look clears the room. */
     if (library && rt_scratch_start(&trial.scratch, library, image))
@@ -198,7 +198,7 @@ void rt_archive_with_code(void *context, const rt_memo *memo)
     bool is_replay = (memo->kind == RT_MEMO_SEGMENT || memo->kind == RT_MEMO_FAULT) &&
                      rt_image_read(memo->body, &image);
     const rt_library *library =
-        is_replay && !is_archived(node, image.code) ? find_library(node, image.code) : NULL;
+        is_replay && !is_archived(node, image.code) ? rt_find_library(node, image.code) : NULL;
     if (library && !library->linked) {
         RT_APPEND(node->archived_codes) = library->code;
         rt_archive_post(node->archive,

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { LOG_AT = 4096, TRIM_BYTES = 65536 };
@@ -28,11 +29,18 @@ void rt_vault_trim(int vault, uint64_t *trimmed_bytes, uint64_t spent_bytes)
 
 rt_bytes rt_vault_read(int vault)
 {
+    /* The file's offset is the worker's too, and must stay where it is. */
+    struct stat status;
     uint64_t spent_bytes = 0;
-    off_t end = lseek(vault, 0, SEEK_END);
     bool holds_any = rt_read_all(vault, 0, &spent_bytes, sizeof spent_bytes) &&
-                     (uint64_t)end > LOG_AT + spent_bytes;
-    size_t size = holds_any ? (size_t)end - LOG_AT - spent_bytes : 0;
+                     fstat(vault, &status) == 0 && (uint64_t)status.st_size > LOG_AT + spent_bytes;
+    size_t size = holds_any ? (size_t)status.st_size - LOG_AT - spent_bytes : 0;
     uint8_t *log = RT_NEW(uint8_t, size);
-    return (rt_bytes){log, rt_read_all(vault, LOG_AT + spent_bytes, log, size) ? size : 0};
+    /* A trim says how far it goes before it punches, so all beyond that was read whole. */
+    uint64_t spent_by_now = 0;
+    if (!rt_read_all(vault, LOG_AT + spent_bytes, log, size) ||
+        !rt_read_all(vault, 0, &spent_by_now, sizeof spent_by_now))
+        return (rt_bytes){log, 0};
+    size_t lost = RT_MIN(spent_by_now - spent_bytes, size);
+    return (rt_bytes){memmove(log, log + lost, size - lost), size - lost};
 }

@@ -10,7 +10,8 @@
 int rt_vault_create(void);
 /* Gives back the memory of the log's first `spent_bytes`, once that is worth the calls. */
 void rt_vault_trim(int vault, uint64_t *trimmed_bytes, uint64_t spent_bytes);
-/* What is left of the log. Release with free(). */
+/* What is left of the log. Release with free(). While the worker runs, a trim may leave a room out,
+ * and the last record may be partial. */
 rt_bytes rt_vault_read(int vault);
 
 #endif

@@ -96,10 +96,13 @@ static void on_datagram(void *context, const rt_address *from, rt_bytes bytes)
     rt_host_datagram(self->host, self->now_us, from, bytes);
 }
 
-static void *on_opened(void *context, int socket)
+static void *on_opened(void *context, int socket, uint64_t network)
 {
     worker *self = context;
-    return rt_host_stream_opened(self->host, self->now_us, socket);
+    rt_peer *peer = rt_host_stream_opened(self->host, self->now_us, socket);
+    if (peer)
+        rt_host_stream_from(peer, network);
+    return peer;
 }
 
 static void on_data(void *context, void *peer, rt_bytes bytes)
@@ -272,8 +275,9 @@ static bool start(worker *self)
     self->host = rt_host_create(&host);
     self->datagrams = rt_datagrams_create();
     self->poller = epoll_create1(EPOLL_CLOEXEC);
-    self->streams = rt_streams_create(
-        self->poller, (rt_stream_callbacks){self, on_opened, on_data, on_writable, on_closed});
+    self->streams =
+        rt_streams_create(self->poller, desc->proxies,
+                          (rt_stream_callbacks){self, on_opened, on_data, on_writable, on_closed});
     if (self->poller < 0 || !self->streams) {
         rt_log_line("worker %u cannot start: %s", host.route, strerror(errno));
         return false;

@@ -15,6 +15,7 @@ typedef struct rt_worker_desc {
     int channel; /* for memos */
     int chute;   /* for WebSockets */
     int vault;
+    rt_proxies proxies;
 } rt_worker_desc;
 
 /* Runs until it is told to stop or the supervisor has gone. Gives the status to exit with. */

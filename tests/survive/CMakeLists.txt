@@ -13,6 +13,7 @@ endfunction()
 
 survive_game(trap trap trap)
 target_compile_options(game_trap PRIVATE -Og) # so that gdb shows each call
+survive_game(teller teller teller)
 survive_game(relay relay relay EDITION=1)
 survive_game(relay_second relay relay EDITION=2)
 survive_game(relay_wider wider/relay relay EDITION=3)
