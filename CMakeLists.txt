@@ -34,7 +34,8 @@ pkg_check_modules(server REQUIRED IMPORTED_TARGET jansson libzstd sqlite3 libjwt
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/base/*.c src/schema/*.c src/room/*.c src/sync/*.c
      src/link/*.c src/client/*.c)
-file(GLOB server_sources CONFIGURE_DEPENDS src/store/*.c src/replay/*.c src/lobby/*.c src/server/*.c)
+file(GLOB server_sources CONFIGURE_DEPENDS src/store/*.c src/replay/*.c src/lobby/*.c
+     src/dialects/*.c src/server/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 
 function(roomtick_objects name)

@@ -15,6 +15,8 @@ RT_BEGIN_C
 
 void *rt_state(rt_room *room);
 const void *rt_options(const rt_room *room);
+/* What `parse_asset` made of it, which all rooms share. */
+const void *rt_asset(const rt_room *room, const char *name);
 
 /* Ticks run so far, this one included, and the seconds in each. Without a tick, events and 0. */
 uint32_t rt_tick(const rt_room *room);
@@ -248,6 +250,9 @@ typedef struct rt_room_rules {
     void (*start)(rt_room *room);
     /* Writes documents for an operator, with rt_document. It runs on a copy, in another process. */
     void (*describe)(rt_room *room);
+    /* Runs as the code loads, for each `asset`; `bytes` is NULL if the operator gave no file. Gives
+     * one block from malloc, or NULL with the fault in `error->text`. */
+    void *(*parse_asset)(const char *name, const void *bytes, size_t size, rt_error *error);
 } rt_room_rules;
 
 typedef struct rt_entity_rules {
@@ -265,10 +270,17 @@ typedef struct rt_entity_rules {
 typedef void (*rt_message_rule)(rt_room *room, rt_seat from, const void *message);
 typedef void (*rt_request_rule)(rt_room *room, rt_seat from, const void *request, void *reply);
 
+typedef struct rt_asset_file {
+    const char *name;
+    const void *bytes;
+    size_t size;
+} rt_asset_file;
+
 typedef struct rt_game {
     uint32_t abi;
     const char *schema;
-    const void *rules; /* the generated `Rules`; NULL for a game without code */
+    const void *rules;           /* the generated `Rules`; NULL for a game without code */
+    const rt_asset_file *assets; /* NULL, or ended by one without a name; the server fills it */
 } rt_game;
 
 /* A game's library exports its rt_game under this name. */

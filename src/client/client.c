@@ -42,7 +42,7 @@ static bool read_ticket(rt_client *client, const char *text)
 static rt_result take_schema(rt_client *client, const rt_client_desc *desc, rt_error *error)
 {
     if (desc->rules) {
-        client->rules = rt_rules_create(desc->rules, error);
+        client->rules = rt_rules_bind(desc->rules, error);
         client->ours = client->rules ? client->rules->schema : NULL;
     } else if (desc->schema) {
         client->ours = rt_schema_parse(rt_bytes_of_text(desc->schema), "schema", error);

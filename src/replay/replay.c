@@ -78,7 +78,7 @@ static const char *take_code(survey *scan, const rt_part *part)
     char *text = rt_duplicate(part->bytes.data, part->bytes.size);
     rt_error error;
     rt_rules_destroy(scan->blank_rules);
-    scan->blank_rules = rt_rules_create(&(rt_game){.abi = RT_GAME_ABI, .schema = text}, &error);
+    scan->blank_rules = rt_rules_bind(&(rt_game){.abi = RT_GAME_ABI, .schema = text}, &error);
     free(text);
     if (!scan->blank_rules)
         return "its schema cannot be read";

@@ -348,7 +348,7 @@ static rt_room *restore_and_convert(rt_rules *rules, rt_bytes old_schema, rt_byt
 {
     char *text =
         rt_duplicate(old_schema.size ? (const char *)old_schema.data : "", old_schema.size);
-    rt_rules *old = rt_rules_create(&(rt_game){RT_GAME_ABI, text, NULL}, NULL);
+    rt_rules *old = rt_rules_bind(&(rt_game){.abi = RT_GAME_ABI, .schema = text}, NULL);
     free(text);
     if (!old) {
         rt_fail(why, RT_ERROR_INVALID, "its old schema cannot be read");

@@ -19,7 +19,7 @@ static void bind_callbacks(rt_rules *rules, const char *table)
         }
 }
 
-rt_rules *rt_rules_create(const rt_game *game, rt_error *error)
+rt_rules *rt_rules_bind(const rt_game *game, rt_error *error)
 {
     if (game->abi != RT_GAME_ABI) {
         rt_fail(error, RT_ERROR_INVALID, "the game was built for another Roomtick; build it again");
@@ -45,6 +45,8 @@ void rt_rules_destroy(rt_rules *rules)
 {
     if (!rules)
         return;
+    for (uint32_t i = 0; i < rules->schema->asset_count; i++)
+        free(rules->assets[i]);
     rt_schema_destroy(rules->schema);
     free(rules->encoded.data);
     free(rules->saved.data);
@@ -55,9 +57,9 @@ void rt_rules_destroy(rt_rules *rules)
 void rt_name_callback(const rt_schema *schema, uint32_t callback, char name[RT_CALLBACK_NAME_BYTES])
 {
     static const char *const of_room[] = {
-        "",      "create", "join",    "leave", "away",   "back",  "watch",
-        "tick",  "timer",  "think",   "close", "save",   "load",  "release",
-        "admit", "answer", "prepare", "brief", "cancel", "start", "describe"};
+        "",        "create", "join",   "leave", "away",     "back",       "watch", "tick",
+        "timer",   "think",  "close",  "save",  "load",     "release",    "admit", "answer",
+        "prepare", "brief",  "cancel", "start", "describe", "parse_asset"};
     static const char *const of_entity[] = {"steer_", "move_", "sees_", "enter_", "exit_"};
     _Static_assert(sizeof of_room == sizeof(rt_room_rules) + sizeof(void *), "name each callback");
     uint32_t entity = (callback - RT_ENTITY_CALLBACKS) / 8;

@@ -34,6 +34,7 @@ typedef struct rt_rules {
     rt_room_rules room;
     rt_entity_rules *entities; /* by type */
     rt_handler *handlers;      /* by message type */
+    void *assets[RT_MAX_ASSETS];
 
     volatile rt_watch *watch; /* `own_watch`, unless its owner points it elsewhere */
     rt_watch own_watch;
@@ -44,6 +45,8 @@ typedef struct rt_rules {
     RT_ARRAY(const void *) reported; /* the faults that have been logged */
 } rt_rules;
 
+/* The first leaves the assets out, for a client or for reading a state. */
+rt_rules *rt_rules_bind(const rt_game *game, rt_error *error);
 rt_rules *rt_rules_create(const rt_game *game, rt_error *error);
 void rt_rules_destroy(rt_rules *rules);
 

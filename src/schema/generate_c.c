@@ -295,7 +295,9 @@ static void emit_rules(rt_generator *out)
                  "    void (*brief)(rt_room *room, rt_seat seat);\n"
                  "    void (*cancel)(rt_room *room);\n"
                  "    void (*start)(rt_room *room);\n"
-                 "    void (*describe)(rt_room *room);\n");
+                 "    void (*describe)(rt_room *room);\n"
+                 "    void *(*parse_asset)(const char *name, const void *bytes, size_t size,\n"
+                 "                         rt_error *error);\n");
     for (uint32_t i = 0; i < schema->entities.count; i++) {
         const char *name = schema->entities.items[i].record->name;
         rt_emit(out,
@@ -359,7 +361,7 @@ static void emit_game_macro(rt_generator *out, const char *schema_macro)
             "#else\n"
             "#define RT_GAME_EXPORTS \\\n"
             "    extern __attribute__((visibility(\"default\"))) const rt_game RT_GAME_SYMBOL; \\\n"
-            "    const rt_game RT_GAME_SYMBOL = {RT_GAME_ABI, %s, &rt_these_rules};\n"
+            "    const rt_game RT_GAME_SYMBOL = {RT_GAME_ABI, %s, &rt_these_rules, 0};\n"
             "#endif\n"
             "\n/* Ends the rules: RT_GAME(.join = join, .tick = tick)\n"
             " * C++ wants them in the order of `Rules`. */\n"

@@ -25,12 +25,13 @@ enum setting {
     LASTING,
     MATCH,
     READY,
-    LEADERBOARD,
+    LEADERBOARD, /* this and the next may be repeated */
+    ASSET,
     SETTING_COUNT
 };
 static const char *const setting_words[SETTING_COUNT] = {
-    "game", "tick",   "seats",   "spectators", "teams", "bots",
-    "view", "rewind", "lasting", "match",      "ready", "leaderboard"};
+    "game",   "tick",    "seats", "spectators", "teams",       "bots", "view",
+    "rewind", "lasting", "match", "ready",      "leaderboard", "asset"};
 static const char *const declaration_words[RT_DECLARE_COUNT] = {
     "enum", "struct", "entity", "message", "request", "state", "input", "options"};
 /* The first three are in the order of their kinds. */
@@ -106,6 +107,20 @@ static void parse_view(rt_tokens *tokens, rt_schema *schema)
     }
 }
 
+static void parse_asset(rt_parser *parser)
+{
+    rt_schema *schema = parser->schema;
+    const rt_token *word = rt_take_name(&parser->tokens, "write for example `asset map`");
+    const char *name = rt_keep_text(parser, word->text, word->size);
+    if (rt_find_asset(schema, name) >= 0)
+        rt_tokens_fail(&parser->tokens, word, "remove one", "`%s` is declared twice", name);
+    else if (schema->asset_count == RT_MAX_ASSETS)
+        rt_tokens_fail(&parser->tokens, word, "merge some", "a game has at most %d assets",
+                       RT_MAX_ASSETS);
+    else
+        schema->assets[schema->asset_count++] = name;
+}
+
 static void parse_setting(rt_parser *parser, enum setting setting)
 {
     static const char tick_fix[] = "write for example `tick 30`, or `tick none`";
@@ -144,10 +159,11 @@ static void parse_setting(rt_parser *parser, enum setting setting)
         rt_parse_ready(parser);
         break;
     case LEADERBOARD:
+    case ASSET:
         while (RT_IS_TERSE && rt_peek(tokens)->kind > RT_TOKEN_NEWLINE)
             rt_take(tokens);
         if (!RT_IS_TERSE)
-            rt_parse_leaderboard(parser);
+            (setting == ASSET ? parse_asset : rt_parse_leaderboard)(parser);
         break;
     case LASTING:
         schema->lasting_s = rt_take_count(tokens, 1, RT_MAX_LASTING_S, lasting_fix);
@@ -231,10 +247,10 @@ static void read_outline(rt_parser *parser, const rt_token *settings[SETTING_COU
         } else if (setting == SETTING_COUNT) {
             rt_tokens_fail(tokens, word,
                            "use game, tick, seats, spectators, teams, bots, view, rewind, lasting, "
-                           "match, ready, leaderboard, enum, struct, entity, state, input, "
+                           "match, ready, leaderboard, asset, enum, struct, entity, state, input, "
                            "options, message or request",
                            "no declaration starts with `%.*s`", RT_TOKEN_TEXT(word));
-        } else if (settings[setting] && setting != LEADERBOARD) {
+        } else if (settings[setting] && setting < LEADERBOARD) {
             rt_tokens_lint(tokens, word, "remove one", "`%s` is set twice", setting_words[setting]);
         } else {
             settings[setting] = word;
@@ -345,8 +361,20 @@ static void limit_bytes(rt_parser *parser, const rt_declaration *declaration, co
                        (unsigned long long)(record->max_bits + 7) / 8, most_bytes);
 }
 
-static void parse_message_head(rt_tokens *tokens, rt_message_type *message, bool is_request)
+static void parse_message_number(rt_parser *parser, rt_message_type *message)
 {
+    const rt_token *token = rt_peek(&parser->tokens);
+    message->number = (int32_t)rt_take_count(&parser->tokens, 0, RT_MAX_MESSAGE_NUMBER,
+                                             "write for example `number 4`");
+    if (!RT_IS_TERSE && message->from_client &&
+        rt_find_numbered_message(parser->schema, message->number) >= 0)
+        rt_tokens_lint(&parser->tokens, token, "choose another",
+                       "a client's message has this number already");
+}
+
+static void parse_message_head(rt_parser *parser, rt_message_type *message, bool is_request)
+{
+    rt_tokens *tokens = &parser->tokens;
     static const char fix[] = "write for example `message Chat from client rate 2/s {`";
     if (!is_request) {
         rt_expect(tokens, "from", fix);
@@ -358,14 +386,17 @@ static void parse_message_head(rt_tokens *tokens, rt_message_type *message, bool
         const rt_token *word = rt_take(tokens);
         if (rt_token_is(word, "unreliable") && !is_request) {
             message->unreliable = true;
+        } else if (rt_token_is(word, "number") && !is_request) {
+            parse_message_number(parser, message);
         } else if (rt_token_is(word, "rate") && message->from_client) {
             message->rate_per_s = take_positive(tokens, fix);
             rt_expect(tokens, "/", fix);
             rt_expect(tokens, "s", fix);
         } else {
-            rt_tokens_fail(tokens, word,
-                           "a message can be `unreliable`; what clients send has a `rate`",
-                           "`%.*s` does not belong here", RT_TOKEN_TEXT(word));
+            rt_tokens_fail(
+                tokens, word,
+                "a message can be `unreliable` or have a `number`; what clients send has a `rate`",
+                "`%.*s` does not belong here", RT_TOKEN_TEXT(word));
         }
     }
 }
@@ -377,8 +408,9 @@ static void parse_message(rt_parser *parser, const rt_declaration *declaration)
     rt_tokens *tokens = &parser->tokens;
     rt_schema *schema = parser->schema;
     bool is_request = declaration->kind == RT_DECLARE_REQUEST;
-    rt_message_type message = {.from_client = true, .rate_per_s = RT_DEFAULT_RATE_PER_S};
-    parse_message_head(tokens, &message, is_request);
+    rt_message_type message = {
+        .from_client = true, .number = -1, .rate_per_s = RT_DEFAULT_RATE_PER_S};
+    parse_message_head(parser, &message, is_request);
     message.record = rt_parse_record(parser, declaration->kind, declaration->name);
     limit_bytes(parser, declaration, message.record, RT_MAX_MESSAGE_BYTES, SPARE_BYTES);
     if (message.unreliable)
@@ -416,6 +448,11 @@ static void parse_singleton(rt_parser *parser, const rt_declaration *declaration
     *singleton(parser->schema, declaration->kind) = record;
     if (declaration->kind == RT_DECLARE_OPTIONS)
         limit_bytes(parser, declaration, record, RT_MAX_OPTIONS_BYTES, 0);
+    for (uint32_t i = 0;
+         !RT_IS_TERSE && declaration->kind == RT_DECLARE_OPTIONS && i < record->field_count; i++)
+        if (rt_find_asset(parser->schema, record->fields[i].name) >= 0)
+            rt_tokens_lint(&parser->tokens, declaration->token, "rename one",
+                           "`%s` is both an option and an asset", record->fields[i].name);
     if (declaration->kind != RT_DECLARE_INPUT)
         return;
     limit_bytes(parser, declaration, record, RT_MAX_INPUT_BYTES, 0);

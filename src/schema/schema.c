@@ -2,6 +2,7 @@
 #include "schema/schema.h"
 
 #include <stdlib.h>
+#include <strings.h>
 
 void rt_schema_destroy(rt_schema *schema)
 {
@@ -72,4 +73,20 @@ bool rt_split_id(const rt_schema *schema, rt_id id, uint32_t *type, uint32_t *sl
         *slot -= schema->entities.items[*type].max;
     }
     return false;
+}
+
+int32_t rt_find_asset(const rt_schema *schema, const char *name)
+{
+    for (uint32_t i = 0; i < schema->asset_count; i++)
+        if (strcasecmp(schema->assets[i], name) == 0)
+            return (int32_t)i;
+    return -1;
+}
+
+int32_t rt_find_numbered_message(const rt_schema *schema, int32_t number)
+{
+    for (uint32_t i = 0; i < schema->messages.count; i++)
+        if (schema->messages.items[i].from_client && schema->messages.items[i].number == number)
+            return (int32_t)i;
+    return -1;
 }

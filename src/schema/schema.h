@@ -36,6 +36,8 @@ enum {
     RT_MAX_REWIND_MS = 1000,
     RT_MAX_LASTING_S = 86400,
     RT_DEFAULT_RATE_PER_S = 100,
+    RT_MAX_MESSAGE_NUMBER = 65535,
+    RT_MAX_ASSETS = 16,
     RT_ITEMS_OFFSET = 4, /* of `items` in bytes, a list or a map */
 };
 
@@ -126,6 +128,7 @@ typedef struct rt_message_type {
     const rt_type *record;
     const rt_type *reply; /* named NameReply; NULL unless it is a request */
     bool from_client, unreliable;
+    int32_t number; /* in a dialect's protocol; -1 for none */
     double rate_per_s;
 } rt_message_type;
 
@@ -162,6 +165,8 @@ typedef struct rt_schema {
     uint32_t countdown_s, loading_s; /* 0 without `ready` */
     bool has_listed_fields;
     RT_ARRAY(rt_leaderboard_type) leaderboards;
+    const char *assets[RT_MAX_ASSETS];
+    uint32_t asset_count;
     rt_view_kind view;
     float view_size[3]; /* the radius three times, or a zone's sides; 0 where there is no side */
 
@@ -187,6 +192,9 @@ const rt_leaf *rt_find_leaf(const rt_type *record, const char *path);
 int32_t rt_find_enum_value(const rt_type *type, const char *name);
 int32_t rt_find_entity_type(const rt_schema *schema, const char *name);
 int32_t rt_find_message_type(const rt_schema *schema, const char *name);
+int32_t rt_find_asset(const rt_schema *schema, const char *name);
+/* The client's message that has this `number`. */
+int32_t rt_find_numbered_message(const rt_schema *schema, int32_t number);
 
 /* With its article, as in "an int". */
 const char *rt_kind_name(rt_kind kind);
