@@ -92,7 +92,7 @@ const char *create(const char *schema, const char *name, const char *options, co
                    const char *content, double room, rt_join_mode how, bool spectate,
                    bool is_private, uint32_t party_size, bool predicts, double nonce)
 {
-    rt_game game = {RT_GAME_ABI, schema, NULL};
+    rt_game game = {.abi = RT_GAME_ABI, .schema = schema};
     rt_client_desc desc = {
         .schema = schema,
         .name = name,
