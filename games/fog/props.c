@@ -203,12 +203,12 @@ void update_props(rt_room *room)
             if (prop->kind == Kind_window)
                 set_ground(State_of(room), cell_of(prop->spot), WINDOW);
         }
-        prop->timer_s = whole_seconds(prop->ticks);
         if (prop->kind == Kind_generator)
             update_generator(room, prop);
         else if (prop->kind == Kind_crow)
             update_crow(room, prop);
         else if (prop->kind == Kind_totem && prop->status >= 0)
             prop->status = is_worked_on(room, prop);
+        prop->timer_s = whole_seconds(prop->ticks);
     }
 }

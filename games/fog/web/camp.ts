@@ -33,7 +33,7 @@ function lookOf(member: Member, isKnown: boolean): Look {
 
 export function drawCamp(pen: Pen, mist: Mist, room: FogRoom): void {
   const seconds = performance.now() / 1000;
-  const frame = frameOn(pen, { x: 0, y: -0.6 }, 19);
+  const frame = frameOn(pen, { x: 0, y: -0.2 }, 19);
   drawSoil(pen, frame, "woods");
   for (let i = 0; i < 22; i++) {
     const [angle, metres] = [(i / 22) * turn, 7 + scatter(i, 8) * 5];

@@ -87,6 +87,7 @@ export class Hud {
     const isDown = own.health === "dying" && own.hold === "free";
     const plight = own.carrying ? "Find a hook" : isDown ? "Dying: crawl to help" : holds[own.hold];
     showText("deed", deeds[own.deed] || (plight ?? ""));
+    find("leave").hidden = own.hold !== "escaped" && own.hold !== "lost";
     const bar = find("progress");
     bar.hidden = own.deed === "none" && !isStruggle;
     bar.style.setProperty("--share", `${own.progress}%`);

@@ -14,6 +14,7 @@ const plotCells = 9;
 const pieceCells = 7;
 const marginCells = 3;
 const trunkMetres = 0.55;
+const wilderness = ",";
 
 const pieceRows = [...piecesText.matchAll(/"(.{7})"/g)].map((match) => match[1]!);
 
@@ -26,7 +27,8 @@ export const keyOf = (cell: Point): number => cell.y * sideCells + cell.x;
 
 function markOf({ plots: dealt }: Manifest, cellX: number, cellY: number): string {
   const [x, y] = [cellX - marginCells, cellY - marginCells];
-  if (Math.min(x, y) < 0 || Math.max(x, y) >= plots * plotCells) return "#";
+  const beyond = Math.max(-x, -y, x + 1 - plots * plotCells, y + 1 - plots * plotCells);
+  if (beyond > 0) return beyond === 1 ? "#" : wilderness;
   const { piece, turn } = dealt[Math.floor(y / plotCells) * plots + Math.floor(x / plotCells)]!;
   let [column, row] = [(x % plotCells) - 1, (y % plotCells) - 1];
   if (Math.min(column, row) < 0 || Math.max(column, row) === pieceCells) return ".";
@@ -62,14 +64,15 @@ export class Land {
   private carve({ spot }: Placement, door: string): void {
     const [dx, dy] = [[1, 0, -1, 0][spot.r]!, [0, 1, 0, -1][spot.r]!];
     for (let depth = 0; depth < marginCells; depth++)
-      for (const aside of [-1, 0, 1]) {
+      for (const aside of [-2, -1, 0, 1, 2]) {
         const cell = { x: spot.x + dx * depth + dy * aside, y: spot.y + dy * depth + dx * aside };
-        this.marks[keyOf(cell)] = depth === 0 ? door : ".";
+        this.marks[keyOf(cell)] = Math.abs(aside) === 2 ? "#" : depth === 0 ? door : ".";
       }
   }
 
   at(x: number, y: number): string {
-    return Math.min(x, y) < 0 || x >= sideCells ? "#" : (this.marks[y * sideCells + x] ?? "#");
+    const isOnMap = Math.min(x, y) >= 0 && Math.max(x, y) < sideCells;
+    return isOnMap ? this.marks[y * sideCells + x]! : ".";
   }
 
   blocksSight(x: number, y: number): boolean {

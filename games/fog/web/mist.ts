@@ -50,7 +50,7 @@ export class Mist {
     pen.canvas.height = Math.ceil(frame.height * pixelsPerMetre);
     pen.scale(pen.canvas.width / frame.width, pen.canvas.height / frame.height);
     pen.translate(-left, -top);
-    pen.fillStyle = `${colour}dc`;
+    pen.fillStyle = `${colour}c8`;
     pen.fillRect(left, top, frame.width, frame.height);
     this.clearSight(frame, eye, land);
 

@@ -1,8 +1,9 @@
 // Which room the page is in: any open one, a private one for friends, or one from the queue. The
 // address says which, so a link can be shared and a reload comes back to the same seat.
-import { enter, enterAgain, enterQueue } from "roomtick/kit";
+import type { JoinOptions, RoomtickError } from "roomtick";
+import { changeRoom, enter, enterAgain, enterQueue } from "roomtick/kit";
 import { Fog } from "./fog.generated";
-import { find, showText } from "./page";
+import { announce, find, showText } from "./page";
 import type { FogRoom } from "./scene";
 
 const query = new URLSearchParams(location.search);
@@ -13,43 +14,42 @@ function addressWith(asked: Record<string, string>): string {
 }
 
 async function queueAs(role: "killer" | "survivor"): Promise<FogRoom> {
-  find("cancel").onclick = () => location.assign(addressWith({}));
+  history.replaceState(null, "", addressWith({}));
+  find("cancel").onclick = () => location.reload();
   document.body.classList.add("is-queuing");
-  try {
-    return await enterQueue(Fog, {
-      role,
-      onWaiting: (people) => showText("waiting", `${people} of 5 are waiting.`),
-    });
-  } finally {
-    document.body.classList.remove("is-queuing");
-  }
+  const onWaiting = (people: number): void => showText("waiting", `Waiting now: ${people}`);
+  return enterQueue(Fog, { role, onWaiting }).finally(() =>
+    document.body.classList.remove("is-queuing"),
+  );
 }
 
 async function enterAsAsked(): Promise<FogRoom> {
   const role = query.get("find");
-  const namesRoom = query.has("code") || query.has("room") || query.has("spectate");
-  const resumed = namesRoom ? undefined : await enterAgain(Fog);
-  if (resumed) return resumed;
   if (role === "killer" || role === "survivor") return queueAs(role);
-  return enter(Fog, query.has("host") ? { private: true } : {});
+  const namesRoom = query.has("code") || query.has("room") || query.has("spectate");
+  return (namesRoom ? undefined : await enterAgain(Fog)) ?? enter(Fog);
 }
 
 export async function findRoom(): Promise<FogRoom> {
   const room = await enterAsAsked();
-  const go = async (asked: Record<string, string>): Promise<void> => {
+  const change = (options: JoinOptions<typeof Fog>): Promise<void> =>
+    changeRoom(Fog, room, options).catch(({ reason, message }: RoomtickError) =>
+      announce("", reason === "unknown_room" ? "No room has that code" : message),
+    );
+  find("host").onclick = () => change({ private: true });
+  find("join").onsubmit = (event) => {
+    event.preventDefault();
+    void change({ code: find<HTMLInputElement>("typed").value.trim() });
+  };
+  const leaveFor = async (asked: Record<string, string>): Promise<void> => {
     await room.leave();
     location.assign(addressWith(asked));
   };
-  find("host").onclick = () => go({ host: "" });
-  find("find-killer").onclick = () => go({ find: "killer" });
-  find("find-survivor").onclick = () => go({ find: "survivor" });
-  find("join").onsubmit = (event) => {
-    event.preventDefault();
-    void go({ code: find<HTMLInputElement>("typed").value.trim() });
-  };
-  const isWithFriends = query.has("host") || query.has("code");
-  find("host").hidden = isWithFriends;
-  find("invitation").hidden = !isWithFriends;
+  find("leave").onclick = () => leaveFor({});
+  find("find-killer").onclick = () => leaveFor({ find: "killer" });
+  find("find-survivor").onclick = () => leaveFor({ find: "survivor" });
+  find("host").hidden = query.has("code");
+  find("invitation").hidden = !query.has("code");
   Object.assign(find<HTMLAnchorElement>("code"), {
     href: `?${new URLSearchParams({ code: room.code })}`,
     textContent: room.code,

@@ -72,9 +72,12 @@ export class Scene {
     if (!viewer) return;
     this.seconds += dt;
     this.remember();
-    const frame = frameOn(pen, this.follow(viewer, dt), 28);
+    const { x, y } = this.bearerOf(viewer) ?? viewer;
+    const frame = frameOn(pen, this.follow({ x, y }, dt), 28);
     const eye: Eye = {
-      ...{ x: viewer.x, y: viewer.y, sight: viewer.sight || 17 - 1.5 * land.manifest.mist },
+      x,
+      y,
+      sight: viewer.sight || 17 - 1.5 * land.manifest.mist,
       facing: viewer.team === killers ? viewer.facing : undefined,
     };
     drawGround(pen, frame, land);
@@ -89,6 +92,10 @@ export class Scene {
     for (const prop of this.room.entities.Prop) this.drawPropSigns(pen, prop);
     this.drawPings(pen, frame, dt);
     this.drawBearings(pen, frame, viewer);
+  }
+
+  private bearerOf({ hold }: Figure): Figure | undefined {
+    return this.room.entities.Figure.find(({ carrying }) => carrying && hold === "carried");
   }
 
   private follow(viewer: Point, dt: number): Point {
@@ -149,9 +156,8 @@ export class Scene {
     const gap = distance(eye, figure);
     const isOnlySensed = this.land.reach(eye, angle, rangeOf(eye, angle)) < gap - 0.3;
     const isKiller = figure.team === killers;
-    const carrier = this.room.entities.Figure.find(({ carrying }) => carrying);
-    const isBorne = figure.hold === "carried" && carrier;
-    at(pen, isBorne ? carrier : figure, isBorne ? carrier.facing + 1.4 : figure.facing, () => {
+    const bearer = this.bearerOf(figure);
+    at(pen, bearer ?? figure, bearer ? bearer.facing + 1.4 : figure.facing, () => {
       if (isOnlySensed) glow(pen, isKiller ? "#ff3030" : "#ffd24a", 1.7, 0.7);
       if (isKiller && figure.stance === "upright") glow(pen, "#e01818", 4.5, 0.5, 0.5);
       if (figure.item === "torch" && figure.status === "primary") glow(pen, "#fff2c0", 10, 0.9, 0.3);
@@ -159,15 +165,17 @@ export class Scene {
       if (figure.stance === "listening") ring(pen, "#ffffff60", 0.06, 7 * (1 - (this.seconds % 1)));
       if (figure.hold === "snared") ring(pen, "#b9a27a", 0.1, 0.75);
       if (figure.vault > 0) pen.scale(1.2, 1.2);
-      if (isBorne) pen.translate(0, 0.4);
+      if (bearer) pen.translate(0, 0.4);
       if (isOnlySensed) pen.globalAlpha = 0.6;
       if (figure.stance === "veiled" || figure.hold === "hidden") pen.globalAlpha = 0.3;
       drawFigure(pen, figure, this.seconds + figure.number);
     });
     const card = this.room.entities.Card.find(({ number }) => number === figure.number);
-    if (figure === this.viewer || isBorne || !card) return;
+    if (figure === this.viewer || bearer || !card) return;
     if (!isKiller) at(pen, figure, 0, () => label(pen, "#e8e4d8", card.name, -1.15));
-    this.pointAt(pen, frame, figure, isKiller || figure.hold === "hooked" ? "#ff4b4b" : "#ffd24a");
+    const isInNeed = figure.hold !== "free" || figure.health === "dying";
+    if (isKiller || isInNeed || figure.team !== this.viewer?.team)
+      this.pointAt(pen, frame, figure, isKiller || isInNeed ? "#ff4b4b" : "#ffd24a");
   }
 
   private drawPropSigns(pen: Pen, { kind, spot, status, progress, timer_s }: Prop): void {

@@ -1,0 +1,158 @@
+// Fog as people play it: real tabs on a real server.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import { startBrowser } from "../support/browser.mjs";
+import { binary, startServer } from "../support/server.mjs";
+
+const timeout = 200_000;
+const ticksPerSecond = 30;
+
+/** Runs in a tab. Draws without the emulated GPU, which is slow, and counts the tones played. */
+function prepareTab() {
+  const { getContext } = HTMLCanvasElement.prototype;
+  HTMLCanvasElement.prototype.getContext = function (kind, options) {
+    return getContext.call(this, kind, { ...options, willReadFrequently: true });
+  };
+  const { start } = OscillatorNode.prototype;
+  window.tones = 0;
+  OscillatorNode.prototype.start = function (...when) {
+    window.tones++;
+    start.apply(this, when);
+  };
+}
+
+/** Runs in a tab. Gets ready, and resolves after the first frame of the match. */
+async function timeTheStart() {
+  const { room } = window;
+  const newestTick = room.tick + room.stats.delayMs * 0.03;
+  const readyMs = performance.now();
+  const stages = new Set();
+  room.onChange("Lobby", ({ stage }) => stages.add(stage));
+  document.getElementById("ready").click();
+  const screen = await new Promise((resolve) =>
+    room.onFrame(() => stages.has("playing") && resolve(document.body.dataset.screen)),
+  );
+  const { start_tick } = room.entities.Lobby[0];
+  const ms = performance.now() - readyMs;
+  return { ms, ticks: start_tick - newestTick, stages: [...stages], screen };
+}
+
+const screenIs = (page, screen) =>
+  page.waitForFunction((name) => document.body.dataset.screen === name, screen);
+const figureOf = (page) => page.evaluate(() => window.room.mine("Figure"));
+
+test("Fog", { timeout }, async (t) => {
+  const server = await startServer(["fog", "--set", "fog.tempo=20"]);
+  t.after(() => server.stop());
+  const browser = await startBrowser();
+  t.after(() => browser.close());
+  const errors = [];
+  const openTab = async (name, prepare = () => {}) => {
+    const page = await browser.newPage({ viewport: { width: 360, height: 280 } });
+    page.on("pageerror", (error) => errors.push(error));
+    page.setDefaultTimeout(timeout);
+    await page.addInitScript(prepareTab);
+    await prepare(page);
+    await page.goto(`${server.origin}/games/fog/?${new URLSearchParams({ name })}`);
+    return page;
+  };
+  const host = await openTab("Host");
+  let friend;
+
+  await t.test("a friend joins a private room by its code, and arrives with a sound", async () => {
+    await host.click("#host");
+    const code = await host.locator("#code:visible").textContent();
+    await host.click("#swap");
+    await host.getByText("You are the killer").waitFor();
+    const tones = await host.evaluate(() => window.tones);
+    const requests = [];
+    host.on("request", (request) => requests.push(request.url()));
+
+    friend = await openTab("<img src=x>");
+    await friend.fill("#typed", "2222-2222");
+    await friend.keyboard.press("Enter");
+    await friend.locator("#banner div").waitFor();
+    await friend.fill("#typed", code);
+    await friend.keyboard.press("Enter");
+    await friend.locator("#members").getByText("Host").waitFor();
+    await host.locator("#members").getByText("<img src=x>").waitFor();
+    assert.ok((await host.evaluate(() => window.tones)) > tones);
+    assert.equal(await host.locator("img").count(), 0);
+    assert.deepEqual(requests, []);
+  });
+
+  await t.test("at 150 ms, play starts within 5.5 s of the last ready", async (t) => {
+    await friend.click("[name='Item torch']");
+    await friend.click("[name='Offering red_thread']");
+    await friend.click("#ready");
+    await host.locator("#members .ready").waitFor();
+    await host.evaluate(() => (window.room.conditions = { rttMs: 150 }));
+    await host.waitForFunction(() => window.room.stats.rttMs > 140);
+    const { ms, ticks, stages, screen } = await host.evaluate(timeTheStart);
+    t.diagnostic(`${ms.toFixed(0)} ms from the last ready to the first playable frame`);
+    assert.deepEqual(stages, ["countdown", "playing"], "nobody was still loading at the end");
+    assert.equal(screen, "match");
+    assert.ok(ticks >= 5 * ticksPerSecond && ticks <= 5.5 * ticksPerSecond, `${ticks} ticks`);
+    assert.match(await host.locator("#offerings").textContent(), /Red thread/);
+    await screenIs(friend, "match");
+    const startOf = (page) => page.evaluate(() => window.room.entities.Lobby[0].start_tick);
+    assert.equal(await startOf(friend), await startOf(host));
+  });
+
+  await t.test("keys move and act, and a reloaded page is back in the match", async () => {
+    await friend.reload();
+    await screenIs(friend, "match");
+    assert.equal((await figureOf(friend)).item, "torch");
+    await friend.keyboard.down("KeyC");
+    await friend.waitForFunction(() => window.room.mine("Figure").gait === "crouching");
+    await friend.keyboard.up("KeyC");
+    await host.keyboard.down("KeyD");
+    await host.waitForFunction(() => window.room.mine("Figure").gait === "walking");
+    await host.keyboard.up("KeyD");
+    await host.keyboard.press("KeyJ");
+    await host.waitForFunction(() => window.room.mine("Figure").recovery > 0);
+  });
+
+  await t.test("the operator exports seven documents", async () => {
+    const folder = join(server.data, "export");
+    const id = await host.evaluate(() => window.room.id);
+    execFileSync(binary, ["admin", "export", `${id}`, folder, "--data", server.data]);
+    const names = readdirSync(folder).sort();
+    const kinds = names.map((name) => /^\d{13}_[0-9a-f]{16}\.(\w+)\.json$/.exec(name)[1]);
+    assert.deepEqual(kinds, ["gameplay", ...[0, 1, 2, 3, 4].map((n) => `player_${n}`), "setup"]);
+    const documents = names.map((name) => JSON.parse(readFileSync(join(folder, name), "utf8")));
+    assert.ok(documents.at(-1).offerings.includes("red_thread"));
+  });
+
+  await t.test("the match ends in a result, and the next can begin", async () => {
+    await friend.evaluate(() => window.room.leave());
+    await friend.close();
+    await host.locator("#result").waitFor();
+    assert.equal(await host.locator("#scores li").count(), 5);
+    assert.match(await host.locator("#scores").textContent(), /escaped/);
+    assert.equal(await host.evaluate(() => window.room.stats.desyncs), 0);
+    await host.click("#again");
+    await screenIs(host, "countdown");
+    await host.close();
+  });
+
+  await t.test("a page with other content is told to update", async () => {
+    const stale = await openTab("Stale", (page) =>
+      page.route("**/main.js", async (route) => {
+        const script = await (await route.fetch()).text();
+        const body = script.replace(/(content: text max 64 server = \\?")\w/, "$1x");
+        await route.fulfill({ body, contentType: "text/javascript" });
+      }),
+    );
+    await stale.getByText("The game has been updated").waitFor();
+    assert.equal(errors.splice(0).length, 1);
+    await stale.close();
+  });
+
+  assert.deepEqual(errors, []);
+  assert.doesNotMatch(server.log(), /was set/);
+});
