@@ -5,6 +5,7 @@
 
 enum {
     FIRST_JOIN_US = 15000000,
+    REJOIN_LOBBY_US = 60000000,
     UDP_ANSWER_US = 1500000,
     ONE_OF_MANY_PATHS_US = 2500000,
     DIAL_US = 8000000,
@@ -188,7 +189,8 @@ void rt_connection_shut(rt_client *client)
     if (connection->stage != RT_LINK_DOWN)
         connection->wire.shut(connection->wire.context);
     connection->stage = RT_LINK_DOWN;
-    connection->failed = connection->blocked = connection->redirected = false;
+    connection->failed = connection->blocked = connection->redirected = connection->is_heard =
+        false;
     rt_link_free(&connection->link);
     rt_shaper_clear(&connection->incoming);
     rt_shaper_clear(&connection->outgoing);
@@ -215,6 +217,7 @@ static void drop(rt_client *client)
 {
     rt_connection *connection = &client->connection;
     bool was_seated = connection->stage == RT_LINK_SEATED;
+    bool was_waiting = connection->is_heard;
     bool redirected = connection->redirected;
     if (redirected && rt_has_datagrams(client))
         rt_connection_flush(client);
@@ -228,6 +231,9 @@ static void drop(rt_client *client)
         connection->attempts = connection->refusals = connection->redirects = 0;
         connection->give_up_us = client->now_us + (uint64_t)client->hold_ms * 1000 + RT_SILENCE_US;
         client->status = client->status == RT_STATUS_PLAYING ? RT_STATUS_RESUMING : client->status;
+    } else if (was_waiting) {
+        connection->attempts = connection->refusals = connection->redirects = 0;
+        connection->give_up_us = client->now_us + REJOIN_LOBBY_US;
     } else if (redirected && ++connection->redirects <= QUICK_REDIRECTS) {
         connection->attempts = connection->refusals = 0;
     } else {
@@ -239,7 +245,8 @@ static void drop(rt_client *client)
     connection->dial_us = client->now_us + RT_MIN(pause_us, MAX_PAUSE_US);
     if (client->said_goodbye && client->outbox.count == 0)
         rt_client_close(client, RT_REASON_LEFT, "");
-    if (!client->was_seated && connection->refusals >= ways(&connection->wire))
+    if (!client->was_seated && client->status != RT_STATUS_WAITING &&
+        connection->refusals >= ways(&connection->wire))
         rt_client_close(client, RT_REASON_UNREACHABLE, connection->failure);
 }
 
@@ -257,8 +264,11 @@ static uint64_t patience_us(const rt_client *client)
                                           ? ONE_OF_MANY_PATHS_US
                                           : DIAL_US);
     const rt_link *link = &connection->link;
+    /* The queue speaks every two seconds, but a list only when it changes. */
     if (connection->stage == RT_LINK_JOINING)
-        return link->heard_us + (client->status == RT_STATUS_WAITING ? RT_SILENCE_US : DIAL_US);
+        return link->heard_us + (connection->is_heard && client->join.how == RT_WATCH_ROOMS
+                                     ? RT_SILENCE_US
+                                     : DIAL_US);
     if (client->theirs->tick_hz == 0)
         return link->heard_us + RT_SILENCE_US;
     return link->heard_us + TICKED_SILENCE_US +
@@ -272,7 +282,7 @@ static void excuse_stall(rt_client *client)
     rt_connection *connection = &client->connection;
     bool stalled = client->now_us > connection->maintained_us + STALL_US;
     connection->maintained_us = client->now_us;
-    if (!stalled || connection->stage == RT_LINK_SEATED ||
+    if (!stalled || connection->stage == RT_LINK_SEATED || connection->is_heard ||
         connection->attempts > ways(&connection->wire))
         return;
     rt_connection_shut(client);

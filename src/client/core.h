@@ -34,6 +34,7 @@ typedef struct rt_connection {
     uint64_t dial_us, give_up_us, maintained_us;
     uint32_t known_rtt_us; /* of the last link; 0 for none */
     bool failed, blocked;
+    bool is_heard;   /* the lobby has left this link waiting */
     bool redirected; /* it has failed only in that it must dial again */
     char failure[RT_MAX_DETAIL_BYTES + 1];
     rt_link link;
@@ -142,6 +143,7 @@ typedef struct rt_predictor {
 typedef struct rt_waiting {
     rt_queue notices; /* as blobs, until the next update */
     RT_ARRAY(rt_room_info) rooms;
+    bool is_filling; /* with a whole list, which has each room once */
 } rt_waiting;
 
 struct rt_client {

@@ -19,9 +19,7 @@ void rt_waiting_free(rt_waiting *waiting)
 
 void rt_waiting_take(rt_client *client, rt_bytes notice)
 {
-    rt_connection *connection = &client->connection;
-    connection->attempts = connection->refusals = connection->redirects = 0;
-    connection->give_up_us = client->now_us + 2 * (uint64_t)RT_SILENCE_US;
+    client->connection.is_heard = true;
     client->status = RT_STATUS_WAITING;
     rt_queue_push_blob(&client->lobby.notices, (rt_bytes){0}, notice);
 }
@@ -31,9 +29,9 @@ static void take_room(rt_waiting *waiting, const rt_notice *notice)
 {
     rt_room_info info = {.id = notice->number};
     bool is_open = rt_read_room_info(notice->bytes, &info);
-    uint32_t at = waiting->rooms.count;
-    for (uint32_t i = 0; i < waiting->rooms.count; i++)
-        at = waiting->rooms.items[i].id == info.id ? i : at;
+    uint32_t at = waiting->is_filling ? waiting->rooms.count : 0;
+    while (at < waiting->rooms.count && waiting->rooms.items[at].id != info.id)
+        at++;
     if (at == waiting->rooms.count && is_open && at < RT_MAX_LISTED_ROOMS)
         RT_APPEND(waiting->rooms) = (rt_room_info){0};
     if (at == waiting->rooms.count) {
@@ -54,6 +52,8 @@ void rt_waiting_deliver(rt_client *client)
     for (size_t size = 0; rt_queue_size(&waiting->notices) > 0; size = 0) {
         rt_notice notice;
         rt_read_notice(rt_queue_blob(&waiting->notices, &size), &notice);
+        if (notice.kind == RT_NOTICE_LIST_BEGINS || notice.kind == RT_NOTICE_LIST_STANDS)
+            waiting->is_filling = notice.kind == RT_NOTICE_LIST_BEGINS;
         if (notice.kind == RT_NOTICE_WAITING && client->on.waiting)
             client->on.waiting(client, (uint32_t)notice.number);
         else if (notice.kind == RT_NOTICE_LIST_BEGINS)

@@ -96,7 +96,9 @@ bool rt_seating_take(rt_client *client, rt_bytes body)
     if (!rt_read_seated(body, &seated))
         return false;
     bool is_first = !client->was_seated;
-    bool rolled_back = client->has_ticket && seated.epoch != client->join.epoch;
+    /* A client that never heard of its seat can have missed posts only through a rollback. */
+    bool rolled_back =
+        client->has_ticket ? seated.epoch != client->join.epoch : seated.server_goes_on != 0;
     if (is_first || rolled_back)
         rt_posts_renumber(client, seated.server_has);
     if (!rt_outbox_restart(&client->outbox, seated.server_has) ||

@@ -3,11 +3,11 @@
 
 #include <stdlib.h>
 
-enum { BOOKING_US = 15000000, MAX_BOOKINGS = 1 << 20 };
+enum { BOOKING_US = 15000000, EXPIRE_EVERY_US = 1000000, MAX_BOOKINGS = 1 << 20 };
 
 static uint64_t key_of(const rt_lobby *lobby, uint64_t nonce)
 {
-    return rt_lobby_hash(lobby, 'B', RT_BYTES_OF(nonce));
+    return rt_index_key(lobby, RT_BYTES_OF(nonce));
 }
 
 static void set_hold(rt_lobby *lobby, rt_booking *booking, bool holds)
@@ -46,8 +46,14 @@ void rt_expire_bookings(rt_lobby *lobby, uint64_t now_us)
         set_hold(lobby, booking, false);
         if (!booking->is_superseded)
             rt_index_remove(&lobby->bookings, &booking->by_nonce);
+        free(booking->place);
         free(booking);
     }
+}
+
+uint64_t rt_bookings_due_us(const rt_lobby *lobby)
+{
+    return lobby->oldest_booking ? lobby->oldest_booking->expires_us + EXPIRE_EVERY_US : RT_NEVER;
 }
 
 static rt_booking *add_booking(rt_lobby *lobby, uint64_t key)
@@ -67,15 +73,44 @@ rt_booking *rt_booking_for(rt_lobby *lobby, uint64_t nonce)
     return booking ? booking : add_booking(lobby, key);
 }
 
-rt_booking *rt_renew_booking(rt_lobby *lobby, uint64_t nonce)
+rt_booking *rt_renew_booking(rt_lobby *lobby, uint64_t nonce, const rt_queue_place *place)
 {
-    rt_booking *old = rt_booking_for(lobby, nonce);
-    set_hold(lobby, old, false);
-    old->is_superseded = true;
-    rt_index_remove(&lobby->bookings, &old->by_nonce);
-    rt_booking *booking = add_booking(lobby, old->by_nonce.key);
-    booking->guest = old->guest;
+    uint64_t key = key_of(lobby, nonce);
+    rt_booking *old = (rt_booking *)rt_index_find(&lobby->bookings, key);
+    if (old) {
+        set_hold(lobby, old, false);
+        old->is_superseded = true;
+        rt_index_remove(&lobby->bookings, &old->by_nonce);
+    }
+    rt_booking *booking = add_booking(lobby, key);
+    booking->place = rt_duplicate(place, sizeof *place);
     return booking;
+}
+
+static void vacate(rt_lobby *lobby, const rt_lobby_room *room, const rt_claim *claim)
+{
+    rt_tell_room(lobby, room,
+                 (rt_memo){RT_MEMO_VACATE, .key = claim->stay, .number = (uint32_t)claim->seat});
+}
+
+void rt_vacate_seats(rt_lobby *lobby, const rt_lobby_room *room)
+{
+    for (uint32_t i = 0; i < room->vacated.count; i++)
+        vacate(lobby, room, &room->vacated.items[i]);
+}
+
+static void give_up(rt_lobby *lobby, const rt_claim *claim)
+{
+    rt_lobby_room *room = rt_lobby_find_room(lobby, claim->room);
+    if (!room)
+        return;
+    uint32_t at = 0;
+    while (at < room->vacated.count && room->vacated.items[at].seat != claim->seat)
+        at++;
+    if (at == room->vacated.count)
+        RT_APPEND(room->vacated) = *claim;
+    room->vacated.items[at] = *claim;
+    vacate(lobby, room, claim);
 }
 
 void rt_note_arrival(rt_lobby *lobby, uint64_t nonce, bool is_seated)
@@ -84,17 +119,24 @@ void rt_note_arrival(rt_lobby *lobby, uint64_t nonce, bool is_seated)
     if (!booking)
         return;
     set_hold(lobby, booking, false);
-    const rt_claim *old = &booking->instead_of;
-    rt_lobby_room *left = is_seated ? rt_lobby_find_room(lobby, old->room) : NULL;
-    if (left)
-        rt_tell_room(lobby, left,
-                     (rt_memo){RT_MEMO_VACATE, .key = old->stay, .number = (uint32_t)old->seat});
+    if (!is_seated)
+        return;
+    give_up(lobby, &booking->instead_of);
+    rt_lobby_room *room = rt_lobby_find_room(lobby, booking->room);
+    if (room && booking->place && !booking->has_arrived) {
+        room->awaited -= room->awaited > 0;
+        booking->place->since_ms = lobby->now_us / 1000;
+    }
+    booking->has_arrived = true;
 }
 
-void rt_note_seat(rt_lobby *lobby, uint64_t nonce, uint64_t room)
+void rt_note_seat(rt_lobby *lobby, uint64_t nonce, uint64_t room, bool is_spectator)
 {
     rt_booking *booking = rt_booking_for(lobby, nonce);
-    booking->room = booking->room ? booking->room : room;
+    if (booking->room)
+        return;
+    booking->room = room;
+    booking->is_spectator = is_spectator;
 }
 
 void rt_note_crashed_join(rt_lobby *lobby, uint64_t nonce)
@@ -102,6 +144,9 @@ void rt_note_crashed_join(rt_lobby *lobby, uint64_t nonce)
     rt_booking *booking = rt_booking_for(lobby, nonce);
     set_hold(lobby, booking, false);
     booking->crashed = true;
+    const rt_lobby_room *room = rt_lobby_find_room(lobby, booking->room);
+    if (room && room->coming[0] == 0)
+        rt_tell_room(lobby, room, (rt_memo){.kind = RT_MEMO_ABANDON});
 }
 
 void rt_note_departure(rt_lobby *lobby, rt_departure departure)

@@ -19,6 +19,21 @@ bool rt_names_role(const char *roles, const char *role)
     return false;
 }
 
+bool rt_check_roles(const rt_question *asked, const rt_schema *schema)
+{
+    char roles[sizeof asked->texts[RT_JOIN_ROLES]];
+    memcpy(roles, asked->texts[RT_JOIN_ROLES], sizeof roles);
+    bool known = !*roles || roles[strspn(roles, ", ")];
+    for (char *rest = roles, *role; known && (role = strsep(&rest, ", "));) {
+        known = !*role;
+        for (uint32_t team = 0; team < schema->planned_teams; team++)
+            known |= strcasecmp(role, schema->team_plans[team].role) == 0;
+    }
+    if (!known)
+        rt_refuse(asked, RT_REASON_REJECTED, "the game's `match` has no such role");
+    return known;
+}
+
 int32_t rt_team_for_roles(const rt_question *asked, const rt_lobby_room *room)
 {
     const rt_schema *schema = room->edition->schema;
@@ -45,7 +60,27 @@ static void sign_password(const rt_question *asked, uint64_t room, uint8_t tag[R
 
 static rt_lobby_room *refuse_guess(const rt_question *asked, rt_reason reason, const char *detail)
 {
-    return rt_spend(asked, RT_LIMIT_GUESSES) ? rt_refuse(asked, reason, detail) : NULL;
+    return rt_spend(asked, RT_LIMIT_GUESSES, 0) ? rt_refuse(asked, reason, detail) : NULL;
+}
+
+/* False if it was refused. */
+static bool check_password(const rt_question *asked, const rt_lobby_room *room)
+{
+    uint8_t tag[RT_TAG_BYTES];
+    sign_password(asked, room->charter.id, tag);
+    if (asked->join.texts[RT_JOIN_PASSWORD].size == 0)
+        rt_refuse(asked, RT_REASON_WRONG_PASSWORD, "the room has a password");
+    else if (sodium_memcmp(tag, room->charter.password, sizeof tag) == 0)
+        return rt_may_spend(asked, RT_LIMIT_PASSWORDS, room->charter.id);
+    else if (rt_spend(asked, RT_LIMIT_PASSWORDS, room->charter.id))
+        refuse_guess(asked, RT_REASON_WRONG_PASSWORD, "that is not the room's password");
+    return false;
+}
+
+static bool has_place_for_roles(const rt_question *asked, const rt_lobby_room *room)
+{
+    return !*asked->texts[RT_JOIN_ROLES] || asked->join.spectate ||
+           rt_team_for_roles(asked, room) != RT_NO_TEAM;
 }
 
 static rt_lobby_room *named_room(const rt_question *asked)
@@ -56,7 +91,7 @@ static rt_lobby_room *named_room(const rt_question *asked)
     if (!join->room && !rt_room_code_read(asked->texts[RT_JOIN_CODE], &code))
         return rt_refuse(asked, RT_REASON_UNKNOWN_ROOM,
                          "that is not a room's code, which looks like KM4T-9XWR");
-    if (!rt_may_guess(asked))
+    if (!rt_may_spend(asked, RT_LIMIT_GUESSES, 0))
         return NULL;
     rt_lobby_room *room = join->room ? rt_lobby_find_room(asked->lobby, join->room)
                                      : rt_find_room_by_code(asked->lobby, code);
@@ -65,61 +100,62 @@ static rt_lobby_room *named_room(const rt_question *asked)
         return refuse_guess(asked, RT_REASON_UNKNOWN_ROOM,
                             join->room ? "the game has no room with that id"
                                        : "the game has no room with that code");
-    if (rt_has_password(room) && join->texts[RT_JOIN_PASSWORD].size == 0)
-        return rt_refuse(asked, RT_REASON_WRONG_PASSWORD, "the room has a password");
-    uint8_t tag[RT_TAG_BYTES];
-    sign_password(asked, room->charter.id, tag);
-    if (rt_has_password(room) && sodium_memcmp(tag, room->charter.password, sizeof tag) != 0)
-        return refuse_guess(asked, RT_REASON_WRONG_PASSWORD, "that is not the room's password");
+    if ((rt_has_password(room) && !check_password(asked, room)) ||
+        !rt_check_bans(asked, room->edition) ||
+        !rt_check_content(asked, room->edition, room->options) ||
+        !rt_check_roles(asked, room->edition->schema))
+        return NULL;
     if (room->charter.expected && !join->spectate)
         return rt_refuse(asked, RT_REASON_FULL, "the room's seats are given out by the queue");
-    return rt_check_bans(asked, room->edition) &&
-                   rt_check_content(asked, room->edition, room->options)
-               ? room
-               : NULL;
+    if (!has_place_for_roles(asked, room))
+        return rt_refuse(asked, RT_REASON_FULL, "the room has no free seat for that role");
+    return room;
 }
 
 static bool suits(const rt_question *asked, const rt_lobby_room *room)
 {
     return room->entry.listing.id != asked->booking->instead_of.room &&
-           (!*asked->texts[RT_JOIN_ROLES] || asked->join.spectate ||
-            rt_team_for_roles(asked, room) != RT_NO_TEAM);
+           has_place_for_roles(asked, room);
 }
 
-/* Without a filter, the room that has been open longest; otherwise, the fullest. */
-static rt_lobby_room *open_room(const rt_question *asked, const void *options,
-                                const rt_filter *filter)
+static rt_lobby_room *oldest_room(const rt_question *asked, const void *options)
 {
     rt_lobby *lobby = asked->lobby;
-    const rt_edition *edition = asked->edition;
-    uint64_t key = rt_match_key(lobby, edition, options);
-    bool has_filter = filter->clauses.count > 0;
-    rt_lobby_room *best =
-        has_filter ? NULL
-                   : (rt_lobby_room *)rt_directory_match(&lobby->directory, edition->game, key,
-                                                         asked->join.spectate);
-    if (!has_filter && (!best || suits(asked, best)))
-        return best;
-    best = NULL;
-    RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms) {
-        const rt_listing *listing = &room->entry.listing;
-        if (room->edition->code == edition->code && listing->open[asked->join.spectate] &&
-            (!best ||
-             listing->players + room->coming[0] > best->entry.listing.players + best->coming[0]) &&
-            (has_filter ? rt_filter_passes(filter, room) : listing->options_hash == key) &&
-            suits(asked, room))
+    uint64_t key = rt_match_key(lobby, asked->edition, options);
+    rt_directory_entry *entry = NULL;
+    do
+        entry = rt_directory_match(&lobby->directory, asked->edition->game, key,
+                                   asked->join.spectate, entry);
+    while (entry && !suits(asked, (rt_lobby_room *)entry));
+    return (rt_lobby_room *)entry;
+}
+
+static rt_lobby_room *fullest_room(const rt_question *asked, const rt_filter *filter)
+{
+    rt_lobby_room *best = NULL;
+    for (rt_directory_entry *entry = NULL;
+         (entry = rt_directory_next_open(&asked->lobby->directory, entry, asked->join.spectate));) {
+        rt_lobby_room *room = (rt_lobby_room *)entry;
+        if (room->edition->code == asked->edition->code &&
+            (!best || entry->listing.players + room->coming[0] >
+                          best->entry.listing.players + best->coming[0]) &&
+            rt_filter_passes(filter, room) && suits(asked, room))
             best = room;
     }
     return best;
 }
 
-static rt_lobby_room *new_room(const rt_question *asked, const void *options, bool is_own)
+static rt_lobby_room *new_room(const rt_question *asked, const void *options,
+                               const rt_filter *filter, bool is_own)
 {
     rt_lobby *lobby = asked->lobby;
     if (asked->join.spectate)
         return rt_refuse(asked, RT_REASON_UNKNOWN_ROOM, "no room has a seat for a spectator");
     if (asked->join.how == RT_JOIN_EXISTING)
         return rt_refuse(asked, RT_REASON_UNKNOWN_ROOM, "no room fits");
+    if (!rt_filter_takes_options(filter, options))
+        return rt_refuse(asked, RT_REASON_UNKNOWN_ROOM,
+                         "no room fits, and a new one's options would not pass the filter");
     /* Or anyone could fill the disk with them. */
     if (is_own && asked->edition->schema->lasting_s)
         return rt_refuse(asked, RT_REASON_REJECTED,
@@ -127,7 +163,7 @@ static rt_lobby_room *new_room(const rt_question *asked, const void *options, bo
     uint32_t route = rt_place_room(lobby, asked->edition, asked->route);
     if (!route)
         return rt_refuse(asked, RT_REASON_FULL, "the server takes no more rooms");
-    if (!rt_spend(asked, RT_LIMIT_ROOMS))
+    if (!rt_spend(asked, RT_LIMIT_ROOMS, 0))
         return NULL;
     rt_charter charter = {rt_draw_room_id(lobby), .is_private = asked->join.is_private};
     if (asked->join.texts[RT_JOIN_PASSWORD].size > 0)
@@ -136,15 +172,6 @@ static rt_lobby_room *new_room(const rt_question *asked, const void *options, bo
     asked->booking->tries++;
     asked->booking->made_room = true;
     return rt_open_room(lobby, asked->edition, options, charter, route);
-}
-
-static bool knows_roles(const rt_question *asked)
-{
-    const rt_schema *schema = asked->edition->schema;
-    bool known = !*asked->texts[RT_JOIN_ROLES];
-    for (uint32_t team = 0; team < schema->planned_teams; team++)
-        known |= rt_names_role(asked->texts[RT_JOIN_ROLES], schema->team_plans[team].role);
-    return known;
 }
 
 rt_lobby_room *rt_choose_room(const rt_question *asked)
@@ -157,9 +184,7 @@ rt_lobby_room *rt_choose_room(const rt_question *asked)
         return rt_refuse(asked, RT_REASON_CRASHED, "the game failed in the new room");
     if (booking->room && booking->tries++ >= RT_MAX_JOIN_TRIES)
         return rt_refuse(asked, RT_REASON_ROOM_CLOSED, "the room closed before it could be joined");
-    if (!knows_roles(asked))
-        return rt_refuse(asked, RT_REASON_REJECTED, "the game's `match` has no such role");
-    void *options = rt_wanted_options(asked);
+    void *options = rt_check_roles(asked, asked->edition->schema) ? rt_wanted_options(asked) : NULL;
     if (!options)
         return NULL;
     rt_filter filter;
@@ -170,8 +195,9 @@ rt_lobby_room *rt_choose_room(const rt_question *asked)
     if (rt_filter_parse(&filter, asked->edition->schema, asked->texts[RT_JOIN_FILTER], options,
                         &error) != RT_OK)
         rt_refuse(asked, RT_REASON_REJECTED, error.text);
-    else if (is_own || !(room = open_room(asked, options, &filter)))
-        room = new_room(asked, options, is_own);
+    else if (is_own || !(room = filter.clauses.count ? fullest_room(asked, &filter)
+                                                     : oldest_room(asked, options)))
+        room = new_room(asked, options, &filter, is_own);
     rt_filter_free(&filter);
     free(options);
     return room;

@@ -50,14 +50,32 @@ rt_directory_entry *rt_directory_find(const rt_directory *directory, uint64_t id
     return (rt_directory_entry *)rt_index_find(&directory->rooms, id);
 }
 
-rt_directory_entry *rt_directory_match(const rt_directory *directory, uint16_t game,
-                                       uint64_t options_hash, bool spectator)
+static rt_directory_entry *next_in_ring(const rt_directory *directory, size_t ring, bool spectator,
+                                        const rt_directory_entry *after)
 {
-    rt_directory_entry *oldest = directory->oldest_open[ring_of(game, options_hash)][spectator];
-    for (rt_directory_entry *entry = oldest; entry;) {
-        if (entry->listing.game == game && entry->listing.options_hash == options_hash)
-            return entry;
-        entry = entry->later[spectator] == oldest ? NULL : entry->later[spectator];
-    }
-    return NULL;
+    rt_directory_entry *oldest = directory->oldest_open[ring][spectator];
+    if (!after)
+        return oldest;
+    return after->later[spectator] == oldest ? NULL : after->later[spectator];
+}
+
+rt_directory_entry *rt_directory_match(const rt_directory *directory, uint16_t game,
+                                       uint64_t options_hash, bool spectator,
+                                       const rt_directory_entry *after)
+{
+    size_t ring = ring_of(game, options_hash);
+    rt_directory_entry *entry = next_in_ring(directory, ring, spectator, after);
+    while (entry && (entry->listing.game != game || entry->listing.options_hash != options_hash))
+        entry = next_in_ring(directory, ring, spectator, entry);
+    return entry;
+}
+
+rt_directory_entry *rt_directory_next_open(const rt_directory *directory,
+                                           const rt_directory_entry *after, bool spectator)
+{
+    size_t ring = after ? ring_of(after->listing.game, after->listing.options_hash) : 0;
+    rt_directory_entry *entry = next_in_ring(directory, ring, spectator, after);
+    while (!entry && ++ring < RT_DIRECTORY_RINGS)
+        entry = directory->oldest_open[ring][spectator];
+    return entry;
 }

@@ -37,8 +37,14 @@ typedef struct rt_directory {
 void rt_directory_set(rt_directory *directory, rt_directory_entry *entry,
                       const rt_listing *listing);
 rt_directory_entry *rt_directory_find(const rt_directory *directory, uint64_t id);
-/* The room with these options that has been open longest, so that rooms fill one at a time. */
+/* The open rooms with these options, from the one that has been open longest, so that rooms fill
+ * one at a time. Start with NULL. */
 rt_directory_entry *rt_directory_match(const rt_directory *directory, uint16_t game,
-                                       uint64_t options_hash, bool spectator);
+                                       uint64_t options_hash, bool spectator,
+                                       const rt_directory_entry *after);
+
+/* Each room that is open, once, in no order. Start with NULL. */
+rt_directory_entry *rt_directory_next_open(const rt_directory *directory,
+                                           const rt_directory_entry *after, bool spectator);
 
 #endif

@@ -101,38 +101,57 @@ rt_result rt_filter_parse(rt_filter *filter, const rt_schema *schema, const char
     return result;
 }
 
-static int compare(const rt_clause *clause, const rt_lobby_room *room, const void *state)
+static int compare_number(const rt_clause *clause, double number)
 {
-    const rt_listing *listing = &room->entry.listing;
-    const uint16_t counts[] = {listing->players, listing->bots, listing->spectators};
-    double number = counts[clause->count];
-    if (clause->leaf) {
-        const rt_type *type = clause->leaf->type;
-        const void *value =
-            rt_at(clause->source == RT_FILTER_STATE ? state : room->options, clause->leaf->offset);
-        if (type->kind == RT_KIND_TEXT)
-            return strncmp(value, clause->text, type->capacity);
-        if (clause->text && rt_value_same(type, value, clause->text))
-            return 0;
-        number = rt_scalar_number(type, value);
-    }
     return (number > clause->number) - (number < clause->number);
 }
 
-bool rt_filter_passes(const rt_filter *filter, const rt_lobby_room *room)
+static int compare_leaf(const rt_clause *clause, const void *record)
 {
-    const rt_type *state = room->edition->schema->state;
-    rt_reader in = rt_reader_of(room->facts);
-    if (filter->state && room->facts.size > 0)
-        rt_read_listed(&in, state, filter->state);
+    const rt_type *type = clause->leaf->type;
+    const void *value = rt_at(record, clause->leaf->offset);
+    if (type->kind == RT_KIND_TEXT)
+        return strncmp(value, clause->text, type->capacity);
+    if (clause->text && rt_value_same(type, value, clause->text))
+        return 0;
+    return compare_number(clause, rt_scalar_number(type, value));
+}
+
+/* Those of one source. `record` is its options, its state, or its three counts. */
+static bool clauses_hold(const rt_filter *filter, rt_filter_source source, const void *record)
+{
     for (uint32_t i = 0; i < filter->clauses.count; i++) {
         const rt_clause *clause = &filter->clauses.items[i];
-        /* A room that has not told its state yet is taken to have the defaults. */
-        int order = compare(clause, room, room->facts.size > 0 ? filter->state : state->initial);
+        if (clause->source != source)
+            continue;
+        int order = clause->leaf ? compare_leaf(clause, record)
+                                 : compare_number(clause, ((const int *)record)[clause->count]);
         if (!(order < 0 ? clause->if_less : order == 0 ? clause->if_equal : clause->if_more))
             return false;
     }
     return true;
+}
+
+bool rt_filter_takes_options(const rt_filter *filter, const void *options)
+{
+    return clauses_hold(filter, RT_FILTER_OPTIONS, options);
+}
+
+bool rt_filter_passes(const rt_filter *filter, const rt_lobby_room *room)
+{
+    const rt_listing *listing = &room->entry.listing;
+    const int counts[] = {listing->players + room->coming[0], listing->bots,
+                          listing->spectators + room->coming[1]};
+    if (!clauses_hold(filter, RT_FILTER_COUNTS, counts) ||
+        !rt_filter_takes_options(filter, room->options))
+        return false;
+    const rt_type *state = room->edition->schema->state;
+    /* A room that has not told its state yet is taken to have the defaults. */
+    if (!filter->state || room->facts.size == 0)
+        return clauses_hold(filter, RT_FILTER_STATE, state->initial);
+    rt_reader in = rt_reader_of(room->facts);
+    rt_read_listed(&in, state, filter->state);
+    return clauses_hold(filter, RT_FILTER_STATE, filter->state);
 }
 
 void rt_filter_free(rt_filter *filter)

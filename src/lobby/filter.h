@@ -29,8 +29,10 @@ typedef struct rt_filter {
  * whatever the result. */
 rt_result rt_filter_parse(rt_filter *filter, const rt_schema *schema, const char *text,
                           void *options, rt_error *error);
-/* The room must have the filter's schema. */
+/* The room must have the filter's schema. Its counts include those who are on their way. */
 bool rt_filter_passes(const rt_filter *filter, const rt_lobby_room *room);
+/* By the clauses that name options alone. */
+bool rt_filter_takes_options(const rt_filter *filter, const void *options);
 void rt_filter_free(rt_filter *filter);
 
 #endif

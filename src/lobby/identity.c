@@ -11,26 +11,35 @@ typedef struct ban {
     char detail[RT_MAX_DETAIL_BYTES + 1];
 } ban;
 
-/* Above what a school behind one address does in a morning. */
+/* Above what a school of a thousand behind one address does in a morning. */
 static const struct {
-    uint32_t burst, per_s;
+    uint32_t burst, interval_ms;
     const char *detail;
 } limits[RT_LIMIT_COUNT] = {
-    [RT_LIMIT_GUESTS] = {5000, 20, "too many new guests come from this network; try again soon"},
-    [RT_LIMIT_ROOMS] = {2000, 10, "too many rooms are made from this network; try again soon"},
-    [RT_LIMIT_WAITERS] = {5000, 50,
+    [RT_LIMIT_GUESTS] = {5000, 50, "too many new guests come from this network; try again soon"},
+    [RT_LIMIT_ROOMS] = {2000, 100, "too many rooms are made from this network; try again soon"},
+    [RT_LIMIT_WAITERS] = {5000, 20,
                           "too many from this network queue or list rooms; try again soon"},
     [RT_LIMIT_GUESSES] =
-        {300, 1, "too many wrong codes or passwords come from this network; try again soon"},
+        {3000, 1000, "too many wrong codes or passwords come from this network; try again soon"},
+    [RT_LIMIT_PASSWORDS] =
+        {300, 10000,
+         "too many wrong passwords for this room come from this network; try again soon"},
 };
 
 static rt_limiter *limiter_for(rt_lobby *lobby, rt_limit limit)
 {
     if (!lobby->limiters[limit])
         lobby->limiters[limit] = rt_limiter_create(
-            &(rt_limiter_desc){limits[limit].burst, 1000000 / limits[limit].per_s,
+            &(rt_limiter_desc){limits[limit].burst, limits[limit].interval_ms * 1000ULL,
                                .seed = rt_lobby_hash(lobby, 'L', RT_BYTES_OF(limit))});
     return lobby->limiters[limit];
+}
+
+static uint64_t bucket_key(const rt_question *asked, uint64_t subject)
+{
+    const uint64_t both[] = {asked->memo->network, subject};
+    return rt_index_key(asked->lobby, RT_BYTES_OF(both));
 }
 
 static bool refuse_unless(const rt_question *asked, bool allowed, rt_limit limit)
@@ -40,30 +49,30 @@ static bool refuse_unless(const rt_question *asked, bool allowed, rt_limit limit
     return allowed;
 }
 
-bool rt_spend(const rt_question *asked, rt_limit limit)
+bool rt_spend(const rt_question *asked, rt_limit limit, uint64_t subject)
 {
-    uint64_t network = asked->memo->network;
-    return (network == RT_THIS_MACHINE && limit != RT_LIMIT_GUESSES) ||
-           refuse_unless(
-               asked,
-               rt_limiter_take(limiter_for(asked->lobby, limit), network, asked->lobby->now_us),
-               limit);
+    /* Load tests come from here; but so do guesses through a proxy that hides their address. */
+    if (asked->memo->network == RT_THIS_MACHINE && limit < RT_LIMIT_GUESSES)
+        return true;
+    rt_limiter *limiter = limiter_for(asked->lobby, limit);
+    return refuse_unless(
+        asked, rt_limiter_take(limiter, bucket_key(asked, subject), asked->lobby->now_us), limit);
 }
 
-bool rt_may_guess(const rt_question *asked)
+bool rt_may_spend(const rt_question *asked, rt_limit limit, uint64_t subject)
 {
-    const rt_limiter *limiter = asked->lobby->limiters[RT_LIMIT_GUESSES];
-    return refuse_unless(
-        asked,
-        !limiter || rt_limiter_wait_us(limiter, asked->memo->network, asked->lobby->now_us) == 0,
-        RT_LIMIT_GUESSES);
+    const rt_limiter *limiter = asked->lobby->limiters[limit];
+    return refuse_unless(asked,
+                         !limiter || rt_limiter_wait_us(limiter, bucket_key(asked, subject),
+                                                        asked->lobby->now_us) == 0,
+                         limit);
 }
 
 static bool make_guest(rt_question *asked)
 {
     rt_lobby *lobby = asked->lobby;
     rt_booking *booking = asked->booking;
-    if (!booking->guest && !rt_spend(asked, RT_LIMIT_GUESTS))
+    if (!booking->guest && !rt_spend(asked, RT_LIMIT_GUESTS, 0))
         return false;
     booking->guest = booking->guest ? booking->guest : ++lobby->guests_made;
     uint8_t random[2 * RT_TAG_BYTES];
@@ -73,10 +82,27 @@ static bool make_guest(rt_question *asked)
     return true;
 }
 
+/* It may have been read from a file, with a byte order mark and a line's end. */
+static rt_bytes trimmed(rt_bytes token)
+{
+    static const char blanks[] = " \t\r\n\xef\xbb\xbf";
+    while (token.size > 0 && strchr(blanks, token.data[token.size - 1]))
+        token.size--;
+    while (token.size > 0 && strchr(blanks, token.data[0]))
+        token = (rt_bytes){token.data + 1, token.size - 1};
+    return token;
+}
+
 bool rt_identify(rt_question *asked)
 {
     const rt_lobby *lobby = asked->lobby;
-    rt_bytes token = asked->join.texts[RT_JOIN_TOKEN];
+    const rt_queue_place *place = asked->booking->place;
+    if (place) {
+        asked->identity = place->identity;
+        memcpy(asked->new_token, place->new_token, sizeof asked->new_token);
+        return true;
+    }
+    rt_bytes token = trimmed(asked->join.texts[RT_JOIN_TOKEN]);
     const char *refusal = NULL;
     if (memchr(token.data, '.', token.size))
         refusal = lobby->desc.jwt ? rt_jwt_refusal(lobby->desc.jwt, token, rt_lobby_unix_ms(lobby),
@@ -95,44 +121,72 @@ bool rt_identify(rt_question *asked)
 
 /* ---- Bans. They are all kept here too, so that a join never waits for the database. ---- */
 
-static uint64_t key_of(rt_lobby *lobby, const char *player, const char *game)
-{
-    lobby->scratch.bits = 0;
-    rt_write_blob(&lobby->scratch, rt_bytes_of_text(player));
-    rt_write_blob(&lobby->scratch, rt_bytes_of_text(game));
-    return rt_lobby_hash(lobby, 'N', rt_written(&lobby->scratch));
-}
-
 void rt_forget_ban(rt_lobby *lobby, const char *player, const char *game)
 {
-    rt_indexed *found = rt_index_find(&lobby->bans, key_of(lobby, player, game));
+    rt_indexed *found = rt_index_find(&lobby->bans, rt_player_key(lobby, player, game));
     if (found)
         rt_index_remove(&lobby->bans, found);
     free(found);
+}
+
+static bool is_in_force(const rt_lobby *lobby, uint64_t until_ms)
+{
+    return !until_ms || until_ms > rt_lobby_unix_ms(lobby);
 }
 
 void rt_remember_ban(rt_lobby *lobby, const char *player, const char *game, uint64_t until_ms,
                      const char *detail)
 {
     rt_forget_ban(lobby, player, game);
+    if (!is_in_force(lobby, until_ms))
+        return;
     ban *added = RT_NEW(ban, 1);
-    *added = (ban){.by_name.key = key_of(lobby, player, game), .until_ms = until_ms};
+    *added = (ban){.by_name.key = rt_player_key(lobby, player, game), .until_ms = until_ms};
     RT_SET_TEXT(added->detail, detail);
     rt_index_add(&lobby->bans, &added->by_name);
+    for (uint32_t i = 0; lobby->waiters.count > 0 && i < lobby->games.count; i++) {
+        const char *name = lobby->games.items[i].edition->schema->game;
+        if (!*game || strcmp(game, name) == 0)
+            rt_refuse_waiter(lobby, player, name, RT_REASON_BANNED, detail);
+    }
+}
+
+/* `edition` may be NULL. */
+static const ban *find_ban(const rt_lobby *lobby, const char *player, const rt_edition *edition)
+{
+    for (int own = 0; lobby->bans.count > 0 && own <= (edition != NULL); own++) {
+        const ban *found = (const ban *)rt_index_find(
+            &lobby->bans, rt_player_key(lobby, player, own ? edition->schema->game : ""));
+        if (found && is_in_force(lobby, found->until_ms))
+            return found;
+    }
+    return NULL;
 }
 
 bool rt_check_bans(const rt_question *asked, const rt_edition *edition)
 {
-    rt_lobby *lobby = asked->lobby;
-    for (int own = 0; lobby->bans.count > 0 && own <= (edition != NULL); own++) {
-        const ban *found = (const ban *)rt_index_find(
-            &lobby->bans, key_of(lobby, asked->identity.player, own ? edition->schema->game : ""));
-        if (found && (!found->until_ms || found->until_ms > rt_lobby_unix_ms(lobby))) {
-            rt_refuse(asked, RT_REASON_BANNED, found->detail);
-            return false;
-        }
+    const ban *found = find_ban(asked->lobby, asked->identity.player, edition);
+    if (found)
+        rt_refuse(asked, RT_REASON_BANNED, found->detail);
+    return !found;
+}
+
+/* The room may have missed the ban in a crash, or have been rolled back to before it. */
+void rt_expel_banned(rt_lobby *lobby, const rt_lobby_room *room, rt_bytes players)
+{
+    for (rt_reader in = rt_reader_of(players);
+         lobby->bans.count > 0 && rt_reader_ok(&in) && rt_bits_left(&in) > 0;) {
+        rt_store_request request = {.verb = RT_STORE_BAN};
+        rt_read_text(&in, request.player, sizeof request.player);
+        const ban *found = find_ban(lobby, request.player, room->edition);
+        if (!found)
+            continue;
+        RT_SET_TEXT(request.game, room->edition->schema->game);
+        RT_SET_TEXT(request.text, found->detail);
+        lobby->scratch.bits = 0;
+        rt_store_write_request(&lobby->scratch, &request);
+        rt_tell_room(lobby, room, (rt_memo){RT_MEMO_EXPEL, .body = rt_written(&lobby->scratch)});
     }
-    return true;
 }
 
 void rt_identity_free(rt_lobby *lobby)

@@ -120,6 +120,7 @@ static rt_claim seat_to_give_up(const rt_question *asked)
 static void answer_newcomer(rt_question *asked)
 {
     rt_lobby *lobby = asked->lobby;
+    rt_recall_waiter(lobby, asked->join.nonce);
     rt_booking *booking = asked->booking = rt_booking_for(lobby, asked->join.nonce);
     if (booking->crashed) {
         rt_refuse(asked, RT_REASON_CRASHED, "the game failed on this join");
@@ -128,7 +129,9 @@ static void answer_newcomer(rt_question *asked)
     if (!rt_identify(asked))
         return;
     booking->instead_of = seat_to_give_up(asked);
-    rt_lobby_room *room = asked->memo->room ? NULL : rt_lobby_find_room(lobby, booking->room);
+    /* What was granted to a spectator is not granted to a player with the same nonce. */
+    bool is_booked = !asked->memo->room && booking->is_spectator == asked->join.spectate;
+    rt_lobby_room *room = is_booked ? rt_lobby_find_room(lobby, booking->room) : NULL;
     if (!rt_check_bans(asked, room ? room->edition : asked->edition))
         return;
     if (!room)
@@ -140,10 +143,35 @@ static void answer_newcomer(rt_question *asked)
     if (!room && (room = rt_choose_room(asked))) {
         rt_book(lobby, booking, room, asked->join.spectate, rt_team_for_roles(asked, room));
         bool next_fits = room->entry.listing.open[booking->is_spectator] || asked->join.room;
-        lobby->hinted_routes[rt_join_hint(&asked->join)] = next_fits ? room->route : 0;
+        if (rt_is_listed(room) && !rt_has_password(room))
+            lobby->hinted_routes[rt_join_hint(&asked->join)] = next_fits ? room->route : 0;
     }
     if (room)
         send_to(asked, room, booking->tries >= RT_MAX_JOIN_TRIES);
+}
+
+/* Why what it asks for makes no sense together, or NULL. */
+static const char *contradiction_in(const rt_join *join)
+{
+    bool names_room = join->room || join->texts[RT_JOIN_CODE].size > 0;
+    bool chooses_room = names_room || join->is_private || join->texts[RT_JOIN_PASSWORD].size > 0 ||
+                        join->texts[RT_JOIN_FILTER].size > 0;
+    bool has_party = join->texts[RT_JOIN_PARTY].size > 0;
+    if (join->how == RT_WATCH_ROOMS)
+        return chooses_room ? "the list has all the public rooms, and takes no room, code, filter "
+                              "or password"
+                            : NULL;
+    if (join->how != RT_JOIN_QUEUE && (has_party || join->party_size > 1))
+        return "a party is for the queue; elsewhere, friends share a room's code";
+    if (join->how != RT_JOIN_QUEUE)
+        return names_room && join->how == RT_JOIN_NEW ? "a new room's id and code cannot be chosen"
+                                                      : NULL;
+    if (chooses_room)
+        return "the queue chooses the room, so it takes no room, code, filter, password or privacy";
+    if (join->spectate)
+        return "spectators do not queue";
+    return has_party != (join->party_size > 1) ? "a party needs a name, and a size of 2 or more"
+                                               : NULL;
 }
 
 void rt_answer_ask(rt_lobby *lobby, uint32_t route, const rt_memo *ask)
@@ -160,8 +188,10 @@ void rt_answer_ask(rt_lobby *lobby, uint32_t route, const rt_memo *ask)
     for (size_t i = 0; i < RT_LENGTH(asked.texts); i++)
         memcpy(asked.texts[i], join->texts[i].data, join->texts[i].size);
     asked.edition = rt_lobby_find_game(lobby, rt_bytes_of_text(join->game));
-    bool names_room = join->how < RT_JOIN_QUEUE && (join->room || *asked.texts[RT_JOIN_CODE]);
-    if (!asked.edition && (*join->game || !names_room)) {
+    const char *contradiction = contradiction_in(join);
+    if (contradiction) {
+        rt_refuse(&asked, RT_REASON_REJECTED, contradiction);
+    } else if (!asked.edition && (*join->game || !(join->room || *asked.texts[RT_JOIN_CODE]))) {
         rt_error error;
         rt_fail(&error, RT_ERROR_INVALID, "the server has no game called \"%s\"", join->game);
         rt_refuse(&asked, RT_REASON_UNKNOWN_GAME, error.text);

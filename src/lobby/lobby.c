@@ -12,6 +12,7 @@ rt_lobby *rt_lobby_create(const rt_lobby_desc *desc)
 {
     rt_lobby *lobby = RT_NEW(rt_lobby, 1);
     lobby->desc = *desc;
+    rt_sign(desc->seed, 'K', rt_bytes_of_text(""), lobby->index_seed);
     lobby->pass_us = lobby->news_us = RT_NEVER;
     return lobby;
 }
@@ -25,9 +26,9 @@ void rt_lobby_destroy(rt_lobby *lobby)
     RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms)
         rt_free_room(room);
     rt_editions_free(lobby);
-    const rt_index indexes[] = {lobby->directory.rooms, lobby->codes,   lobby->bookings,
-                                lobby->lines,           lobby->parties, lobby->waiters,
-                                lobby->waiting_nonces,  lobby->watchers};
+    const rt_index indexes[] = {lobby->directory.rooms, lobby->codes,           lobby->bookings,
+                                lobby->lines,           lobby->parties,         lobby->waiters,
+                                lobby->waiting_nonces,  lobby->waiting_players, lobby->watchers};
     for (size_t i = 0; i < RT_LENGTH(indexes); i++)
         free((void *)indexes[i].buckets);
     free(lobby->errands.data);
@@ -59,6 +60,20 @@ uint64_t rt_lobby_hash(const rt_lobby *lobby, char label, rt_bytes bytes)
     uint64_t tag[2];
     rt_sign(lobby->desc.seed, label, bytes, (uint8_t *)tag);
     return tag[0];
+}
+
+uint64_t rt_index_key(const rt_lobby *lobby, rt_bytes bytes)
+{
+    uint64_t key;
+    crypto_shorthash((uint8_t *)&key, bytes.data, bytes.size, lobby->index_seed);
+    return key;
+}
+
+uint64_t rt_player_key(const rt_lobby *lobby, const char *player, const char *game)
+{
+    const uint64_t keys[] = {rt_index_key(lobby, rt_bytes_of_text(player)),
+                             rt_index_key(lobby, rt_bytes_of_text(game))};
+    return rt_index_key(lobby, RT_BYTES_OF(keys));
 }
 
 void rt_lobby_set_calendar(rt_lobby *lobby, uint64_t now_us, uint64_t unix_ms)
@@ -99,6 +114,7 @@ void rt_lobby_run(rt_lobby *lobby, uint64_t now_us)
     if (lobby->stopping)
         return;
     rt_run_chores(lobby);
+    rt_expire_bookings(lobby, now_us);
     if (now_us >= lobby->pass_us)
         rt_match_waiters(lobby);
     if (now_us >= lobby->news_us)
@@ -108,7 +124,9 @@ void rt_lobby_run(rt_lobby *lobby, uint64_t now_us)
 uint64_t rt_lobby_deadline(const rt_lobby *lobby)
 {
     uint64_t chores_us = rt_chores_due_us(lobby);
-    return lobby->stopping ? RT_NEVER : RT_MIN(chores_us, RT_MIN(lobby->pass_us, lobby->news_us));
+    uint64_t bookings_us = rt_bookings_due_us(lobby);
+    uint64_t waiters_us = RT_MIN(lobby->pass_us, lobby->news_us);
+    return lobby->stopping ? RT_NEVER : RT_MIN(RT_MIN(chores_us, bookings_us), waiters_us);
 }
 
 void rt_lobby_record_game(rt_lobby *lobby, uint32_t game)

@@ -8,6 +8,7 @@
 #include "link/units.h"
 #include "lobby/directory.h"
 #include "lobby/memo.h"
+#include "lobby/ticket.h"
 #include "lobby/token.h"
 #include "room/image.h"
 #include "room/room.h"
@@ -75,7 +76,11 @@ typedef struct rt_lobby_room {
     bool has_seats[2]; /* as its host says, for a player and for a spectator */
     uint16_t coming[2], coming_to_team[RT_MAX_PLANNED_TEAMS]; /* bookings */
     bool has_news, has_receipts;
-    int32_t rating; /* of those who were matched into it */
+    uint64_t news_hash; /* of what every watcher knows of it; 0 if they may differ */
+    int32_t rating;     /* of those who were matched into it */
+    uint32_t awaited;   /* how many of those have not arrived */
+    RT_ARRAY(rt_claim)
+    vacated; /* for each seat, the last stay that was given up for another room */
     RT_ARRAY(struct rt_open_ask) asks;
     uint64_t settled;
     uint32_t weight_us; /* of a core each second, by estimate */

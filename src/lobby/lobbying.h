@@ -14,6 +14,7 @@ typedef enum rt_limit {
     RT_LIMIT_ROOMS,
     RT_LIMIT_WAITERS,
     RT_LIMIT_GUESSES,
+    RT_LIMIT_PASSWORDS,
     RT_LIMIT_COUNT
 } rt_limit;
 
@@ -52,6 +53,7 @@ typedef struct rt_chore {
 
 struct rt_lobby {
     rt_lobby_desc desc;
+    uint8_t index_seed[RT_TAG_BYTES];
     uint64_t now_us, calendar_offset_ms, rooms_made, guests_made;
     bool stopping;
     RT_ARRAY(rt_lobby_game_entry) games;
@@ -73,7 +75,7 @@ struct rt_lobby {
     rt_index bans;
     rt_limiter *limiters[RT_LIMIT_COUNT];
     rt_queue errands; /* that wait for the store, in order */
-    rt_index lines, parties, waiters, waiting_nonces, watchers;
+    rt_index lines, parties, waiters, waiting_nonces, waiting_players, watchers;
     uint64_t readings, pass_us, told_waiters_us, news_us;
 
     rt_queue chores;
@@ -87,6 +89,11 @@ __attribute__((format(printf, 3, 4))) void
 rt_lobby_log(const rt_lobby *lobby, const rt_lobby_room *room, const char *format, ...);
 /* A keyed hash, which no client can aim. */
 uint64_t rt_lobby_hash(const rt_lobby *lobby, char label, rt_bytes bytes);
+
+/* Likewise but quicker, for keys that no client sees. */
+uint64_t rt_index_key(const rt_lobby *lobby, rt_bytes bytes);
+/* A game of "" is every game. */
+uint64_t rt_player_key(const rt_lobby *lobby, const char *player, const char *game);
 
 static inline uint64_t rt_lobby_unix_ms(const rt_lobby *lobby)
 {
@@ -139,17 +146,22 @@ void rt_answer_parked(rt_lobby *lobby, rt_queue *parked);
 /* bookings.c */
 void rt_note_arrival(rt_lobby *lobby, uint64_t nonce, bool is_seated);
 /* That JOIN goes to this room if it comes again. */
-void rt_note_seat(rt_lobby *lobby, uint64_t nonce, uint64_t room);
+void rt_note_seat(rt_lobby *lobby, uint64_t nonce, uint64_t room, bool is_spectator);
+/* Again, for a room that has landed: its last worker may have died before it did so. */
+void rt_vacate_seats(rt_lobby *lobby, const rt_lobby_room *room);
 void rt_note_departure(rt_lobby *lobby, rt_departure departure);
 /* That JOIN is refused if it comes again. */
 void rt_note_crashed_join(rt_lobby *lobby, uint64_t nonce);
 /* Forgets those that are due by then. */
 void rt_expire_bookings(rt_lobby *lobby, uint64_t now_us);
+uint64_t rt_bookings_due_us(const rt_lobby *lobby);
 
 /* identity.c: a game of "" is every game */
 void rt_remember_ban(rt_lobby *lobby, const char *player, const char *game, uint64_t until_ms,
                      const char *detail);
 void rt_forget_ban(rt_lobby *lobby, const char *player, const char *game);
+/* `players` is the body of RT_MEMO_PLAYERS. */
+void rt_expel_banned(rt_lobby *lobby, const rt_lobby_room *room, rt_bytes players);
 void rt_identity_free(rt_lobby *lobby);
 
 /* storage.c */
@@ -163,6 +175,8 @@ void rt_free_asks(rt_lobby_room *room);
 uint32_t rt_free_places(const rt_lobby_room *room, uint32_t team);
 void rt_leave_queue(rt_lobby *lobby, uint64_t key);
 void rt_drop_waiters(rt_lobby *lobby, uint32_t route);
+void rt_refuse_waiter(rt_lobby *lobby, const char *player, const char *game, rt_reason reason,
+                      const char *detail);
 void rt_match_waiters(rt_lobby *lobby);
 void rt_stop_watching(rt_lobby *lobby, uint64_t key);
 void rt_drop_watchers(rt_lobby *lobby, uint32_t route);

@@ -15,7 +15,9 @@ typedef enum rt_memo_kind {
     RT_MEMO_FACTS,    /* as room/facts.h has them, on the code `key` */
     RT_MEMO_QUERY,    /* the room's ask `number`, whose request is `body` */
     RT_MEMO_ANSWERED, /* that ask is done; and none below `key` can ever be made again */
-    RT_MEMO_SEATED,   /* the JOIN with the nonce `key` has a seat in this room from the disk */
+    RT_MEMO_SEATED,   /* the JOIN with the nonce `key` has a seat in this room from the disk;
+                         `number` is 1 if it spectates */
+    RT_MEMO_PLAYERS,  /* `body` is a blob for each player in a room that has been adopted */
     RT_MEMO_DEPARTED, /* the stay `key` ended for the reason `number` */
     RT_MEMO_LANDED,   /* the room is safe in the vault, on the code `key`; `body` is its charter and
                          options */
@@ -30,17 +32,18 @@ typedef enum rt_memo_kind {
     RT_MEMO_ENDED,   /* no body: `number` is 1 if the room's saved file must stay */
 
     /* ---- To a host ---- */
-    RT_MEMO_CODE,   /* `body` is the library with the hash `key` */
-    RT_MEMO_CREATE, /* on the code `key`, with the seed `number` and the charter and options in
-                       `body` */
-    RT_MEMO_ADOPT,  /* the image in `body`, on the code `key`; saved `number` ms ago */
-    RT_MEMO_EVICT,  /* and send its clients to the route `number` */
-    RT_MEMO_RECODE, /* carry it over to the code `key` */
-    RT_MEMO_RECORD, /* from now on */
-    RT_MEMO_KICK,   /* the seat `number` */
-    RT_MEMO_VACATE, /* the seat `number`, if it still has the stay `key`: its player has another */
-    RT_MEMO_EXPEL,  /* from every room, the player whose ban is the request in `body` */
-    RT_MEMO_ANSWER, /* to the room's ask `number` */
+    RT_MEMO_CODE,    /* `body` is the library with the hash `key` */
+    RT_MEMO_CREATE,  /* on the code `key`, with the seed `number` and the charter and options in
+                        `body` */
+    RT_MEMO_ADOPT,   /* the image in `body`, on the code `key`; saved `number` ms ago */
+    RT_MEMO_EVICT,   /* and send its clients to the route `number` */
+    RT_MEMO_RECODE,  /* carry it over to the code `key` */
+    RT_MEMO_RECORD,  /* from now on */
+    RT_MEMO_KICK,    /* the seat `number` */
+    RT_MEMO_VACATE,  /* the seat `number`, if it still has the stay `key`: its player has another */
+    RT_MEMO_ABANDON, /* close it, if nobody has ever had a seat in it */
+    RT_MEMO_EXPEL,   /* from every room, the player whose ban is the request in `body` */
+    RT_MEMO_ANSWER,  /* to the room's ask `number` */
     /* Seat the connection `key`. `body` is blobs of its JOIN and its new token, and then a joiner.
      */
     RT_MEMO_ADMIT,

@@ -5,6 +5,14 @@
 #include "lobby/lobbying.h"
 #include "lobby/ticket.h"
 
+/* What a client keeps from the queue: on its way to a match, or until it has dialled again. So its
+ * token need not outlast the wait. */
+typedef struct rt_queue_place {
+    rt_identity identity;
+    char new_token[RT_GUEST_SECRET_BYTES + 1];
+    uint64_t since_ms;
+} rt_queue_place;
+
 /* A booking holds a place in a room while its client is on the way, so that joins which come
  * together fill rooms exactly. It is found by the JOIN's nonce, and outlasts the arrival a little,
  * so that a JOIN which is sent again goes to the same room, as the same guest. */
@@ -12,11 +20,12 @@ typedef struct rt_booking {
     rt_indexed by_nonce;
     struct rt_booking *newer;
     uint64_t expires_us, room;
-    uint64_t guest; /* the serial from which its new guest's secret is made; 0 for none */
+    uint64_t guest;        /* the serial from which its new guest's secret is made; 0 for none */
+    rt_queue_place *place; /* its own; NULL unless it has queued */
     rt_claim instead_of;
     int8_t team;
     uint8_t tries;
-    bool holds, is_spectator, crashed, made_room, is_superseded;
+    bool holds, is_spectator, crashed, made_room, has_arrived, is_superseded;
 } rt_booking;
 
 typedef struct rt_question {
@@ -33,8 +42,8 @@ typedef struct rt_question {
 
 /* bookings.c */
 rt_booking *rt_booking_for(rt_lobby *lobby, uint64_t nonce);
-/* Likewise, but it lasts from now. */
-rt_booking *rt_renew_booking(rt_lobby *lobby, uint64_t nonce);
+/* A new one that lasts from now, for a client that leaves the queue. */
+rt_booking *rt_renew_booking(rt_lobby *lobby, uint64_t nonce, const rt_queue_place *place);
 void rt_book(rt_lobby *lobby, rt_booking *booking, rt_lobby_room *room, bool is_spectator,
              int32_t team);
 void rt_release_booking(rt_lobby *lobby, rt_booking *booking);
@@ -56,15 +65,21 @@ int32_t rt_team_for_roles(const rt_question *asked, const rt_lobby_room *room);
 /* Whether the list, such as "hunter, runner", names the role. */
 bool rt_names_role(const char *roles, const char *role);
 
+/* False if it was refused, for one that the game's `match` does not have. */
+bool rt_check_roles(const rt_question *asked, const rt_schema *schema);
+
 /* identity.c: these give false if it was refused */
 bool rt_identify(rt_question *asked);
 
-bool rt_spend(const rt_question *asked, rt_limit limit);
-bool rt_may_guess(const rt_question *asked);
+/* A limit is counted for each network and `subject`. */
+bool rt_spend(const rt_question *asked, rt_limit limit, uint64_t subject);
+bool rt_may_spend(const rt_question *asked, rt_limit limit, uint64_t subject);
 bool rt_check_bans(const rt_question *asked, const rt_edition *edition);
 
 /* queue.c */
 void rt_enter_queue(const rt_question *asked);
+/* If that JOIN waits on an earlier connection: ends that one, and books its place. */
+void rt_recall_waiter(rt_lobby *lobby, uint64_t nonce);
 /* watchers.c */
 void rt_start_watching(const rt_question *asked);
 

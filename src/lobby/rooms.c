@@ -8,6 +8,8 @@
 #include <sodium.h>
 #include <stdlib.h>
 
+enum { YOUNG_MATCH_MS = 60000 };
+
 rt_lobby_room *rt_add_room(rt_lobby *lobby, uint64_t id, const rt_edition *edition,
                            const void *options, uint32_t route)
 {
@@ -58,6 +60,7 @@ rt_lobby_room *rt_open_room(rt_lobby *lobby, const rt_edition *edition, const vo
 {
     rt_lobby_room *room = rt_add_room(lobby, charter.id, edition, options, route);
     room->has_seats[0] = room->has_seats[1] = true;
+    room->awaited = charter.expected;
     room->charter = charter;
     room->charter.created_ms = rt_lobby_unix_ms(lobby);
     lobby->scratch.bits = 0;
@@ -86,6 +89,7 @@ void rt_free_room(rt_lobby_room *room)
     end_transit(room);
     rt_free_asks(room);
     free((void *)room->facts.data);
+    free(room->vacated.items);
     free(room->options);
     free(room);
 }
@@ -197,6 +201,14 @@ static void take_listing(rt_lobby *lobby, rt_lobby_room *room, rt_bytes body)
         rt_relist(lobby, room, listing);
 }
 
+/* Bookings are not saved, so those who were on their way to a young match have queued again. */
+static uint32_t awaited_after_restart(const rt_lobby *lobby, const rt_lobby_room *room)
+{
+    bool is_young = rt_lobby_unix_ms(lobby) < room->charter.created_ms + YOUNG_MATCH_MS;
+    uint32_t expected = is_young ? room->charter.expected : 0;
+    return expected - RT_MIN(room->entry.listing.players, expected);
+}
+
 static void take_landing(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo)
 {
     const rt_edition *edition = rt_find_edition(lobby, memo->key);
@@ -207,12 +219,15 @@ static void take_landing(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *me
     rt_listing listing = room->entry.listing;
     listing.options_hash = rt_match_key(lobby, edition, room->options);
     rt_relist(lobby, room, listing);
-    if (room->from_disk)
+    if (room->from_disk) {
+        room->awaited = awaited_after_restart(lobby, room);
         archive(lobby, (rt_memo){RT_MEMO_RESUMED, .room = listing.id,
                                  .number = edition->schema->lasting_s > 0});
+    }
     room->from_disk = false;
     room->stage = RT_ROOM_RUNNING;
     end_transit(room);
+    rt_vacate_seats(lobby, room);
     rt_end_chore(lobby, room, NULL);
 }
 
@@ -262,7 +277,10 @@ void rt_take_room_memo(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo
         rt_take_answered(lobby, room, memo);
         break;
     case RT_MEMO_SEATED:
-        rt_note_seat(lobby, memo->key, memo->room);
+        rt_note_seat(lobby, memo->key, memo->room, memo->number);
+        break;
+    case RT_MEMO_PLAYERS:
+        rt_expel_banned(lobby, room, memo->body);
         break;
     case RT_MEMO_DEPARTED:
         rt_note_departure(

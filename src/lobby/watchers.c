@@ -1,6 +1,7 @@
 /* Clients that watch a game's list of rooms. Changes are gathered, and sent four times a second. */
 #include "lobby/question.h"
 
+#include "base/random.h"
 #include "lobby/catalogue.h"
 #include "replay/room_json.h"
 
@@ -21,23 +22,51 @@ void rt_add_notice(rt_writer *out, rt_notice notice)
     free(one.data);
 }
 
-/* `room` is NULL if it has gone. */
-static void add_room(rt_writer *out, uint64_t id, const rt_lobby_room *room)
+/* It is in the lobby's scratch space. */
+static rt_bytes info_of(rt_lobby *lobby, const rt_lobby_room *room)
 {
-    rt_writer info = {0};
-    if (room) {
-        const rt_listing *listing = &room->entry.listing;
-        json_t *object = rt_describe_room(room, false);
-        char *text = json_dumps(object, JSON_COMPACT | RT_JSON_FLOATS);
-        rt_write_room_info(&info,
-                           &(rt_room_info){id, listing->players, listing->bots, listing->spectators,
-                                           listing->seats, rt_takes_players(room),
-                                           rt_has_password(room), text});
-        free(text);
-        json_decref(object);
+    const rt_listing *listing = &room->entry.listing;
+    json_t *object = rt_describe_room(room, false);
+    char *text = json_dumps(object, JSON_COMPACT | RT_JSON_FLOATS);
+    lobby->scratch.bits = 0;
+    rt_write_room_info(&lobby->scratch,
+                       &(rt_room_info){listing->id, listing->players, listing->bots,
+                                       listing->spectators, listing->seats, rt_takes_players(room),
+                                       rt_has_password(room), text});
+    free(text);
+    json_decref(object);
+    return rt_written(&lobby->scratch);
+}
+
+static void write_list(rt_lobby *lobby, uint32_t game, rt_writer *list)
+{
+    uint32_t count = 0;
+    rt_add_notice(list, (rt_notice){.kind = RT_NOTICE_LIST_BEGINS});
+    RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms) {
+        if (room->edition->game != game || !rt_is_listed(room))
+            continue;
+        room->news_hash = 0;
+        if (count++ >= RT_MAX_LISTED_ROOMS)
+            continue;
+        rt_bytes info = info_of(lobby, room);
+        rt_add_notice(list, (rt_notice){RT_NOTICE_ROOM, room->entry.listing.id, info});
+        room->news_hash = room->has_news ? 0 : rt_hash(0, info);
     }
-    rt_add_notice(out, (rt_notice){RT_NOTICE_ROOM, id, rt_written(&info)});
-    free(info.data);
+    rt_add_notice(list, (rt_notice){.kind = RT_NOTICE_LIST_STANDS});
+}
+
+/* Bookings and the scores of entities change a room, but not what the list says of it. */
+static void add_news(rt_lobby *lobby, uint64_t id, rt_writer *notices)
+{
+    rt_lobby_room *room = rt_lobby_find_room(lobby, id);
+    rt_bytes info = room ? info_of(lobby, room) : rt_bytes_of_text("");
+    uint64_t hash = rt_hash(0, info);
+    if (!room || room->news_hash != hash)
+        rt_add_notice(notices, (rt_notice){RT_NOTICE_ROOM, id, info});
+    if (room) {
+        room->has_news = false;
+        room->news_hash = hash;
+    }
 }
 
 static void send_list(const rt_lobby *lobby, const watcher *to, const rt_writer *notices)
@@ -53,7 +82,7 @@ void rt_start_watching(const rt_question *asked)
         rt_refuse(asked, RT_REASON_FULL, "too many clients watch the list of rooms");
         return;
     }
-    if (!rt_spend(asked, RT_LIMIT_WAITERS))
+    if (!rt_spend(asked, RT_LIMIT_WAITERS, 0))
         return;
     watcher *added = RT_NEW(watcher, 1);
     *added = (watcher){{.key = asked->memo->key}, asked->route, asked->edition->game};
@@ -61,15 +90,8 @@ void rt_start_watching(const rt_question *asked)
     rt_lobby_game_entry *game = &lobby->games.items[added->game];
     game->watchers++;
     /* A crowd that arrives together shares one list. */
-    if (game->list.bits == 0) {
-        uint32_t count = 0;
-        rt_add_notice(&game->list, (rt_notice){.kind = RT_NOTICE_LIST_BEGINS});
-        RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms)
-            if (room->edition->game == added->game && rt_is_listed(room) &&
-                count++ < RT_MAX_LISTED_ROOMS)
-                add_room(&game->list, room->entry.listing.id, room);
-        rt_add_notice(&game->list, (rt_notice){.kind = RT_NOTICE_LIST_STANDS});
-    }
+    if (game->list.bits == 0)
+        write_list(lobby, added->game, &game->list);
     send_list(lobby, added, &game->list);
 }
 
@@ -112,16 +134,13 @@ void rt_send_news(rt_lobby *lobby)
     lobby->news_us = RT_NEVER;
     for (uint32_t number = 0; number < lobby->games.count; number++) {
         rt_lobby_game_entry *game = &lobby->games.items[number];
-        for (uint32_t i = 0; i < game->news.count; i++) {
-            rt_lobby_room *room = rt_lobby_find_room(lobby, game->news.items[i]);
-            if (room)
-                room->has_news = false;
-            add_room(&notices[number], game->news.items[i], room);
-            game->list.bits = 0;
-        }
+        for (uint32_t i = 0; i < game->news.count; i++)
+            add_news(lobby, game->news.items[i], &notices[number]);
         game->news.count = 0;
-        if (notices[number].bits > 0)
-            rt_add_notice(&notices[number], (rt_notice){.kind = RT_NOTICE_LIST_STANDS});
+        if (notices[number].bits == 0)
+            continue;
+        rt_add_notice(&notices[number], (rt_notice){.kind = RT_NOTICE_LIST_STANDS});
+        game->list.bits = 0;
     }
     RT_EACH_INDEXED(watcher, each, &lobby->watchers)
         if (notices[each->game].bits > 0)

@@ -195,8 +195,11 @@ static rt_result read_token(rt_native *native, const char *path, char token[RT_M
         if (byte > ' ' && byte < 128)
             token[size++] = (char)byte;
     token[size] = '\0';
+    int failure = file && ferror(file) ? errno : 0;
     if (file)
         fclose(file);
+    if (failure)
+        return rt_fail(error, RT_ERROR_SYSTEM, "%s: %s", path, strerror(failure));
     if (size == 0)
         RT_SET_TEXT(native->token_file, path);
     return RT_OK;

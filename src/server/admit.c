@@ -250,6 +250,8 @@ static void take_admission(rt_host *host, rt_peer *peer, const rt_memo *memo)
 static void notify(rt_peer *peer, rt_bytes notices)
 {
     peer->is_left_waiting = true;
+    if (rt_queue_size(&peer->link.outgoing) == 0)
+        peer->progress_us = peer->host->now_us;
     if (rt_queue_size(&peer->link.outgoing) > MAX_NOTICES_BYTES) {
         rt_peer_dismiss(peer, RT_REASON_TOO_SLOW, "the client does not read what it is sent");
         return;
@@ -267,7 +269,10 @@ void rt_take_answer(rt_host *host, const rt_memo *memo)
         end_asking(peer);
     if (memo->kind == RT_MEMO_ADMIT) {
         take_admission(host, peer, memo);
-    } else if (peer && memo->kind == RT_MEMO_NOTIFY) {
+    } else if (!peer && memo->kind == RT_MEMO_NOTIFY) {
+        /* Its JOIN may have been parked in the lobby when it hung up. */
+        rt_host_tell(host, (rt_memo){RT_MEMO_HUNG_UP, .key = memo->key});
+    } else if (memo->kind == RT_MEMO_NOTIFY) {
         notify(peer, memo->body);
     } else if (peer && memo->kind == RT_MEMO_REDIRECT) {
         rt_peer_redirect(peer, (uint32_t)memo->number);

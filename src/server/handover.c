@@ -34,6 +34,9 @@ static void tell_landed(rt_hosted_room *hosted)
     rt_write_bytes(body, room->options, room->schema->options->size);
     rt_host_tell(hosted->host, (rt_memo){RT_MEMO_LANDED, .room = hosted->by_id.key,
                                          .key = hosted->game->code, .body = rt_written(body)});
+    /* The lobby forgets the facts of other code. */
+    hosted->facts_hash = 0;
+    rt_tell_facts(hosted);
     rt_hosted_room_wake(hosted);
 }
 
@@ -57,7 +60,20 @@ static void tell_seated(const rt_hosted_room *hosted)
     for (uint32_t seat = 0; seat < rt_all_seats(room->schema); seat++)
         if (room->seats[seat].occupant == RT_PERSON)
             rt_host_tell(hosted->host, (rt_memo){RT_MEMO_SEATED, .room = hosted->by_id.key,
-                                                 .key = room->seats[seat].nonce});
+                                                 .key = room->seats[seat].nonce,
+                                                 .number = seat >= room->schema->max_seats});
+}
+
+static void tell_players(const rt_hosted_room *hosted)
+{
+    const rt_room *room = hosted->room;
+    rt_writer *body = &hosted->host->body;
+    body->bits = 0;
+    for (rt_seat seat = 0; seat < (rt_seat)rt_all_seats(room->schema); seat++)
+        if (*rt_player(room, seat))
+            rt_write_blob(body, rt_bytes_of_text(rt_player(room, seat)));
+    rt_host_tell(hosted->host,
+                 (rt_memo){RT_MEMO_PLAYERS, .room = hosted->by_id.key, .body = rt_written(body)});
 }
 
 static bool adopt(rt_hosted_room *hosted, const rt_memo *order, rt_error *why)
@@ -72,6 +88,7 @@ static bool adopt(rt_hosted_room *hosted, const rt_memo *order, rt_error *why)
     rt_hosted_room_move_in(hosted, room, image.origin);
     if (!image.origin)
         tell_seated(hosted);
+    tell_players(hosted);
     rt_keep_image(hosted);
     if (order->epoch) {
         rt_room_apply(room, (rt_event){.kind = RT_EVENT_ROLLBACK,

@@ -29,7 +29,7 @@ static void plan_tick(rt_hosted_room *hosted, uint64_t slice)
     hosted->tick_due_us = slice_time_us(slice, hosted->room->schema->tick_hz);
 }
 
-void rt_hosted_room_list(rt_hosted_room *hosted)
+static void list(rt_hosted_room *hosted, bool counts_teams)
 {
     const rt_room *room = hosted->room;
     rt_tell_asks(hosted);
@@ -38,7 +38,10 @@ void rt_hosted_room_list(rt_hosted_room *hosted)
     listing.bots = (uint16_t)room->bots;
     listing.spectators = (uint16_t)room->spectators;
     listing.open[0] = rt_room_takes_players(room);
-    for (uint32_t seat = 0; room->schema->teams && seat < room->schema->max_seats; seat++)
+    if (!counts_teams)
+        memcpy(listing.team_people, hosted->listed.team_people, sizeof listing.team_people);
+    for (uint32_t seat = 0; counts_teams && room->schema->teams && seat < room->schema->max_seats;
+         seat++)
         if (room->seats[seat].occupant == RT_PERSON &&
             (uint32_t)room->seats[seat].team < RT_MAX_PLANNED_TEAMS)
             listing.team_people[room->seats[seat].team]++;
@@ -50,8 +53,15 @@ void rt_hosted_room_list(rt_hosted_room *hosted)
                  (rt_memo){RT_MEMO_LISTING, .room = listing.id, .body = RT_BYTES_OF(listing)});
 }
 
-static void tell_facts(rt_hosted_room *hosted)
+void rt_hosted_room_list(rt_hosted_room *hosted)
 {
+    list(hosted, true);
+}
+
+void rt_tell_facts(rt_hosted_room *hosted)
+{
+    if (!hosted->room->schema->has_listed_fields)
+        return;
     rt_writer *facts = &hosted->host->body;
     facts->bits = 0;
     rt_write_facts(facts, hosted->room);
@@ -240,7 +250,8 @@ bool rt_hosted_room_apply(rt_hosted_room *hosted, rt_event event)
 {
     rt_hosted_room_age(hosted);
     bool applied = rt_room_apply(hosted->room, event);
-    rt_hosted_room_list(hosted);
+    /* Counting visits every seat, so what a message does to the teams waits for the room's turn. */
+    list(hosted, event.kind == RT_EVENT_JOIN || event.kind == RT_EVENT_LEAVE);
     rt_hosted_room_wake(hosted);
     return applied;
 }
@@ -347,9 +358,9 @@ void rt_hosted_room_serve(rt_hosted_room *hosted)
         rt_hosted_room_close(hosted, RT_REASON_ROOM_CLOSED);
         return;
     }
-    if (has_news && room->schema->has_listed_fields &&
+    if (has_news &&
         (room->tick == 1 || room->tick % RT_MAX(room->schema->tick_hz / FACTS_PER_S, 1) == 0))
-        tell_facts(hosted);
+        rt_tell_facts(hosted);
     rt_keep_up(hosted);
     rt_hosted_room_list(hosted);
     schedule(hosted);

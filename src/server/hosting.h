@@ -232,6 +232,7 @@ void rt_hosted_room_move_out(rt_hosted_room *hosted);
 void rt_hosted_room_free(rt_hosted_room *hosted);
 /* Tells the lobby, if there is news. */
 void rt_hosted_room_list(rt_hosted_room *hosted);
+void rt_tell_facts(rt_hosted_room *hosted);
 void rt_hosted_room_close(rt_hosted_room *hosted, rt_reason reason);
 /* Without a tick: tells the room the time, short of its next timer. */
 void rt_hosted_room_age(rt_hosted_room *hosted);

@@ -314,6 +314,9 @@ void rt_peer_flush(rt_peer *peer)
 
 static uint64_t silent_us(const rt_peer *peer)
 {
+    /* Nothing says that a UDP client has gone, and the queue must not match it. */
+    if (peer->is_left_waiting && peer->udp && is_waiting_on_client(peer))
+        return RT_MAX(peer->progress_us, peer->link.heard_us) + TICKED_SILENCE_US;
     if (peer->is_left_waiting)
         return peer->link.heard_us + RT_SILENCE_US;
     if (peer->stage <= RT_PEER_ASKING)
