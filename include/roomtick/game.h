@@ -41,7 +41,8 @@ void rt_lock(rt_room *room, bool locked);
  * `detail` may be NULL. */
 void rt_close(rt_room *room, const char *detail);
 
-/* With `ready` in the schema: ends the match, and everyone has to get ready again. */
+/* With `ready` in the schema: ends the match, and everyone has to get ready again. Before the
+ * start, `cancel` follows in the next tick. */
 void rt_return_to_lobby(rt_room *room);
 
 /* Inside `describe`: starts a JSON document with this file name, appends to it, and appends text as
@@ -83,6 +84,8 @@ uint32_t rt_seat_count(const rt_room *room);
 
 /* What the player asked to be called; "" for a bot or an empty seat. */
 const char *rt_seat_name(const rt_room *room, rt_seat seat);
+/* Also for its Member and its next scores. It is cut at 32 bytes. */
+void rt_set_seat_name(rt_room *room, rt_seat seat, const char *name);
 /* The player's lasting id, such as "guest:1f..." or "user:42"; "" for a bot or an empty seat. It is
  * public. One player may have several seats. */
 const char *rt_player(const rt_room *room, rt_seat seat);
@@ -241,7 +244,7 @@ typedef struct rt_room_rules {
     void (*answer)(rt_room *room, const rt_answer *answer); /* see <roomtick/storage.h> */
     /* With `ready`. As the countdown begins, `prepare` builds the match, and `brief` sends one
      * person what they must load; it runs again for a client that comes later. Then either `cancel`
-     * undoes `prepare`, or the match has its `start`. */
+     * undoes `prepare`, or the match has its `start`. docs/ready.md is the manual. */
     void (*prepare)(rt_room *room);
     void (*brief)(rt_room *room, rt_seat seat);
     void (*cancel)(rt_room *room);

@@ -3,8 +3,8 @@
  *
  * Each call only asks. The `answer` callback gets the outcome in a later event, with the call's
  * `tag`. A write happens once, whatever befalls the room. `player` is from rt_player, or
- * RT_WHOLE_GAME for a record or a counter. A call gives 0, and no answer follows, for a bot, or
- * while the room has 4,096 asks or 16 MiB waiting. */
+ * RT_WHOLE_GAME for a record or a counter. A call gives 0, and no answer follows, for a bot or
+ * other text that can be no player, or while the room has 4,096 asks or 16 MiB waiting. */
 #ifndef ROOMTICK_STORAGE_H
 #define ROOMTICK_STORAGE_H
 

@@ -13,6 +13,7 @@ enum { SETTLE_EVERY = 64 };
 typedef struct rt_open_ask {
     uint64_t number;
     rt_bytes answer; /* empty until it has come */
+    bool is_done;    /* the room has the answer; the entry goes when its place is needed */
 } rt_open_ask;
 
 static void ban_everywhere(rt_lobby *lobby, const rt_store_request *request)
@@ -80,12 +81,43 @@ void rt_lobby_load_bans(rt_lobby *lobby)
                    (rt_errand){take_bans, .context = lobby});
 }
 
+static int compare_numbers(const void *number, const void *ask)
+{
+    uint64_t left = *(const uint64_t *)number;
+    uint64_t right = ((const rt_open_ask *)ask)->number;
+    return (left > right) - (left < right);
+}
+
+/* A room tells its asks in order. */
 static rt_open_ask *find_ask(const rt_lobby_room *room, uint64_t number)
 {
-    for (uint32_t i = 0; i < room->asks.count; i++)
-        if (room->asks.items[i].number == number)
-            return &room->asks.items[i];
-    return NULL;
+    return room->asks.count ? bsearch(&number, room->asks.items, room->asks.count,
+                                      sizeof(rt_open_ask), compare_numbers)
+                            : NULL;
+}
+
+static void finish_ask(rt_open_ask *ask)
+{
+    free((void *)ask->answer.data);
+    *ask = (rt_open_ask){ask->number, .is_done = true};
+}
+
+/* A worker may have died between taking an answer and saying so; `settled` covers those. */
+static void sweep_asks(rt_lobby_room *room)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < room->asks.count; i++) {
+        rt_open_ask *ask = &room->asks.items[i];
+        if (ask->is_done || ask->number < room->settled)
+            finish_ask(ask);
+        else
+            room->asks.items[kept++] = *ask;
+    }
+    room->asks.count = kept;
+    /* Or the next sweep would come at once. */
+    if (kept > room->asks.capacity / 2)
+        room->asks.items =
+            rt_array_grow(room->asks.items, &room->asks.capacity, sizeof(rt_open_ask));
 }
 
 static void send_answer(const rt_lobby *lobby, const rt_lobby_room *room, const rt_open_ask *ask)
@@ -100,7 +132,7 @@ void rt_lobby_answer(rt_lobby *lobby, uint64_t room, uint64_t number, const rt_s
 {
     const rt_lobby_room *asker = rt_lobby_find_room(lobby, room);
     rt_open_ask *ask = asker ? find_ask(asker, number) : NULL;
-    if (!ask || ask->answer.size > 0)
+    if (!ask || ask->is_done || ask->answer.size > 0)
         return;
     rt_writer out = {0};
     rt_store_write_answer(&out, answer);
@@ -120,6 +152,8 @@ void rt_take_query(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo)
         send_answer(lobby, room, known);
         return;
     }
+    if (room->asks.count == room->asks.capacity)
+        sweep_asks(room);
     RT_APPEND(room->asks) = (rt_open_ask){.number = memo->number};
     room->has_receipts = true;
     rt_store_request request;
@@ -140,10 +174,9 @@ void rt_take_query(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo)
 void rt_take_answered(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo)
 {
     rt_open_ask *ask = find_ask(room, memo->number);
-    if (ask) {
-        free((void *)ask->answer.data);
-        memmove(ask, ask + 1, (size_t)(room->asks.items + --room->asks.count - ask) * sizeof *ask);
-    }
+    if (ask)
+        finish_ask(ask);
+    room->has_receipts = true;
     if (memo->key < room->settled + SETTLE_EVERY)
         return;
     room->settled = memo->key;

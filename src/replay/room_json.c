@@ -112,11 +112,12 @@ static json_t *seats_json(const rt_room *room)
             continue;
         bool plays = index < schema->max_seats;
         const void *input = plays ? rt_at(room->inputs, (size_t)index * schema->input->size) : NULL;
-        json_array_append_new(seats, json_pack("{si so sb sb sb si so*}", "seat", (int)index,
-                                               "name", text_json(seat->name, sizeof seat->name),
-                                               "bot", seat->occupant == RT_BOT, "spectator", !plays,
-                                               "away", seat->away, "team", seat->team, "input",
-                                               input ? rt_value_json(schema->input, input) : NULL));
+        json_array_append_new(seats,
+                              json_pack("{si so ss? sb sb sb si so*}", "seat", (int)index, "name",
+                                        text_json(seat->name, sizeof seat->name), "player",
+                                        seat->player, "bot", seat->occupant == RT_BOT, "spectator",
+                                        !plays, "away", seat->away, "team", seat->team, "input",
+                                        input ? rt_value_json(schema->input, input) : NULL));
     }
     return seats;
 }

@@ -7,55 +7,80 @@
 
 #include <stdlib.h>
 
-/* What does not fit leaves the field empty, which the store refuses. */
-#define SET_WHOLE(field, text) \
-    RT_SET_TEXT((field), (text) && strlen(text) < sizeof(field) ? (text) : "")
+/* What is too long or broken leaves the field empty, which the store refuses. Cut short, it would
+ * name something else. */
+#define SET_WHOLE(field, text) RT_SET_TEXT((field), is_whole((text), sizeof(field)) ? (text) : "")
+
+static bool is_whole(const char *text, size_t capacity)
+{
+    size_t size = text ? strnlen(text, capacity) : capacity;
+    return size < capacity && rt_text_valid_bytes(text, size) == size;
+}
+
+/* ---- Those that wait ---- */
 
 void rt_add_ask(rt_asks *asks, rt_pending_ask ask)
 {
     ask.request.data = rt_duplicate(ask.request.data, ask.request.size);
     asks->bytes += ask.request.size;
-    RT_APPEND(asks->pending) = ask;
+    rt_queue_push(&asks->pending, RT_BYTES_OF(ask));
 }
 
 void rt_asks_free(rt_asks *asks)
 {
-    for (uint32_t i = 0; i < asks->pending.count; i++)
-        free((void *)asks->pending.items[i].request.data);
-    free(asks->pending.items);
+    for (uint32_t i = 0; i < rt_ask_count(asks); i++)
+        free((void *)rt_ask_at(asks, i)->request.data);
+    free(asks->pending.data);
 }
 
+/* Answers come in order, but for the backend's, so this search and the move below are short. */
 int32_t rt_find_ask(const rt_asks *asks, uint64_t number)
 {
     uint32_t index = 0;
-    while (index < asks->pending.count && asks->pending.items[index].number < number)
+    while (index < rt_ask_count(asks) && rt_ask_at(asks, index)->number < number)
         index++;
-    return index < asks->pending.count && asks->pending.items[index].number == number
-               ? (int32_t)index
-               : -1;
+    return index < rt_ask_count(asks) && rt_ask_at(asks, index)->number == number ? (int32_t)index
+                                                                                  : -1;
 }
 
-/* Two seats may have one player, so the text that rt_player gave says which was meant. */
-static rt_seat seat_of(const rt_room *room, const char *player)
+static rt_pending_ask remove_ask(rt_asks *asks, uint64_t number)
 {
-    rt_seat found = RT_NO_SEAT;
-    for (rt_seat seat = 0; *player && seat < (rt_seat)rt_all_seats(room->schema); seat++) {
-        const char *seated = room->seats[seat].player;
-        if (seated == player)
-            return seat;
-        if (seated && found == RT_NO_SEAT && strcmp(seated, player) == 0)
-            found = seat;
-    }
-    return found;
+    uint32_t index = (uint32_t)rt_find_ask(asks, number);
+    rt_pending_ask removed = *rt_ask_at(asks, index);
+    memmove(rt_ask_at(asks, 1), rt_ask_at(asks, 0), index * sizeof removed);
+    rt_queue_drop(&asks->pending, sizeof removed);
+    asks->bytes -= removed.request.size;
+    return removed;
 }
 
-/* `player` is NULL for a verb that has none. */
+/* ---- Asking ---- */
+
+/* Two seats may have one player, so the very text that rt_player gave says which was meant. Rules
+ * mostly go through the seats in order. */
+static void note_stay(rt_room *room, rt_pending_ask *asked, const char *player)
+{
+    uint32_t seats = rt_all_seats(room->schema);
+    for (uint32_t step = 0; step < seats; step++) {
+        uint32_t seat = (room->asks.likely_seat + step) % seats;
+        if (room->seats[seat].player == player) {
+            asked->seat = room->asks.likely_seat = seat;
+            asked->serial = room->seats[seat].serial;
+            return;
+        }
+    }
+}
+
+static bool has_player(rt_store_verb verb)
+{
+    return verb != RT_STORE_PAGE && verb != RT_STORE_RATE && verb != RT_STORE_CALL;
+}
+
 static rt_ask ask(rt_room *room, rt_store_request *request, const char *player, const char *key,
                   int32_t tag)
 {
     rt_asks *asks = &room->asks;
-    if ((player && (!*player || strlen(player) > RT_MAX_PLAYER_BYTES)) ||
-        asks->pending.count == RT_MAX_ASKS)
+    if ((has_player(request->verb) && (!is_whole(player, sizeof request->player) || !*player)) ||
+        rt_ask_count(asks) == RT_MAX_ASKS)
         return 0;
     RT_SET_TEXT(request->game, room->schema->game);
     RT_SET_TEXT(request->player, player && strcmp(player, RT_WHOLE_GAME) != 0 ? player : "");
@@ -66,11 +91,11 @@ static rt_ask ask(rt_room *room, rt_store_request *request, const char *player, 
     rt_store_write_request(out, request);
     if (asks->bytes + out->bits / 8 > RT_MAX_ASKS_BYTES)
         return 0;
-    rt_seat seat = player ? seat_of(room, player) : RT_NO_SEAT;
-    rt_add_ask(asks, (rt_pending_ask){++asks->last_number, tag,
-                                      seat == RT_NO_SEAT ? 0 : room->seats[seat].serial,
-                                      rt_written(out)});
-    return asks->last_number;
+    rt_pending_ask asked = {++asks->last_number, tag, .request = rt_written(out)};
+    if (*request->player)
+        note_stay(room, &asked, player);
+    rt_add_ask(asks, asked);
+    return asked.number;
 }
 
 static const rt_type *find_struct(const rt_schema *schema, const char *name)
@@ -171,11 +196,8 @@ rt_ask rt_rate_match(rt_room *room, const rt_standing *standings, uint32_t count
         SET_WHOLE(rows[i].player, standings[i].player);
         rows[i].team = standings[i].team;
         rows[i].placing = standings[i].placing;
-        /* A player with two seats counts once. */
-        for (uint32_t k = 0; k < i && rows[i].player[0]; k++)
-            if (strcmp(rows[k].player, rows[i].player) == 0)
-                rows[i].player[0] = '\0';
     }
+    rt_blank_repeated_players(rows, count);
     rt_store_request request = {RT_STORE_RATE, .rows = rows, .row_count = count};
     for (uint32_t team = 1; team < schema->planned_teams; team++)
         request.asymmetric |= schema->team_plans[team].size != schema->team_plans[0].size;
@@ -203,6 +225,8 @@ rt_ask rt_ban(rt_room *room, rt_seat seat, uint32_t seconds, const char *detail,
     rt_store_request request = {RT_STORE_BAN, .amount = seconds};
     RT_SET_TEXT(request.text, detail);
     rt_kick(room, seat, detail);
+    if (*rt_player(room, seat))
+        room->seats[seat].is_banned = true;
     return ask(room, &request, rt_player(room, seat), "", tag);
 }
 
@@ -216,12 +240,15 @@ rt_ask rt_call_backend(rt_room *room, const char *path, const char *body, int32_
 
 /* ---- Answers ---- */
 
-static rt_seat seat_by_now(const rt_room *room, uint32_t serial, const char *player)
+static rt_seat seat_by_now(const rt_room *room, const rt_pending_ask *asked, const char *player)
 {
-    for (rt_seat seat = 0; serial && seat < (rt_seat)rt_all_seats(room->schema); seat++)
-        if (room->seats[seat].serial == serial)
+    const rt_seat_state *stay = rt_taken_seat(room, (rt_seat)asked->seat);
+    if (stay && stay->serial == asked->serial)
+        return (rt_seat)asked->seat;
+    for (rt_seat seat = 0; *player && seat < (rt_seat)rt_all_seats(room->schema); seat++)
+        if (room->seats[seat].player && strcmp(room->seats[seat].player, player) == 0)
             return seat;
-    return seat_of(room, player);
+    return RT_NO_SEAT;
 }
 
 static void fail(rt_answer *answer, const char *error)
@@ -265,13 +292,7 @@ static void tell_rules(rt_room *room, rt_answer answer, const rt_store_request *
 
 void rt_take_stored_answer(rt_room *room, uint64_t number, rt_bytes bytes)
 {
-    rt_asks *asks = &room->asks;
-    rt_pending_ask *place = &asks->pending.items[rt_find_ask(asks, number)];
-    rt_pending_ask asked = *place;
-    memmove(place, place + 1,
-            (size_t)(asks->pending.items + --asks->pending.count - place) * sizeof *place);
-    asks->bytes -= asked.request.size;
-
+    rt_pending_ask asked = remove_ask(&room->asks, number);
     rt_store_request request;
     rt_store_answer stored;
     rt_store_rows rows[2] = {0};
@@ -282,9 +303,10 @@ void rt_take_stored_answer(rt_room *room, uint64_t number, rt_bytes bytes)
     rt_answer answer = {number,
                         asked.tag,
                         .error = "",
-                        .player = request.player,
+                        .player = *request.player || !has_player(request.verb) ? request.player
+                                                                               : RT_WHOLE_GAME,
                         .key = request.key,
-                        .seat = seat_by_now(room, asked.serial, request.player),
+                        .seat = seat_by_now(room, &asked, request.player),
                         .version = stored.version,
                         .amount = stored.amount,
                         .rank = stored.rank,

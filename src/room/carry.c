@@ -251,6 +251,18 @@ static bool seat_fits(const rt_carrier *carrier, const rt_place *place, rt_seat 
     return true;
 }
 
+static bool carry_inputs(const rt_carrier *carrier, const rt_place *outer, rt_seat seat)
+{
+    const rt_place place = {outer, "Input", 0};
+    const rt_type *type = carrier->to->schema->input;
+    const rt_type *old = carrier->from->schema->input;
+    const void *input = rt_seat_input(carrier->from, seat);
+    const void *old_own = rt_own_input(carrier->from, seat);
+    void *own = rt_own_input(carrier->to, seat);
+    return rt_carry_value(carrier, &place, type, rt_seat_input(carrier->to, seat), old, input) &&
+           (!own || rt_carry_value(carrier, &place, type, own, old, old_own ? old_own : input));
+}
+
 static bool carry_seat(const rt_carrier *carrier, rt_seat seat)
 {
     const rt_place place = {NULL, "seat", (uint32_t)seat + 1};
@@ -263,11 +275,8 @@ static bool carry_seat(const rt_carrier *carrier, rt_seat seat)
     to->player = from->player ? rt_duplicate(from->player, strlen(from->player)) : NULL;
     to->outbox = (rt_outbox){0};
     carry_views(carrier, to, from);
-    const rt_schema *schema = carrier->to->schema;
-    return ((uint32_t)seat >= schema->max_seats ||
-            rt_carry_value(carrier, &(rt_place){&place, "Input", 0}, schema->input,
-                           rt_seat_input(carrier->to, seat), carrier->from->schema->input,
-                           rt_seat_input(carrier->from, seat))) &&
+    return ((uint32_t)seat >= carrier->to->schema->max_seats ||
+            carry_inputs(carrier, &place, seat)) &&
            carry_outbox(carrier, &place, &to->outbox, &from->outbox);
 }
 
@@ -290,9 +299,11 @@ static void carry_numbers(rt_room *to, const rt_room *from)
     to->teleports_shown = from->teleports_shown;
     to->closed = from->closed;
     to->charter = from->charter;
+    if (to->schema->countdown_s)
+        to->progress = from->progress;
     to->asks.last_number = from->asks.last_number;
-    for (uint32_t i = 0; i < from->asks.pending.count; i++)
-        rt_add_ask(&to->asks, from->asks.pending.items[i]);
+    for (uint32_t i = 0; i < rt_ask_count(&from->asks); i++)
+        rt_add_ask(&to->asks, *rt_ask_at(&from->asks, i));
     if (from->close_detail)
         rt_close(to, from->close_detail);
     for (uint32_t i = 0; to->schema->view == RT_VIEW_ZONES && i < from->links.count; i++)
@@ -386,6 +397,7 @@ rt_room *rt_room_carry(rt_rules *rules, rt_bytes old_schema, rt_bytes checkpoint
         return NULL;
     if (room->events > 0 && !room->closed && (!same || has_stale_views(room))) {
         rt_watch_room(room, RT_NO_EVENT);
+        rt_ready_mend(room);
         rt_settle_views(room);
     }
     room->hooks = hooks;

@@ -5,9 +5,11 @@
  *   u64      the events so far
  *   u64      the room's age in ms
  *   varint   its tick
- *   then its other numbers, its options and state, its pools, seats, timers, zone links, charter
- * and asks, in the order of the functions below, and what `save` gave, as a blob the people's
- * outboxes u32      how many bytes came before the outboxes
+ *   ...      its other numbers, options, state, pools, seats, timers, zone links, charter, progress
+ *            and asks, in the order of the functions below
+ *   blob     what `save` gave
+ *   ...      the people's outboxes
+ *   u32      how many bytes came before the outboxes
  *
  * Everything takes whole bytes, and counts are varints. A record of scalars is its memory with the
  * padding zeroed; any other is an RT_EXACT value. Outboxes shrink as clients confirm, which is no
@@ -255,6 +257,8 @@ static void walk_seat(archive *file, rt_room *room, rt_seat index)
     text(file, seat->name, sizeof seat->name);
     if (plays)
         mended_record(file, room->schema->input, rt_seat_input(room, index));
+    if (rt_own_input(room, index))
+        mended_record(file, room->schema->input, rt_own_input(room, index));
     walk_view(file, room, seat);
     if (seat->occupant != RT_PERSON)
         return;
@@ -283,14 +287,28 @@ static void walk_timers(archive *file, rt_timers *timers)
     }
 }
 
+static void walk_progress(archive *file, const rt_schema *schema, rt_progress *progress)
+{
+    if (!schema->countdown_s)
+        return;
+    progress->stage = count(file, progress->stage, RT_STAGE_PLAYING);
+    progress->round = count(file, progress->round, INT32_MAX);
+    progress->start_tick = number(file, progress->start_tick);
+    progress->is_prepared = flag(file, progress->is_prepared);
+}
+
 static void walk_asks(archive *file, rt_asks *asks)
 {
     raw(file, &asks->last_number, sizeof asks->last_number);
-    uint32_t total = count(file, asks->pending.count, RT_MAX_ASKS);
+    uint32_t total = count(file, rt_ask_count(asks), RT_MAX_ASKS);
+    uint64_t before = 0;
     for (uint32_t i = 0; i < total && is_good(file); i++) {
-        rt_pending_ask ask = file->out ? asks->pending.items[i] : (rt_pending_ask){0};
+        rt_pending_ask ask = file->out ? *rt_ask_at(asks, i) : (rt_pending_ask){0};
         raw(file, &ask.number, sizeof ask.number);
+        require(file, ask.number > before && ask.number <= asks->last_number);
+        before = ask.number;
         ask.tag = (int32_t)number(file, (uint32_t)ask.tag);
+        ask.seat = number(file, ask.seat);
         ask.serial = number(file, ask.serial);
         if (file->out) {
             rt_write_blob(file->out, ask.request);
@@ -398,6 +416,7 @@ static void walk_room(archive *file, rt_room *room)
     walk_timers(file, &room->timers);
     walk_links(file, room);
     raw(file, &room->charter, sizeof room->charter);
+    walk_progress(file, schema, &room->progress);
     walk_asks(file, &room->asks);
     walk_attached(file, room);
 }

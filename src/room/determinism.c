@@ -181,6 +181,34 @@ static bool timers_differ(comparison *both)
     return things_differ(both, first->last_id != second->last_id, "the timers that were started");
 }
 
+static bool asks_differ(comparison *both)
+{
+    const rt_asks *first = &both->first->asks;
+    const rt_asks *second = &both->second->asks;
+    if (numbers_differ(both, NULL, "the number of asks of storage", (int64_t)first->last_number,
+                       (int64_t)second->last_number))
+        return true;
+    for (uint32_t i = 0; i < RT_MIN(rt_ask_count(first), rt_ask_count(second)); i++) {
+        const rt_pending_ask *a = rt_ask_at(first, i);
+        const rt_pending_ask *b = rt_ask_at(second, i);
+        if (a->tag == b->tag && a->serial == b->serial &&
+            rt_hash(0, a->request) == rt_hash(0, b->request))
+            continue;
+        rt_store_request request = {0};
+        rt_store_rows rows = {0};
+        rt_store_read_request(a->request, &request, &rows);
+        free(rows.items);
+        rt_fail(&both->found, RT_ERROR_INVALID,
+                "the ask with tag %d for `%s` differs the second time", a->tag,
+                *request.key                    ? request.key
+                : request.verb == RT_STORE_CALL ? request.text
+                                                : request.game);
+        rt_text_make_printable(both->found.text);
+        return true;
+    }
+    return false;
+}
+
 static bool saved_bytes_differ(comparison *both)
 {
     uint64_t first = rt_hash(0, rt_room_save_attached(both->first));
@@ -203,7 +231,7 @@ static void describe(comparison *both)
         told = pools_differ(both, &first->pools[type], &second->pools[type]);
     for (rt_seat seat = 0; !told && seat < seats; seat++)
         told = views_differ(both, seat);
-    if (told || timers_differ(both) || saved_bytes_differ(both) ||
+    if (told || timers_differ(both) || asks_differ(both) || saved_bytes_differ(both) ||
         records_differ(both, schema->options, 0, first->options, second->options) ||
         things_differ(both, first->random != second->random, "the room's random numbers"))
         return;

@@ -10,6 +10,7 @@ enum { MOST_VIEW_ROUNDS = 8 };
 
 void rt_mend_room(rt_room *room)
 {
+    rt_ready_mend(room);
     rt_mend_and_report(room, room->schema->state, room->state);
     rt_mend_entities(room);
 }
@@ -36,7 +37,9 @@ static void run_tick(rt_room *room)
 {
     room->tick++;
     room->time_ms = (uint64_t)room->tick * 1000 / room->schema->tick_hz;
-    if (!room->muted)
+    if (room->muted)
+        rt_ready_skip_tick(room);
+    else
         rt_run_timers(room, room->time_ms);
     if (!room->close_detail && !room->muted) {
         rt_ready_tick(room);
@@ -112,6 +115,7 @@ static void set_input(rt_room *room, const rt_event *event)
     rt_value_read(&in, room->schema->input, input, RT_WIRE);
     if (!rt_reader_done(&in))
         rt_value_reset(room->schema->input, input);
+    rt_keep_own_input(room, event->seat);
 }
 
 static void set_away(rt_room *room, rt_seat seat, bool away)
@@ -119,6 +123,7 @@ static void set_away(rt_room *room, rt_seat seat, bool away)
     room->seats[seat].away = away;
     room->seats[seat].lag = 0;
     rt_value_reset(room->schema->input, rt_seat_input(room, seat));
+    rt_keep_own_input(room, seat);
     if ((uint32_t)seat >= room->schema->max_seats)
         return;
     if (away)
@@ -133,6 +138,8 @@ static void roll_back(rt_room *room, uint32_t epoch)
     room->epoch = epoch;
     for (rt_seat_state *seat = room->seats; seat < room->seats + rt_all_seats(room->schema); seat++)
         rt_outbox_restart(&seat->outbox, seat->outbox.confirmed + seat->outbox.count);
+    rt_ready_brief_all(room);
+    rt_settle_seats(room);
 }
 
 static void take_joiner(rt_room *room, const rt_event *event)
@@ -155,7 +162,7 @@ static void create(rt_room *room, rt_bytes charter)
         memcpy(&room->charter, charter.data, charter.size);
     if (room->charter.wants_bots)
         room->bot_target = room->schema->max_seats;
-    rt_ready_open(room);
+    rt_ready_mend(room);
     RT_CALL(room, create, room);
     settle(room);
 }

@@ -54,6 +54,10 @@ void rt_mend_entities(rt_room *room);
 /* NULL for an empty seat or a number that is none. */
 rt_seat_state *rt_taken_seat(const rt_room *room, rt_seat seat);
 void *rt_seat_input(const rt_room *room, rt_seat seat);
+/* NULL without `ready`, and for a spectator. */
+void *rt_own_input(const rt_room *room, rt_seat seat);
+/* After the seat's input was set by, or for, its person. */
+void rt_keep_own_input(rt_room *room, rt_seat seat);
 void rt_seat_person(rt_room *room, rt_seat seat, const rt_joiner *joiner, uint64_t nonce);
 void rt_unseat(rt_room *room, rt_seat seat, rt_reason reason);
 void rt_unseat_everyone(rt_room *room, rt_reason reason);
@@ -62,13 +66,25 @@ void rt_seat_clear(rt_room *room, rt_seat seat);
 void rt_settle_seats(rt_room *room);
 void rt_think(rt_room *room);
 
+/* admission.c */
+rt_seat rt_first_empty_seat(const rt_room *room, uint32_t from, uint32_t end);
+/* Of the team with most bots, so that people spread over the teams. */
+rt_seat rt_spare_bot(const rt_room *room);
+/* For a player who has asked for none. */
+int32_t rt_neediest_team(const rt_room *room);
+
 /* ready.c: each does nothing without `ready` */
-void rt_ready_open(rt_room *room);
+/* Leaves one true Lobby, and one Member for each player. */
+void rt_ready_mend(rt_room *room);
+/* Gives the seat a Member with its name. */
 void rt_ready_seat(rt_room *room, rt_seat seat);
 /* For a client that is new to the seat, unless the room is in its lobby. */
 void rt_ready_brief(rt_room *room, rt_seat seat);
+void rt_ready_brief_all(rt_room *room);
 void rt_ready_cancel(rt_room *room);
 void rt_ready_tick(rt_room *room);
+/* In its place, for a tick that was dropped. */
+void rt_ready_skip_tick(rt_room *room);
 /* Whether the match has started without the player. */
 bool rt_is_loading(rt_room *room, rt_seat seat);
 /* Before and after the rules see a message. The first gives NULL, or why not. */

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <stdlib.h>
+
 #define WRITE_TEXT(out, field) \
     rt_write_blob((out), (rt_bytes){(const uint8_t *)(field), strnlen((field), sizeof(field))})
 #define READ_TEXT(in, field) rt_read_text((in), (field), sizeof(field))
@@ -202,11 +204,35 @@ bool rt_store_request_valid(const rt_store_request *request)
                    (request->once.room ? ROOM : 0);
     return !(traits[request->verb] & ~has) && IS_TEXT(request->game) && IS_TEXT(request->player) &&
            IS_TEXT(request->key) && IS_TEXT(request->text) &&
-           request->value.size <= RT_MAX_RECORD_BYTES && request->count <= RT_MAX_PAGE_ROWS &&
-           (unsigned)request->board.policy <= RT_BOARD_SUM &&
+           request->value.size <= RT_MAX_RECORD_BYTES + RT_RECORD_SPARE_BYTES &&
+           request->count <= RT_MAX_PAGE_ROWS && (unsigned)request->board.policy <= RT_BOARD_SUM &&
            (unsigned)request->board.span <= RT_BOARD_WEEKLY && request->once.number <= INT64_MAX &&
            request->until_ms <= INT64_MAX && request->after.arrival < INT64_MAX &&
            request->rank <= INT64_MAX && rows_valid(request);
+}
+
+static int compare_players(const void *a, const void *b)
+{
+    const char *left = *(char *const *)a;
+    const char *right = *(char *const *)b;
+    int order = strcmp(left, right);
+    return order ? order : (left > right) - (left < right);
+}
+
+bool rt_blank_repeated_players(rt_store_row *rows, uint32_t count)
+{
+    char **players = RT_NEW(char *, count + 1);
+    for (uint32_t i = 0; i < count; i++)
+        players[i] = rows[i].player;
+    qsort(players, count, sizeof *players, compare_players);
+    bool found = false;
+    for (uint32_t i = count; i > 1; i--)
+        if (*players[i - 1] && strcmp(players[i - 1], players[i - 2]) == 0) {
+            *players[i - 1] = '\0';
+            found = true;
+        }
+    free(players);
+    return found;
 }
 
 bool rt_store_verb_writes(rt_store_verb verb)

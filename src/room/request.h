@@ -16,6 +16,7 @@
 enum {
     RT_MAX_KEY_BYTES = 64,
     RT_MAX_RECORD_BYTES = 1 << 20,
+    RT_RECORD_SPARE_BYTES = 1024, /* for names and small fields beside a value of the full size */
     RT_MAX_PAGE_ROWS = 100,
     RT_MAX_RATED_PLAYERS = 1024,
 };
@@ -143,8 +144,21 @@ void rt_store_write_answer(rt_writer *out, const rt_store_answer *answer);
 bool rt_store_read_request(rt_bytes bytes, rt_store_request *request, rt_store_rows *rows);
 bool rt_store_read_answer(rt_bytes bytes, rt_store_answer *answer, rt_store_rows *rows);
 
+/* These read no more than they give. */
+static inline rt_store_verb rt_store_request_verb(rt_bytes request)
+{
+    return request.size > 0 ? request.data[0] : RT_STORE_VERB_COUNT;
+}
+
+static inline rt_store_status rt_store_answer_status(rt_bytes answer)
+{
+    return answer.size > 1 ? answer.data[1] : RT_STORE_FAILED;
+}
+
 /* Whether it has what its verb needs, within the limits. */
 bool rt_store_request_valid(const rt_store_request *request);
+/* Makes a bot of each row whose player an earlier row has. True if there was one. */
+bool rt_blank_repeated_players(rt_store_row *rows, uint32_t count);
 bool rt_store_verb_writes(rt_store_verb verb);
 /* For a person, such as "the disk is full". */
 const char *rt_store_status_text(rt_store_status status);

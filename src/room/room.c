@@ -22,6 +22,9 @@ rt_room *rt_room_allocate(rt_rules *rules, rt_room_hooks hooks)
     room->inputs = rt_allocate(schema->max_seats + 1, schema->input->size);
     for (rt_seat seat = 0; seat <= (rt_seat)schema->max_seats; seat++)
         rt_value_reset(schema->input, rt_seat_input(room, seat));
+    if (schema->countdown_s)
+        room->own_inputs =
+            rt_duplicate(room->inputs, (size_t)schema->max_seats * schema->input->size);
     room->sent = RT_NEW(uint64_t, rt_post_tags(schema));
     room->pools = RT_NEW(rt_pool, schema->entities.count);
     for (uint32_t type = 0; type < schema->entities.count; type++)
@@ -68,6 +71,7 @@ void rt_room_destroy(rt_room *room)
     free(room->pools);
     free(room->seats);
     free(room->inputs);
+    free(room->own_inputs);
     free(room->sent);
     free(room->close_detail);
     free(room->rejection);

@@ -55,6 +55,7 @@ typedef struct rt_seat_state {
     char name[RT_MAX_NAME_BYTES + 1];
     char *player;      /* a person's id, or NULL */
     char *kick_detail; /* not NULL once kicked */
+    bool is_banned;    /* that is why */
 
     rt_eye eye_kind;
     rt_point eye;
@@ -90,15 +91,26 @@ typedef struct rt_charter {
 typedef struct rt_pending_ask {
     uint64_t number;
     int32_t tag;
-    uint32_t serial;  /* of the player's stay, or 0 */
-    rt_bytes request; /* see request.h */
+    uint32_t seat, serial; /* of the player's stay; a serial of 0 is none */
+    rt_bytes request;      /* see request.h */
 } rt_pending_ask;
 
 typedef struct rt_asks {
-    RT_ARRAY(rt_pending_ask) pending; /* by number */
+    rt_queue pending; /* by number */
     uint64_t last_number;
     size_t bytes;
+    uint32_t likely_seat; /* where the search for the next ask's player starts; no state */
 } rt_asks;
+
+static inline uint32_t rt_ask_count(const rt_asks *asks)
+{
+    return (uint32_t)(rt_queue_size(&asks->pending) / sizeof(rt_pending_ask));
+}
+
+static inline rt_pending_ask *rt_ask_at(const rt_asks *asks, uint32_t index)
+{
+    return rt_at(asks->pending.data, asks->pending.start + index * sizeof(rt_pending_ask));
+}
 
 /* In the order of the `Stage` that `ready` declares. */
 typedef enum rt_stage {
@@ -107,6 +119,13 @@ typedef enum rt_stage {
     RT_STAGE_LOADING,
     RT_STAGE_PLAYING
 } rt_stage;
+
+/* How far the match is. The Lobby only shows it, so the rules cannot spoil it. */
+typedef struct rt_progress {
+    rt_stage stage;
+    uint32_t round, start_tick;
+    bool is_prepared; /* `prepare` has run, and neither `start` nor `cancel` since */
+} rt_progress;
 
 /* The Lobby and the Member that it declares, as far as every game has them. */
 typedef struct rt_lobby_entity {
@@ -161,7 +180,8 @@ struct rt_room {
     void *state, *options;
     rt_pool *pools;
     rt_seat_state *seats;
-    char *inputs;                       /* by player's seat, and then the default input */
+    char *inputs;     /* by player's seat, and then the default input */
+    char *own_inputs; /* with `ready`: each person's last, which outlasts a bot that stands in */
     uint32_t players, bots, spectators; /* `players` includes the bots */
     uint32_t last_serial, bot_target, hold_ms;
     bool bot_plays, locked, has_kicked, teleports_shown;
@@ -171,6 +191,7 @@ struct rt_room {
     char *close_detail; /* not NULL once the room should be given RT_EVENT_CLOSE */
     char *rejection;    /* from rt_reject */
     rt_charter charter;
+    rt_progress progress;
     rt_asks asks;
     rt_timers timers;
     RT_ARRAY(rt_zone_link) links;

@@ -23,6 +23,20 @@ void *rt_seat_input(const rt_room *room, rt_seat seat)
     return rt_at(room->inputs, (size_t)index * room->schema->input->size);
 }
 
+void *rt_own_input(const rt_room *room, rt_seat seat)
+{
+    return room->own_inputs && is_player(room, seat)
+               ? rt_at(room->own_inputs, (size_t)seat * room->schema->input->size)
+               : NULL;
+}
+
+void rt_keep_own_input(rt_room *room, rt_seat seat)
+{
+    void *own = rt_own_input(room, seat);
+    if (own)
+        rt_value_copy(room->schema->input, own, rt_seat_input(room, seat));
+}
+
 const void *rt_input(const rt_room *room, rt_seat seat)
 {
     return rt_seat_input(room, seat);
@@ -44,6 +58,19 @@ uint32_t rt_seat_count(const rt_room *room)
 const char *rt_seat_name(const rt_room *room, rt_seat seat)
 {
     return rt_taken_seat(room, seat) ? room->seats[seat].name : "";
+}
+
+void rt_set_seat_name(rt_room *room, rt_seat seat, const char *name)
+{
+    rt_seat_state *state = rt_taken_seat(room, seat);
+    if (!state)
+        return;
+    /* `name` may lie in the seat or in its Member. */
+    char copy[sizeof state->name];
+    RT_SET_TEXT(copy, name);
+    rt_text_make_printable(copy);
+    RT_SET_TEXT(state->name, copy);
+    rt_ready_seat(room, seat);
 }
 
 const char *rt_player(const rt_room *room, rt_seat seat)
@@ -100,114 +127,12 @@ void rt_hold_seats(rt_room *room, uint32_t hold_ms, bool bot_plays)
     room->bot_plays = bot_plays;
 }
 
-static rt_seat first_empty(const rt_room *room, uint32_t from, uint32_t end)
-{
-    while (from < end && room->seats[from].occupant != RT_NOBODY)
-        from++;
-    return from < end ? (rt_seat)from : RT_NO_SEAT;
-}
-
-/* Of the team with most bots, so that people spread over the teams. */
-static rt_seat spare_bot(const rt_room *room)
-{
-    uint16_t bots[RT_MAX_TEAMS + 1] = {0};
-    rt_seat chosen = RT_NO_SEAT;
-    uint32_t most = 0;
-    RT_EACH_SEAT(seat, room)
-        if (rt_is_bot(room, seat) && ++bots[room->seats[seat].team + 1] >= most) {
-            most = bots[room->seats[seat].team + 1];
-            chosen = seat;
-        }
-    return chosen;
-}
-
-bool rt_room_takes_players(const rt_room *room)
-{
-    rt_stage stage = rt_room_stage_of(room);
-    return !room->close_detail && !room->locked &&
-           (!room->schema->countdown_s || stage == RT_STAGE_LOBBY ||
-            (stage == RT_STAGE_PLAYING && room->schema->backfill));
-}
-
-rt_seat rt_room_free_seat(const rt_room *room, bool spectator)
-{
-    const rt_schema *schema = room->schema;
-    if (spectator ? room->close_detail != NULL : !rt_room_takes_players(room))
-        return RT_NO_SEAT;
-    if (spectator)
-        return first_empty(room, schema->max_seats, rt_all_seats(schema));
-    if (room->bots > 0 && room->players >= room->bot_target)
-        return spare_bot(room);
-    return room->players < schema->max_seats ? first_empty(room, 0, schema->max_seats) : RT_NO_SEAT;
-}
-
-rt_seat rt_room_seat_for(const rt_room *room, bool spectator, int32_t team)
-{
-    const rt_schema *schema = room->schema;
-    rt_seat free_seat = rt_room_free_seat(room, spectator);
-    if (spectator || team == RT_NO_TEAM || free_seat == RT_NO_SEAT)
-        return free_seat;
-    uint32_t members = 0;
-    rt_seat bot = RT_NO_SEAT;
-    RT_EACH_SEAT(seat, room) {
-        members += room->seats[seat].team == team;
-        bot = room->seats[seat].team == team && rt_is_bot(room, seat) ? seat : bot;
-    }
-    if ((uint32_t)team < schema->planned_teams && members >= schema->team_plans[team].size)
-        return bot;
-    return bot != RT_NO_SEAT && rt_is_bot(room, free_seat) ? bot : free_seat;
-}
-
-void rt_write_joiner(rt_writer *out, const rt_joiner *joiner)
-{
-    rt_write_bytes(out, joiner->name, strlen(joiner->name) + 1);
-    rt_write_bits(out, (uint8_t)(joiner->team + 1), 8);
-    rt_write_bytes(out, joiner->player, strlen(joiner->player));
-}
-
-static bool take_text(char *text, size_t capacity, const uint8_t *bytes, size_t size)
-{
-    bool fits = size < capacity && rt_text_valid_bytes((const char *)bytes, size) == size;
-    if (fits && size > 0)
-        memcpy(text, bytes, size);
-    return fits;
-}
-
-bool rt_read_joiner(rt_bytes bytes, rt_joiner *joiner)
-{
-    *joiner = (rt_joiner){.team = RT_NO_TEAM};
-    size_t size = bytes.size ? strnlen((const char *)bytes.data, bytes.size) : 0;
-    if (!take_text(joiner->name, sizeof joiner->name, bytes.data, size) || size + 1 == bytes.size)
-        return false;
-    if (size == bytes.size)
-        return true;
-    joiner->team = bytes.data[size + 1] - 1;
-    return take_text(joiner->player, sizeof joiner->player, bytes.data + size + 2,
-                     bytes.size - size - 2);
-}
-
-/* The one with most places free. */
-static int32_t smallest_team(const rt_room *room)
-{
-    if (room->schema->teams == 0)
-        return RT_NO_TEAM;
-    int32_t sizes[RT_MAX_TEAMS + 1] = {0};
-    for (uint32_t team = 0; team < room->schema->planned_teams; team++)
-        sizes[team + 1] = -(int32_t)room->schema->team_plans[team].size;
-    RT_EACH_SEAT(seat, room)
-        sizes[room->seats[seat].team + 1]++;
-    int32_t smallest = 0;
-    for (int32_t team = 1; team < (int32_t)room->schema->teams; team++)
-        smallest = sizes[team + 1] < sizes[smallest + 1] ? team : smallest;
-    return smallest;
-}
-
 static void occupy(rt_room *room, rt_seat seat, rt_occupant occupant, const rt_joiner *joiner)
 {
     bool plays = is_player(room, seat);
     rt_seat_state *state = &room->seats[seat];
     bool has_team = (uint32_t)joiner->team < room->schema->teams;
-    state->team = !plays ? RT_NO_TEAM : has_team ? joiner->team : smallest_team(room);
+    state->team = !plays ? RT_NO_TEAM : has_team ? joiner->team : rt_neediest_team(room);
     state->occupant = occupant;
     state->serial = ++room->last_serial;
     RT_SET_TEXT(state->name, joiner->name);
@@ -244,6 +169,7 @@ void rt_seat_clear(rt_room *room, rt_seat seat)
     free(state->unreliable.data);
     *state = (rt_seat_state){0};
     rt_value_reset(room->schema->input, rt_seat_input(room, seat));
+    rt_keep_own_input(room, seat);
 }
 
 static void run_leave(rt_room *room, rt_seat seat, rt_reason reason)
@@ -299,7 +225,8 @@ static void carry_out_kicks(rt_room *room)
         room->has_kicked = false;
         for (rt_seat seat = 0; seat < (rt_seat)rt_all_seats(room->schema); seat++)
             if (room->seats[seat].kick_detail)
-                rt_unseat(room, seat, RT_REASON_KICKED);
+                rt_unseat(room, seat,
+                          room->seats[seat].is_banned ? RT_REASON_BANNED : RT_REASON_KICKED);
     }
 }
 
@@ -309,9 +236,9 @@ void rt_settle_seats(rt_room *room)
     if (room->close_detail || room->last_serial == 0 || room->muted)
         return;
     while (room->bots > 0 && room->players > room->bot_target)
-        rt_unseat(room, spare_bot(room), RT_REASON_KICKED);
+        rt_unseat(room, rt_spare_bot(room), RT_REASON_KICKED);
     while (room->players < room->bot_target && !room->close_detail)
-        occupy(room, first_empty(room, 0, room->schema->max_seats), RT_BOT,
+        occupy(room, rt_first_empty_seat(room, 0, room->schema->max_seats), RT_BOT,
                &(rt_joiner){.team = RT_NO_TEAM});
     carry_out_kicks(room);
 }

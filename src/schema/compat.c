@@ -191,6 +191,10 @@ uint32_t rt_schema_breakages(const rt_schema *server, const rt_schema *client,
     }
     walk.visited_size = 2 * PAIRS_PER_TYPE * (server->named.count + client->named.count + 1);
     walk.visited = RT_NEW(pair, walk.visited_size);
+    if (server->countdown_s && !client->countdown_s) {
+        set_path(&walk, 0, "Ready");
+        breaks(&walk, "is missing in the client");
+    }
     compare_records(&walk, server->state, client->state, false);
     compare_records(&walk, server->options, client->options, false);
     compare_records(&walk, server->input, client->input, true);

@@ -72,13 +72,12 @@ static float take_positive(rt_tokens *tokens, const char *fix)
     return tokens->failed ? 1 : (float)number;
 }
 
-static void parse_game(rt_parser *parser)
+const char *rt_keep_lower_case(rt_parser *parser, const rt_token *word)
 {
-    const rt_token *word = rt_take_name(&parser->tokens, "write for example `game dots`");
     char *name = rt_arena_keep(&parser->schema->arena, rt_duplicate(word->text, word->size));
     for (char *at = name; *at; at++)
         *at = (char)tolower((uint8_t)*at);
-    parser->schema->game = name;
+    return name;
 }
 
 static void parse_seats(rt_tokens *tokens, rt_schema *schema)
@@ -115,7 +114,8 @@ static void parse_setting(rt_parser *parser, enum setting setting)
     rt_schema *schema = parser->schema;
     switch (setting) {
     case GAME:
-        parse_game(parser);
+        schema->game =
+            rt_keep_lower_case(parser, rt_take_name(tokens, "write for example `game dots`"));
         break;
     case TICK:
         schema->tick_hz =

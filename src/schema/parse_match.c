@@ -28,6 +28,9 @@ static void parse_team(rt_parser *parser, const char *fix)
     team->size = rt_take_count(tokens, 1, RT_MAX_SEATS, fix);
     const rt_token *word = rt_peek(tokens);
     bool has_role = word->kind == RT_TOKEN_WORD && !rt_token_is(word, "vs");
+    if (rt_token_is(word, "backfill") || rt_token_is(word, "bots"))
+        rt_tokens_lint(tokens, word, "put a comma before it", "`%.*s` would be the name of a role",
+                       RT_TOKEN_TEXT(word));
     team->role = has_role ? rt_keep_text(parser, rt_take_name(tokens, fix)->text, word->size) : "";
 }
 
@@ -59,9 +62,12 @@ void rt_apply_match(rt_parser *parser, const rt_token *match, bool has_seats, bo
         places += schema->team_plans[team].size;
     if (places == 0)
         return;
-    if (places > RT_MAX_SEATS || (has_seats && places != schema->max_seats) ||
+    if (places > RT_MAX_SEATS)
+        rt_tokens_lint(&parser->tokens, match, "make the teams smaller",
+                       "a room has at most %d seats", RT_MAX_SEATS);
+    if ((has_seats && places != schema->max_seats) ||
         (has_teams && schema->teams != schema->planned_teams))
-        rt_tokens_fail(
+        rt_tokens_lint(
             &parser->tokens, match, "make them agree, or remove `seats` and `teams`",
             "this match has %u places in %u teams, which `seats` and `teams` do not allow", places,
             schema->planned_teams);
@@ -82,12 +88,29 @@ void rt_parse_ready(rt_parser *parser)
     }
 }
 
-char *rt_add_ready_declarations(const rt_parser *parser, rt_bytes source)
+static void check_beside_ready(rt_tokens *tokens, const rt_declaration *own)
+{
+    static const char *const taken[] = {"Stage", "Lobby", "Member", "Ready", "Loaded", "Choose"};
+    for (size_t i = 0; i < RT_LENGTH(taken); i++)
+        if (strcasecmp(own->name, taken[i]) == 0)
+            rt_tokens_lint(tokens, own->token, "choose another name",
+                           "`ready` declares `%s` itself", taken[i]);
+    if (strcasecmp(own->name, "Loadout") == 0 && own->kind != RT_DECLARE_STRUCT)
+        rt_tokens_lint(tokens, own->token, "write `struct Loadout { ... }`, or choose another name",
+                       "with `ready`, `Loadout` is the struct that each player chooses");
+}
+
+char *rt_add_ready_declarations(rt_parser *parser, rt_bytes source)
 {
     enum { MOST_BYTES = 512 };
     bool has_loadout = false;
-    for (uint32_t i = 0; i < parser->declarations.count; i++)
-        has_loadout |= strcmp(parser->declarations.items[i].name, "Loadout") == 0;
+    for (uint32_t i = 0; i < parser->declarations.count; i++) {
+        has_loadout |= strcasecmp(parser->declarations.items[i].name, "Loadout") == 0;
+        if (!RT_IS_TERSE)
+            check_beside_ready(&parser->tokens, &parser->declarations.items[i]);
+    }
+    if (!RT_IS_TERSE && parser->tokens.failed)
+        return NULL;
     char *text = memcpy(RT_NEW(char, source.size + MOST_BYTES), source.data, source.size);
     snprintf(text + source.size, MOST_BYTES,
              "\nenum Stage { lobby, countdown, loading, playing }\n"
@@ -108,19 +131,28 @@ void rt_parse_leaderboard(rt_parser *parser)
     rt_tokens *tokens = &parser->tokens;
     rt_schema *schema = parser->schema;
     const rt_token *name = rt_take_name(tokens, fix);
-    rt_leaderboard_type board = {.name = rt_keep_text(parser, name->text, name->size)};
+    rt_leaderboard_type board = {.name = rt_keep_lower_case(parser, name)};
     if (rt_find_leaderboard(schema, board.name) ||
         schema->leaderboards.count == RT_MAX_DECLARATIONS)
         rt_tokens_fail(tokens, name, "rename or remove one",
                        "`%s` is declared twice, or is one too many", board.name);
+    uint32_t policies = 0, spans = 0;
     for (const rt_token *word; (word = rt_peek(tokens))->kind == RT_TOKEN_WORD; rt_take(tokens)) {
-        if (rt_token_is(word, "latest") || rt_token_is(word, "sum"))
+        bool is_policy =
+            rt_token_is(word, "best") || rt_token_is(word, "latest") || rt_token_is(word, "sum");
+        bool is_span = rt_token_is(word, "daily") || rt_token_is(word, "weekly");
+        policies += is_policy;
+        spans += is_span;
+        if (policies > 1 || spans > 1)
+            rt_tokens_fail(tokens, word, "declare a board for each", "a board has one of %s",
+                           is_span ? "daily and weekly" : "best, latest and sum");
+        else if (is_policy && !rt_token_is(word, "best"))
             board.policy = rt_token_is(word, "sum") ? RT_BOARD_SUM : RT_BOARD_LATEST;
-        else if (rt_token_is(word, "daily") || rt_token_is(word, "weekly"))
+        else if (is_span)
             board.span = rt_token_is(word, "daily") ? RT_BOARD_DAILY : RT_BOARD_WEEKLY;
         else if (rt_token_is(word, "lowest"))
             board.lowest_first = true;
-        else if (!rt_token_is(word, "best"))
+        else if (!is_policy)
             rt_tokens_fail(tokens, word, "use best, latest or sum; lowest; daily or weekly",
                            "`%.*s` does not belong here", RT_TOKEN_TEXT(word));
     }

@@ -36,6 +36,7 @@ typedef struct rt_parser {
 typedef RT_ARRAY(rt_field) rt_fields;
 
 const char *rt_keep_text(rt_parser *parser, const char *text, size_t size);
+const char *rt_keep_lower_case(rt_parser *parser, const rt_token *word);
 /* Fails unless the declaration's line ends here. */
 void rt_end_line(rt_parser *parser);
 
@@ -45,8 +46,8 @@ void rt_parse_match(rt_parser *parser);
 /* Sets the seats and the teams from it, once all settings are read. */
 void rt_apply_match(rt_parser *parser, const rt_token *match, bool has_seats, bool has_teams);
 void rt_parse_ready(rt_parser *parser);
-/* The source, and after it what `ready` declares. Release with free(). */
-char *rt_add_ready_declarations(const rt_parser *parser, rt_bytes source);
+/* The source, and after it what `ready` declares; NULL after an error. Release with free(). */
+char *rt_add_ready_declarations(rt_parser *parser, rt_bytes source);
 void rt_parse_leaderboard(rt_parser *parser);
 
 /* ---- parse_type.c ---- */

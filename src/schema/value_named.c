@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 
+#include <float.h>
+#include <math.h>
+
 enum { FORMAT_VERSION = 1, MAX_DEPTH = 4 * RT_MAX_NESTING };
 enum { NUMBER, BLOB, ITEMS, FIELDS };
 
@@ -49,57 +52,80 @@ void rt_value_write_named(rt_writer *out, const rt_type *type, const void *value
     write_value(out, type, value);
 }
 
-static void read_blob(rt_reader *in, const rt_type *type, void *value)
+/* Each reader gives false for an enum's value that is gone, or an entry with such a key. */
+static bool read_blob(rt_reader *in, const rt_type *type, void *value)
 {
     rt_bytes blob = rt_read_blob(in);
     if (!type || !rt_reader_ok(in))
-        return;
+        return true;
+    if (type->kind == RT_KIND_ENUM)
+        return rt_value_parse(type, value, (const char *)blob.data, blob.size, NULL) == RT_OK;
     size_t size = RT_MIN(blob.size, type->capacity);
-    if (type->kind == RT_KIND_ENUM) {
-        rt_value_parse(type, value, (const char *)blob.data, blob.size, NULL);
-    } else if (type->kind == RT_KIND_TEXT) {
+    if (type->kind == RT_KIND_TEXT) {
+        memset(value, 0, type->size);
         memcpy(value, blob.data, size);
-        ((char *)value)[size] = '\0';
     } else {
         memcpy(rt_item(type, value, 0), blob.data, size);
         *(uint32_t *)value = (uint32_t)size;
     }
+    return true;
+}
+
+static bool read_value(rt_reader *in, const rt_type *type, void *value, uint32_t depth);
+
+/* An item that has lost its meaning is left out: as its default it would be another item. */
+static void read_items(rt_reader *in, const rt_type *type, void *value, uint32_t depth)
+{
+    uint32_t kept = 0;
+    for (uint32_t left = rt_read_bounded(in, UINT32_MAX); left > 0 && rt_reader_ok(in); left--) {
+        if (!type || kept == type->capacity) {
+            read_value(in, NULL, NULL, depth);
+            continue;
+        }
+        void *item = rt_item(type, value, kept);
+        rt_value_reset(type->item, item);
+        kept += read_value(in, type->item, item, depth) ||
+                (type->kind == RT_KIND_LIST && type->item->kind != RT_KIND_ENUM);
+    }
+    if (type)
+        *(uint32_t *)value = kept;
+}
+
+static bool read_fields(rt_reader *in, const rt_type *type, void *value, uint32_t depth)
+{
+    bool has_key = true;
+    for (uint32_t left = rt_read_bounded(in, UINT32_MAX); left > 0 && rt_reader_ok(in); left--) {
+        char name[RT_MAX_NAME_BYTES + 1];
+        rt_read_text(in, name, sizeof name);
+        const rt_field *field = type ? rt_find_field(type, name) : NULL;
+        if (!field)
+            read_value(in, NULL, NULL, depth);
+        else if (!read_value(in, field->type, rt_at(value, field->offset), depth))
+            has_key &= field != type->fields;
+    }
+    return has_key;
 }
 
 /* With a NULL type it only moves past the value. */
-static void read_value(rt_reader *in, const rt_type *type, void *value, uint32_t depth)
+static bool read_value(rt_reader *in, const rt_type *type, void *value, uint32_t depth)
 {
     unsigned form = rt_read_bounded(in, FIELDS);
+    if (!rt_reader_require(in, depth < MAX_DEPTH))
+        return true;
     type = type && form_of(type) == form ? type : NULL;
-    if (form == NUMBER) {
-        double number;
-        rt_read_bytes(in, &number, sizeof number);
-        if (type &&
-            rt_reader_require(in, number >= -0x1p128 + 0x1p104 && number <= 0x1p128 - 0x1p104))
-            rt_scalar_set_number(type, value, number);
-        return;
+    if (form == BLOB)
+        return read_blob(in, type, value);
+    if (form == FIELDS)
+        return read_fields(in, type, value, depth + 1);
+    if (form == ITEMS) {
+        read_items(in, type, value, depth + 1);
+        return true;
     }
-    if (form == BLOB) {
-        read_blob(in, type, value);
-        return;
-    }
-    uint32_t count = rt_read_bounded(in, UINT32_MAX);
-    for (uint32_t i = 0; i < count && rt_reader_require(in, depth < MAX_DEPTH); i++) {
-        char name[RT_MAX_NAME_BYTES + 1];
-        const rt_field *field = NULL;
-        if (form == FIELDS) {
-            rt_read_text(in, name, sizeof name);
-            field = type ? rt_find_field(type, name) : NULL;
-            read_value(in, field ? field->type : NULL, field ? rt_at(value, field->offset) : NULL,
-                       depth + 1);
-        } else if (type && i < type->capacity) {
-            *(uint32_t *)value = i + 1;
-            rt_value_reset(type->item, rt_item(type, value, i));
-            read_value(in, type->item, rt_item(type, value, i), depth + 1);
-        } else {
-            read_value(in, NULL, NULL, depth + 1);
-        }
-    }
+    double number = 0;
+    rt_read_bytes(in, &number, sizeof number);
+    if (rt_reader_require(in, fabs(number) <= FLT_MAX) && type)
+        rt_scalar_set_number(type, value, number);
+    return true;
 }
 
 bool rt_value_read_named(rt_bytes bytes, const rt_type *type, void *value)

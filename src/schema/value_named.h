@@ -11,7 +11,8 @@
 #include "schema/value.h"
 
 void rt_value_write_named(rt_writer *out, const rt_type *type, const void *value);
-/* What the bytes lack, or hold as another kind, has its default; the rest is brought into range.
+/* What the bytes lack, or hold as another kind, has its default; the rest is brought into range. An
+ * enum's value that is gone drops out of a list of them, and takes its entry out of a map.
  * False if they are malformed or from a newer format. */
 bool rt_value_read_named(rt_bytes bytes, const rt_type *type, void *value);
 

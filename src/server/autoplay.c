@@ -30,20 +30,23 @@ static void start(rt_autoplay *player, rt_client *client, uint64_t now_us)
     client->clock.extra_lead_us = rt_random_unit(&player->random) * client->clock.period_us;
 }
 
-/* With `ready`: it is ready whenever it is in the lobby, and loads at once. */
-static void ready_up(rt_autoplay *player, rt_client *client)
+/* With `ready`: it is ready whenever it is in the lobby, and loads at once. Gives the stage. */
+static rt_stage ready_up(rt_autoplay *player, rt_client *client)
 {
     const rt_schema *schema = client->ours;
     const rt_lobby_entity *lobby = rt_client_next(client, rt_lobby_type(schema), NULL);
     const rt_member_entity *self = rt_client_owned(client, rt_lobby_type(schema) + 1);
-    if (!lobby || !self || client->now_us < player->readied_us + READY_AGAIN_US)
-        return;
+    if (!lobby || !self)
+        return RT_STAGE_LOBBY;
     bool in_lobby = lobby->stage == RT_STAGE_LOBBY;
-    if (in_lobby ? self->ready : self->loaded)
-        return;
-    player->readied_us = client->now_us;
-    rt_client_send(client, rt_ready_type(schema) + !in_lobby,
-                   in_lobby ? (const void *)&(bool){true} : &lobby->round, NULL);
+    if (in_lobby ? self->ready : self->loaded) {
+        player->readied_us = 0;
+    } else if (!player->readied_us || client->now_us >= player->readied_us + READY_AGAIN_US) {
+        player->readied_us = client->now_us;
+        rt_client_send(client, rt_ready_type(schema) + !in_lobby,
+                       in_lobby ? (const void *)&(bool){true} : &lobby->round, NULL);
+    }
+    return lobby->stage;
 }
 
 uint64_t rt_autoplay_step(rt_autoplay *player, rt_client *client, uint64_t now_us)
@@ -64,12 +67,14 @@ uint64_t rt_autoplay_step(rt_autoplay *player, rt_client *client, uint64_t now_u
         rt_client_input(client, player->input);
     }
 
-    if (schema->countdown_s)
-        ready_up(player, client);
+    /* Of what `ready` declares, only Choose is sent at random, and only while it may be. */
+    uint32_t managed = !schema->countdown_s                         ? 0
+                       : ready_up(player, client) == RT_STAGE_LOBBY ? 2
+                                                                    : 3;
     uint64_t next_us = RT_NEVER;
     for (uint32_t type = 0; type < schema->messages.count; type++) {
         const rt_message_type *message = &schema->messages.items[type];
-        if (!message->from_client || (schema->countdown_s && type - rt_ready_type(schema) < 2))
+        if (!message->from_client || type - rt_ready_type(schema) < managed)
             continue;
         if (player->message_due_us[type] <= now_us) {
             player->message_due_us[type] = now_us + message_period_us(message);

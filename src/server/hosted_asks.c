@@ -4,19 +4,25 @@
 void rt_tell_asks(rt_hosted_room *hosted)
 {
     const rt_asks *asks = &hosted->room->asks;
-    uint32_t first = asks->pending.count;
-    while (first > 0 && asks->pending.items[first - 1].number > hosted->told_ask)
+    if (hosted->told_ask == asks->last_number)
+        return;
+    uint32_t first = rt_ask_count(asks);
+    while (first > 0 && rt_ask_at(asks, first - 1)->number > hosted->told_ask)
         first--;
-    for (uint32_t i = first; i < asks->pending.count; i++)
+    for (uint32_t i = first; i < rt_ask_count(asks); i++)
         rt_host_tell(hosted->host, (rt_memo){RT_MEMO_QUERY, .room = hosted->by_id.key,
-                                             .number = asks->pending.items[i].number,
-                                             .body = asks->pending.items[i].request});
+                                             .number = rt_ask_at(asks, i)->number,
+                                             .body = rt_ask_at(asks, i)->request});
+    /* It has landed with nothing open, and a new lobby must learn that it left receipts. */
+    if (rt_ask_count(asks) == 0)
+        rt_host_tell(hosted->host, (rt_memo){RT_MEMO_ANSWERED, .room = hosted->by_id.key,
+                                             .number = asks->last_number});
     hosted->told_ask = asks->last_number;
 }
 
 static uint64_t first_open_ask(const rt_asks *asks)
 {
-    return asks->pending.count ? asks->pending.items[0].number : asks->last_number + 1;
+    return rt_ask_count(asks) ? rt_ask_at(asks, 0)->number : asks->last_number + 1;
 }
 
 void rt_note_open_asks(rt_hosted_room *hosted)
@@ -25,8 +31,29 @@ void rt_note_open_asks(rt_hosted_room *hosted)
     hosted->open_ask_at_saves[1] = first_open_ask(&hosted->room->asks);
 }
 
+/* The store answers in order, but the one before may have been lost with a worker. The room has
+ * then asked for both again, and gets them in order. */
+static bool overtakes(const rt_asks *asks, const rt_memo *memo)
+{
+    rt_store_status status = rt_store_answer_status(memo->body);
+    if (status == RT_STORE_INVALID || status == RT_STORE_BUSY)
+        return false;
+    bool has_passed_one = false;
+    for (uint32_t i = 0; i < rt_ask_count(asks) && rt_ask_at(asks, i)->number <= memo->number;
+         i++) {
+        if (rt_store_request_verb(rt_ask_at(asks, i)->request) == RT_STORE_CALL)
+            continue;
+        if (rt_ask_at(asks, i)->number == memo->number)
+            return has_passed_one;
+        has_passed_one = true;
+    }
+    return false;
+}
+
 void rt_take_answer_to_ask(rt_hosted_room *hosted, const rt_memo *memo)
 {
+    if (overtakes(&hosted->room->asks, memo))
+        return;
     rt_hosted_room_apply(hosted, (rt_event){RT_EVENT_ANSWER, 0, memo->number, memo->body});
     /* The newest save may not have reached the disk. */
     uint64_t settled = hosted->room->schema->lasting_s ? hosted->open_ask_at_saves[0]

@@ -102,22 +102,15 @@ static rt_store_status read_ratings(rt_asking *asking)
     return RT_STORE_OK;
 }
 
-static bool names_a_player_twice(const rt_store_request *request)
-{
-    for (uint32_t i = 0; i < request->row_count; i++)
-        for (uint32_t other = 0; request->rows[i].player[0] && other < i; other++)
-            if (strcmp(request->rows[i].player, request->rows[other].player) == 0)
-                return true;
-    return false;
-}
-
 static rt_store_status rate(rt_asking *asking)
 {
-    if (names_a_player_twice(asking->request))
-        return RT_STORE_INVALID;
     read_ratings(asking);
     rt_store_row *rows = asking->database->rows.items;
     uint32_t count = asking->database->rows.count;
+    if (rt_blank_repeated_players(rows, count)) {
+        asking->database->rows.count = 0;
+        return RT_STORE_INVALID;
+    }
     rt_rated *players = RT_NEW(rt_rated, count + 1);
     for (uint32_t i = 0; i < count; i++)
         players[i] =

@@ -19,4 +19,5 @@ foreach(source ${sources})
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name}.corpus)
   add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=20000 -max_total_time=8 ${name}.corpus)
 endforeach()
-file(COPY ../schema/kitchen.schema DESTINATION schema_fuzz.corpus)
+file(COPY ../schema/kitchen.schema ../ready/heat.schema ../asks/ledger.schema
+     DESTINATION schema_fuzz.corpus)

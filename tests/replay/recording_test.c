@@ -444,6 +444,7 @@ TEST(a_room_as_json_has_every_kind_of_value)
         text, "{'game':'tally','tick':0,'time_ms':0,'events':3,'locked':false,'closed':false,"
               "'options':{'goal':3},'state':{'mood':'calm','ticks':0,'pokes':{'0':1},"
               "'recent':['\\'é\\''],'seal':'YWJj','last':4},'seats':[{'seat':0,'name':'Ada',"
+              "'player':null,"
               "'bot':false,'spectator':false,'away':false,'team':-1,'input':{'speed':0}}],"
               "'entities':{'Dot':[{'id':4,'x':0.1,'secret':1,'owner':0,'team':-1}]}}");
     free(text);

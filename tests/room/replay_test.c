@@ -65,7 +65,7 @@ TEST(a_long_run_with_floats_and_trigonometry_has_this_hash_on_every_machine)
         assert_true(room->tick - room->checkpoint_tick < 30);
         assert_true(room->journal.bits / 8 < room->checkpoint.bits / 4 + 400);
     }
-    assert_int_equal(rt_room_hash(room), 0xabaddf57edf21e67);
+    assert_int_equal(rt_room_hash(room), 0x00269997d42c0203);
     rt_room_destroy(room);
     rt_rules_destroy(rules);
 }
@@ -183,13 +183,19 @@ TEST(format_version_2_is_these_bytes)
                         "000000" /* input; eye, followed, no view */
                         "01"
                         "0000000000000000" /* turn, nonce */
+                        "00"               /* player */
                         "0101"
                         "f401000000000000"
                         "010002ffffffff0f" /* a timer */
-                        "0000"             /* links, saved bytes */
-                        "000021"           /* its outbox holds a refusal */
+                        "00"               /* links */
+                        "0000000000000000000000000000000000000000000000000000000000000000"
+                        "0000000000000000" /* charter */
+                        "0000000000000000"
+                        "00"     /* the last ask's number; none waits */
+                        "00"     /* saved bytes */
+                        "000021" /* its outbox holds a refusal */
                         "2000010d1c636c69656e74732068617665206e6f2073756368206d657373616765"
-                        "7a000000");
+                        "ac000000");
     rt_room *copy = restore_copy(room);
     assert_same_room(room, copy);
     rt_room_destroy(copy);

@@ -197,9 +197,34 @@ int main(void)
 const kitchenCalls =
   "spawn 1 5\nlaunch 1 9\nowned 0 6\nget 1 7\nsend 1 8\nclient 3 0\nclient 2 1\n";
 
+const heat = fs.readFileSync(join(root, "tests/ready/heat.schema"), "utf8");
+const heatGame = `#include "heat.h"
+static void answer(rt_room *room, const rt_answer *given)
+{
+    RT_WRITE(room, Loadout, given->player, "worn", &Member_of(room, 0)->loadout, RT_ANY_VERSION, 0);
+}
+static void start(rt_room *room) { RT_READ(room, Loadout, RT_WHOLE_GAME, "worn", Stage_playing); }
+static void choose(rt_room *room, rt_seat from, const Choose *message)
+{
+    Member_of(room, from)->ready = message->loadout.boots > 0;
+}
+RT_GAME(.answer = answer, .start = start, .on_Choose = choose)
+`;
+
+test("check knows what `ready` declares, and that older clients cannot get ready", () => {
+  const at = folder({
+    old: "game g",
+    new: "game g\nready 5s",
+    clash: "game g\nready 5s\nstruct Stage_lobby { a: bool }",
+  });
+  assert.match(at.refusal(1, "check", "new", "old"), /`Ready` is missing in the client/);
+  assert.match(at.refusal(1, "check", "old", "new"), /`Lobby` is missing on the server/);
+  assert.match(at.refusal(1, "check", "clash"), /^clash:3:8: .*`Stage_lobby`/);
+});
+
 test("the header has the parser's layout, and works in C and C++", async (t) => {
-  const at = folder({ kitchen, awkward, bare: "game bare" });
-  for (const schema of ["kitchen", "awkward", "bare"]) at.roomtick("gen", schema);
+  const at = folder({ kitchen, awkward, bare: "game bare", heat });
+  for (const schema of ["kitchen", "awkward", "bare", "heat"]) at.roomtick("gen", schema);
   const includes = [`-I${root}include`, `-I${root}src`];
   const sources = ["src/base", "src/schema"].flatMap((layer) =>
     fs
@@ -215,6 +240,7 @@ test("the header has the parser's layout, and works in C and C++", async (t) => 
   assert.match(layout, /offsetof\(State, shelves\.items\[1\]\.value\.items\[1\]\.key\)/);
   at.write("kitchen.c", `#include "kitchen_sink.h"\n${layout}${kitchenGame}`);
   at.write("awkward.c", '#include "game.h"\nRT_GAME(.create = NULL)\n');
+  at.write("heat.c", heatGame);
   at.write("bare.c", '#include "bare.h"\nRT_GAME(.create = NULL)\n');
 
   for (const [compiler, language, standard] of [
@@ -228,6 +254,7 @@ test("the header has the parser's layout, and works in C and C++", async (t) => 
       compile(...objects, "-x", language, "kitchen.c", "-lm", "-o", "kitchen-game");
       assert.equal(at.succeed(at.path("kitchen-game"), []), kitchenCalls + kitchenText);
       compile("-x", language, "awkward.c", "-fsyntax-only");
+      compile("-x", language, "heat.c", "-fsyntax-only");
       compile("-x", language, "bare.c", "-shared", "-fPIC", "-fvisibility=hidden", "-o", "bare.so");
       assert.match(at.succeed("nm", ["-D", "bare.so"]), / [DR] rt_this_game\n/);
     });

@@ -120,30 +120,6 @@ TEST(an_error_shows_the_place_and_the_fix)
                         "     ^^^ write for example `int 0..100`");
 }
 
-/* `$` marks the place that the error must name. */
-static void assert_refused(const char *marked, const char *problem)
-{
-    rt_writer text = {0};
-    const char *mark = strchr(marked, '$');
-    require(mark, "no mark in %s", marked);
-    append(&text, "%.*s%s", (int)(mark - marked), marked, mark + 1);
-    int line = 1;
-    int column = 1;
-    for (const char *at = marked; at < mark; at++) {
-        line += *at == '\n';
-        column = *at == '\n' ? 1 : column + 1;
-    }
-    char place[32];
-    snprintf(place, sizeof place, "t:%d:%d: ", line, column);
-    rt_error error;
-    require(!rt_schema_parse(rt_written(&text), "t", &error), "accepted: %s", marked);
-    require(strncmp(error.text, place, strlen(place)) == 0, "not at %s%s", place, error.text);
-    assert_contains(error.text, problem);
-    const char *fix = strstr(error.text, "^ ");
-    require(fix && strlen(fix) > 8, "no fix in %s", error.text);
-    free(text.data);
-}
-
 TEST(every_mistake_is_refused_where_it_stands)
 {
     static const char *const cases[][2] = {

@@ -86,8 +86,9 @@ TEST(receipts_last_until_they_are_settled_or_the_room_ends)
 TEST(limits_are_exact)
 {
     rt_store *store = IN_MEMORY;
-    uint8_t *large = RT_NEW(uint8_t, RT_MAX_RECORD_BYTES + 1);
-    rt_store_request request = REQUEST(WRITE, .value = {large, RT_MAX_RECORD_BYTES});
+    uint8_t *large = RT_NEW(uint8_t, RT_MAX_RECORD_BYTES + RT_RECORD_SPARE_BYTES + 1);
+    rt_store_request request =
+        REQUEST(WRITE, .value = {large, RT_MAX_RECORD_BYTES + RT_RECORD_SPARE_BYTES});
     assert_int_equal(ask(store, request).status, RT_STORE_INVALID);
     memset(request.key, 'k', RT_MAX_KEY_BYTES);
     memset(request.player, 'p', RT_MAX_PLAYER_BYTES);
@@ -96,7 +97,7 @@ TEST(limits_are_exact)
     assert_int_equal(ask(store, request).status, RT_STORE_INVALID);
     request.verb = RT_STORE_READ;
     request.value.size = 0;
-    assert_int_equal(ask(store, request).value.size, RT_MAX_RECORD_BYTES);
+    assert_int_equal(ask(store, request).value.size, RT_MAX_RECORD_BYTES + RT_RECORD_SPARE_BYTES);
     request.key[RT_MAX_KEY_BYTES] = 'k';
     assert_int_equal(ask(store, request).status, RT_STORE_INVALID);
     assert_int_equal(ask(store, REQUEST(READ, .key = "\xff")).status, RT_STORE_INVALID);
