@@ -87,6 +87,15 @@ bool rt_http_is_confidential(const rt_http_request *request)
         .is_confidential;
 }
 
+/* While it does not read, the library does not write either. */
+static void set_reading(struct lws *connection, bool reads)
+{
+    lws_rx_flow_control(connection, LWS_RXFLOW_REASON_USER_BOOL |
+                                        LWS_RXFLOW_REASON_FLAG_PROCESS_NOW |
+                                        (reads ? LWS_RXFLOW_REASON_APPLIES_ENABLE
+                                               : LWS_RXFLOW_REASON_APPLIES_DISABLE));
+}
+
 void rt_http_answer(rt_http *http, uint64_t request, rt_page page)
 {
     struct lws *connection = take_unanswered(http, request);
@@ -95,6 +104,7 @@ void rt_http_answer(rt_http *http, uint64_t request, rt_page page)
         return;
     }
     ((exchange *)lws_wsi_user(connection))->page = page;
+    set_reading(connection, true);
     lws_callback_on_writable(connection);
 }
 
@@ -112,12 +122,21 @@ static int take_request(struct lws *connection, exchange *answer, const char *pa
         lws_return_http_status(connection, HTTP_STATUS_METHOD_NOT_ALLOWED, NULL);
         return -1;
     }
+    char length[24] = "";
+    if (lws_hdr_copy(connection, length, sizeof length, WSI_TOKEN_HTTP_CONTENT_LENGTH) != 0 &&
+        strcmp(length, "0") != 0) {
+        lws_return_http_status(connection, HTTP_STATUS_BAD_REQUEST, "A GET has no body.");
+        return -1;
+    }
     rt_http *http = http_of(connection);
     forget(connection, answer);
     *answer = (exchange){++http->last_request, .is_head = is_head};
     RT_APPEND(http->unanswered) = connection;
     lws_set_timeout(connection, PENDING_TIMEOUT_HTTP_CONTENT, ANSWER_WITHIN_S);
     rt_serve_page(http->node, &(rt_http_request){answer->request, path, connection});
+    /* The library reads no more until it has answered, and would spin on what it leaves unread. */
+    if (!answer->page.status)
+        set_reading(connection, false);
     return 0;
 }
 

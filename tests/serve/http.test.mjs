@@ -3,6 +3,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
+import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -43,6 +44,18 @@ test("health, the list of games, and what is not there", async (t) => {
   }
 });
 
+test("requests may follow each other unanswered, or the client's end; a GET has no body", async (t) => {
+  const { port } = await serveFolder(t);
+  const request = (path, more = "") => `GET ${path} HTTP/1.1\r\nHost: here\r\n${more}\r\n`;
+  async function statuses(text) {
+    let heard = "";
+    for await (const part of connect(port, "127.0.0.1").end(text)) heard += part;
+    return heard.match(/(?<=HTTP\/1\.. )\d+/g);
+  }
+  assert.deepEqual(await statuses(request("/healthz") + request("/api/none") + request("/metrics")), ["200", "404", "200"]);
+  assert.deepEqual(await statuses(`${request("/healthz", "Content-Length: 3\r\n")}abc`), ["400"]);
+});
+
 test("a game's files come whole and with their types, and nothing outside them does", async (t) => {
   const { origin, port } = await serveFolder(t);
   const page = await fetch(`${origin}/games/arena`);
@@ -66,8 +79,10 @@ test("rooms are listed while they last", async (t) => {
   const rooms = await roomsOnce(server, (all) => all.reduce((sum, room) => sum + room.players, 0) === 18);
   const full = rooms.find((room) => room.players === 16);
   assert.equal(rooms.length, 2);
-  assert.deepEqual(full, { id: full.id, game: "arena", players: 16, bots: 0, spectators: 0, seats: 16, locked: false });
-  assert.deepEqual(await (await fetch(`${server.origin}/api/rooms/${full.id}`)).json(), full);
+  const counts = { players: 16, bots: 0, spectators: 0, seats: 16 };
+  const flags = { locked: false, open: false, password: false };
+  assert.deepEqual(full, { id: full.id, code: full.code, game: "arena", ...counts, ...flags, options: {}, state: {} });
+  assert.deepEqual(await (await fetch(`${server.origin}/api/rooms/${full.id}`)).json(), { ...full, entities: {} });
   assert.match(await (await fetch(`${server.origin}/metrics`)).text(), /^roomtick_rooms 2$/m);
   assert.deepEqual(await ended, [0, null]);
   await roomsOnce(server, (all) => all.length === 0);

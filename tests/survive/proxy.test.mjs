@@ -1,47 +1,16 @@
 // Behind a reverse proxy, which may send any request over any of its connections.
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { Agent, get } from "node:http";
-import { createServer } from "node:net";
-import { join } from "node:path";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 
 import WebSocket from "ws";
 
-import { root } from "../support/server.mjs";
-import { enterRelay, library, scratch, serve, startCounters, until } from "./stage.mjs";
+import { needsNginx, startNginx } from "./nginx.mjs";
+import { enterRelay, library, run, serve, startCounters } from "./stage.mjs";
 
-const NGINX = "/usr/sbin/nginx";
-
-async function freePort() {
-  const listener = createServer().listen(0, "127.0.0.1");
-  await once(listener, "listening");
-  const { port } = listener.address();
-  await new Promise((closed) => listener.close(closed));
-  return port;
-}
-
-/** With the configuration that the manual shows. */
-async function startNginx(t, server) {
-  const prefix = scratch(t);
-  const port = await freePort();
-  const [, shown] = /```nginx\n([^`]*)```/.exec(readFileSync(join(root, "docs/server.md"), "utf8"));
-  const own = shown.replace(":7666", `:${server.port}`).replace(/listen .*;/, `listen 127.0.0.1:${port};`);
-  const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((name) => `${name}_temp_path ${name};`);
-  writeFileSync(
-    join(prefix, "nginx.conf"),
-    `daemon off; master_process off; pid nginx.pid; events {} http { access_log off; ${folders.join(" ")} ${own} }`,
-  );
-  const nginx = spawn(NGINX, ["-p", prefix, "-c", "nginx.conf", "-e", "stderr"], { stdio: "ignore" });
-  t.after(() => nginx.kill("SIGKILL"));
-  const origin = `http://127.0.0.1:${port}`;
-  await until(() => fetch(`${origin}/healthz`).then(({ ok }) => ok, () => false));
-  return origin;
-}
-
-test("behind nginx, clients join, follow a move and outlast a kill", { skip: !existsSync(NGINX) && "needs nginx" }, async (t) => {
+test("behind nginx, clients join, follow a move and outlast a kill", needsNginx, async (t) => {
   const server = await serve(t, [library("relay"), "--workers", 3]);
   const origin = await startNginx(t, server);
   const room = await enterRelay(t, { ...server, origin });
@@ -77,4 +46,12 @@ test("a WebSocket that follows other requests on its connection reaches the work
     assert.match(String((await once(socket, "message"))[0]), /broke the protocol/);
   }
   await assert.rejects(openAfterRequest("/connection"), /404/);
+});
+
+test("other machines, in a network namespace", async (t) => {
+  const isolated = ["-rn", "sh", "-c", 'ip link set lo up && ip address add 10.9.0.1/24 dev lo && exec "$@"', "-"];
+  if ((await run("unshare", [...isolated, "true"])).status !== 0) return t.skip("a network namespace cannot be made here");
+  const script = fileURLToPath(new URL("elsewhere.mjs", import.meta.url));
+  const { status, stdout, stderr } = await run("unshare", [...isolated, process.execPath, script], { NODE_TEST_CONTEXT: undefined });
+  assert.equal(status, 0, stdout + stderr);
 });
