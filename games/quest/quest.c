@@ -1,0 +1,3 @@
+#include "quest.h"
+
+RT_GAME(.create = NULL)
