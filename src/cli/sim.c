@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/games.h"
 #include "cli/load.h"
+#include "server/asset_files.h"
 #include "server/impure.h"
 #include "server/library.h"
 
@@ -43,9 +44,13 @@ static rt_result load_game(rt_sim *sim, const rt_served_game *served, const sim_
         rt_complain(0,
                     "note: the rules call %s, whose last bit differs between machines; see rt_sin",
                     calls);
-    free((void *)library.bytes.data);
     sim->stats->unrepeatable_rooms += is_impure;
     const rt_game *game = rt_library_open_file(served->library, error);
+    if (game && rt_library_add_assets(&library, game->schema, flags->settings.items,
+                                      flags->settings.count, error) != RT_OK)
+        game = NULL;
+    game = rt_game_with_assets(game, library.bytes);
+    free((void *)library.bytes.data);
     rt_result result = game ? rt_sim_add_game(sim, game, error) : RT_ERROR_INVALID;
     for (uint32_t i = 0; result == RT_OK && i < flags->settings.count; i++)
         result = rt_lobby_set_option(sim->lobby, flags->settings.items[i], error);

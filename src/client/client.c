@@ -132,6 +132,12 @@ rt_client *rt_client_create(const rt_client_desc *desc, const rt_wire *wire, rt_
     return client;
 }
 
+void rt_client_abandon(rt_client *client)
+{
+    client->on = (rt_client_callbacks){0};
+    rt_client_leave(client);
+}
+
 void rt_client_destroy(rt_client *client)
 {
     if (!client)

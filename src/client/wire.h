@@ -40,6 +40,8 @@ void rt_client_wire_failed(rt_client *client, uint64_t now_us, const char *detai
 
 /* Dials, runs callbacks, moves the state to the present and sends. */
 rt_status rt_client_update(rt_client *client, uint64_t now_us);
+/* Leaves, and runs no callback from now on. */
+void rt_client_abandon(rt_client *client);
 /* When an update is next needed even if nothing arrives; RT_NEVER once closed. */
 uint64_t rt_client_deadline(const rt_client *client);
 

@@ -46,10 +46,23 @@ static rt_bytes game_of(const char *setting)
     return (rt_bytes){(const uint8_t *)setting, strcspn(setting, ".=")};
 }
 
+int32_t rt_asset_of_setting(const rt_schema *schema, const char *setting)
+{
+    rt_bytes game = game_of(setting);
+    char name[RT_MAX_NAME_BYTES + 1] = "";
+    if (!is_called(schema, game) || setting[game.size] != '.')
+        return -1;
+    const char *rest = setting + game.size + 1;
+    size_t size = strcspn(rest, "=");
+    if (rest[size] && size < sizeof name)
+        memcpy(name, rest, size);
+    return rt_find_asset(schema, name);
+}
+
 static rt_result apply_setting(const rt_edition *edition, const char *setting, rt_error *error)
 {
     rt_bytes game = game_of(setting);
-    return is_called(edition->schema, game)
+    return is_called(edition->schema, game) && rt_asset_of_setting(edition->schema, setting) < 0
                ? rt_record_assign(edition->schema->options, edition->options,
                                   setting + game.size + 1, true, error)
                : RT_OK;

@@ -114,6 +114,8 @@ const rt_edition *rt_lobby_add_edition(rt_lobby *lobby, uint64_t code, const cha
                                        bool replaces, rt_error *error);
 /* "GAME.OPTION=VALUE": the default for new rooms, in later editions too. */
 rt_result rt_lobby_set_option(rt_lobby *lobby, const char *setting, rt_error *error);
+/* Which of the schema's assets "GAME.ASSET=FILE" names, or -1. The lobby passes over those. */
+int32_t rt_asset_of_setting(const rt_schema *schema, const char *setting);
 /* Games are numbered as they are added. These give the newest edition, or NULL. */
 const rt_edition *rt_lobby_game(const rt_lobby *lobby, uint32_t game);
 const rt_edition *rt_lobby_find_game(const rt_lobby *lobby, rt_bytes name);

@@ -12,9 +12,8 @@ static rt_asset_file file_of(const rt_game *game, const char *name)
     return (rt_asset_file){0};
 }
 
-rt_rules *rt_rules_create(const rt_game *game, rt_error *error)
+rt_rules *rt_rules_load_assets(rt_rules *rules, const rt_game *game, rt_error *error)
 {
-    rt_rules *rules = rt_rules_bind(game, error);
     for (uint32_t i = 0; rules && i < rules->schema->asset_count; i++) {
         const char *name = rules->schema->assets[i];
         rt_asset_file file = file_of(game, name);
@@ -28,6 +27,11 @@ rt_rules *rt_rules_create(const rt_game *game, rt_error *error)
         }
     }
     return rules;
+}
+
+rt_rules *rt_rules_create(const rt_game *game, rt_error *error)
+{
+    return rt_rules_load_assets(rt_rules_bind(game, error), game, error);
 }
 
 const void *rt_asset(const rt_room *room, const char *name)

@@ -45,9 +45,10 @@ typedef struct rt_rules {
     RT_ARRAY(const void *) reported; /* the faults that have been logged */
 } rt_rules;
 
-/* The first leaves the assets out, for a client or for reading a state. */
-rt_rules *rt_rules_bind(const rt_game *game, rt_error *error);
 rt_rules *rt_rules_create(const rt_game *game, rt_error *error);
+/* Its two halves; a client needs only the first. The second destroys `rules` if it fails. */
+rt_rules *rt_rules_bind(const rt_game *game, rt_error *error);
+rt_rules *rt_rules_load_assets(rt_rules *rules, const rt_game *game, rt_error *error);
 void rt_rules_destroy(rt_rules *rules);
 
 /* As the game's RT_GAME has it, such as "on_Chat"; "" for a number that is none. */

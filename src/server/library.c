@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "net/files.h"
+#include "server/asset_files.h"
 #include "server/log.h"
 
 #include <dlfcn.h>
@@ -58,6 +59,15 @@ rt_result rt_library_read(rt_library *library, const rt_served_game *served, rt_
     return RT_OK;
 }
 
+void rt_library_append(rt_library *library, rt_bytes more)
+{
+    uint8_t *bytes = rt_reallocate((void *)library->bytes.data, library->bytes.size + more.size);
+    memcpy(bytes + library->bytes.size, more.data, more.size);
+    library->bytes = (rt_bytes){bytes, library->bytes.size + more.size};
+    library->code = hash_code(library->bytes,
+                              library->linked ? RT_BYTES_OF(library->code) : rt_bytes_of_text(""));
+}
+
 /* The caller knows the file by a better name than `path`. */
 static const rt_game *open_unnamed(const char *path, rt_error *error)
 {
@@ -73,7 +83,7 @@ static const rt_game *open_unnamed(const char *path, rt_error *error)
 const rt_game *rt_library_open(const rt_library *library, rt_error *error)
 {
     if (library->linked)
-        return library->linked;
+        return rt_game_with_assets(library->linked, library->bytes);
     /* It stays open: debuggers find the symbols through it, and dlopen must not see its name twice.
      */
     int file = memfd_create("roomtick-game", MFD_CLOEXEC);
@@ -83,7 +93,7 @@ const rt_game *rt_library_open(const rt_library *library, rt_error *error)
     }
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), file);
-    return open_unnamed(path, error);
+    return rt_game_with_assets(open_unnamed(path, error), library->bytes);
 }
 
 const rt_game *rt_library_open_file(const char *path, rt_error *error)
@@ -95,7 +105,20 @@ const rt_game *rt_library_open_file(const char *path, rt_error *error)
     const rt_game *game = open_unnamed(local, &cause);
     if (!game)
         rt_fail(error, RT_ERROR_INVALID, "cannot load %s: %s", path, cause.text);
+    rt_bytes file;
+    if (game && rt_read_file(path, RT_MAX_LIBRARY_BYTES, &file)) {
+        game = rt_game_with_assets(game, file);
+        free((void *)file.data);
+    }
     return game;
+}
+
+const void *rt_library_find(const rt_game *game, const char *symbol)
+{
+    Dl_info place;
+    void *handle =
+        dladdr(game->schema, &place) ? dlopen(place.dli_fname, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    return handle ? dlsym(handle, symbol) : NULL;
 }
 
 static bool exit_is_forbidden;

@@ -46,6 +46,7 @@ typedef struct rt_trial {
     uint64_t room, task;
     rt_library library;
     char *path;
+    bool has_assets; /* if the game takes any */
 } rt_trial;
 
 /* A page of a leaderboard that the store owes to HTTP. So few leave its queue to the games. */

@@ -41,12 +41,12 @@ bool rt_scratch_run(rt_scratch *scratch, const rt_scratch_job *job)
 rt_rules *rt_scratch_load(rt_findings *findings, const rt_library *library)
 {
     const rt_game *game = rt_library_open(library, &findings->refusal);
-    rt_rules *rules = game ? rt_rules_create(game, &findings->refusal) : NULL;
+    rt_rules *rules = game ? rt_rules_bind(game, &findings->refusal) : NULL;
     if (rules) {
         RT_SET_TEXT(findings->schema, rules->schema->text);
         rules->watch = &findings->watch;
     }
-    return rules;
+    return rt_rules_load_assets(rules, game, &findings->refusal);
 }
 
 static void try_code(rt_findings *findings, const void *context)

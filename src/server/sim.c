@@ -214,6 +214,43 @@ rt_sim_client *rt_sim_connect(rt_sim *sim, const rt_client_desc *desc, rt_error 
     return client;
 }
 
+static rt_client *connect_stand_in(void *context, const rt_client_desc *desc, uint64_t network,
+                                   rt_updated_callback *updated, rt_error *error)
+{
+    rt_client_desc whole = *desc;
+    whole.transport = RT_TRANSPORT_WEBSOCKET;
+    rt_sim_client *client = rt_sim_connect(context, &whole, error);
+    if (!client)
+        return NULL;
+    client->network = (uint32_t)network;
+    client->updated = updated;
+    wake(client);
+    return client->client;
+}
+
+static void wake_stand_in(void *context, rt_client *client)
+{
+    (void)context;
+    wake(rt_client_wire_context(client));
+}
+
+static void release_stand_in(void *context, rt_client *client)
+{
+    ((rt_sim_client *)rt_client_wire_context(client))->updated = NULL;
+    rt_client_abandon(client);
+    wake_stand_in(context, client);
+}
+
+static uint64_t tell_time(void *context)
+{
+    return ((const rt_sim *)context)->now_us;
+}
+
+rt_client_source rt_sim_client_source(rt_sim *sim)
+{
+    return (rt_client_source){sim, connect_stand_in, wake_stand_in, release_stand_in, tell_time};
+}
+
 /* ---- Time ---- */
 
 static void update(rt_sim *sim, rt_sim_client *client)
@@ -224,6 +261,11 @@ static void update(rt_sim *sim, rt_sim_client *client)
                        ? rt_autoplay_step(&client->autoplay, client->client, sim->now_us)
                        : RT_NEVER;
     rt_client_update(client->client, sim->now_us);
+    if (client->updated)
+        client->updated(client->client);
+    /* A wake from one of its own callbacks stands. */
+    if (client->alarm.place)
+        due = client->alarm.due;
     uint64_t deadline = rt_client_deadline(client->client);
     due = RT_MAX(RT_MIN(due, deadline), sim->now_us + 1);
     uint32_t period_us = client->poll_us ? client->poll_us : client->throttle_us;

@@ -6,6 +6,7 @@
 
 #include "base/heap.h"
 #include "base/queue.h"
+#include "dialects/dialect.h"
 #include "server/autoplay.h"
 #include "server/usher.h"
 
@@ -33,6 +34,7 @@ typedef struct rt_sim_client {
     int stream;
     uint32_t place;
     bool is_blocked, is_cut;
+    rt_updated_callback *updated; /* of a dialect's */
 } rt_sim_client;
 
 typedef struct rt_sim_stream {
@@ -108,6 +110,8 @@ void rt_sim_destroy(rt_sim *sim);
 rt_result rt_sim_add_game(rt_sim *sim, const rt_game *game, rt_error *error);
 /* The client belongs to the simulation. NULL, and why, for a wrong `desc`. */
 rt_sim_client *rt_sim_connect(rt_sim *sim, const rt_client_desc *desc, rt_error *error);
+/* Gives a dialect clients of this simulation, over WebSocket. */
+rt_client_source rt_sim_client_source(rt_sim *sim);
 /* As when its program ends. `client->client` is NULL afterwards. */
 void rt_sim_destroy_client(rt_sim_client *client);
 /* Breaks its WebSocket, and tells both ends. */

@@ -3,6 +3,7 @@
 #include "server/node.h"
 
 #include "base/text.h"
+#include "server/asset_files.h"
 #include "server/log.h"
 
 #include <errno.h>
@@ -20,13 +21,18 @@ const rt_library *rt_find_library(const rt_node *node, uint64_t code)
     return NULL;
 }
 
+static rt_result no_process(rt_error *error)
+{
+    return rt_fail(error, RT_ERROR_SYSTEM, "no process can be started: %s", strerror(errno));
+}
+
 static rt_result start_trial(rt_trial *trial, const rt_served_game *served, rt_error *error)
 {
     if (rt_library_read(&trial->library, served, error) != RT_OK)
         return RT_ERROR_INVALID;
     if (!rt_scratch_start(&trial->scratch, &trial->library, NULL)) {
         free((void *)trial->library.bytes.data);
-        return rt_fail(error, RT_ERROR_SYSTEM, "no process can be started: %s", strerror(errno));
+        return no_process(error);
     }
     trial->path = served->game ? NULL : rt_duplicate(served->library, strlen(served->library));
     return RT_OK;
@@ -39,11 +45,36 @@ static void free_trial(rt_trial *trial)
     free(trial->path);
 }
 
+/* Only a first trial shows which game a library is, and so which files it must be tried with.
+ * `again` says whether a second has begun. */
+static rt_result retry_with_assets(const rt_node *node, rt_trial *trial, bool *again,
+                                   rt_error *error)
+{
+    rt_scratch_finish(&trial->scratch);
+    const char *schema = trial->scratch.findings->schema;
+    uint64_t bare_code = trial->library.code;
+    *again = false;
+    if (trial->has_assets || !*schema)
+        return RT_OK;
+    trial->has_assets = true;
+    if (rt_library_add_assets(&trial->library, schema, node->desc->settings,
+                              node->desc->setting_count, error) != RT_OK)
+        return RT_ERROR_INVALID;
+    if (trial->library.code == bare_code)
+        return RT_OK;
+    rt_scratch second;
+    if (!rt_scratch_start(&second, &trial->library, NULL))
+        return no_process(error);
+    rt_scratch_free(&trial->scratch);
+    trial->scratch = second;
+    *again = true;
+    return RT_OK;
+}
+
 /* Takes the trial's library and path, if the library loaded and the lobby will have it. */
 static const rt_edition *accept_library(rt_node *node, rt_trial *trial, bool replaces,
                                         rt_error *error)
 {
-    rt_scratch_finish(&trial->scratch);
     if (rt_scratch_check_loading(&trial->scratch, trial->path ? trial->path : "the game", error) !=
         RT_OK)
         return NULL;
@@ -84,9 +115,13 @@ rt_result rt_load_games(rt_node *node, rt_error *error)
         rt_trial trial = {0};
         if (start_trial(&trial, &desc->games[game], error) != RT_OK)
             return RT_ERROR_INVALID;
-        while (poll(&(struct pollfd){trial.scratch.ended, POLLIN, 0}, 1, LOADING_LOOK_MS) <= 0)
-            rt_process_look(&trial.scratch.process, 0, false);
-        result = accept_library(node, &trial, false, error) ? RT_OK : RT_ERROR_INVALID;
+        for (bool again = true; again && result == RT_OK;) {
+            while (poll(&(struct pollfd){trial.scratch.ended, POLLIN, 0}, 1, LOADING_LOOK_MS) <= 0)
+                rt_process_look(&trial.scratch.process, 0, false);
+            result = retry_with_assets(node, &trial, &again, error);
+        }
+        if (result == RT_OK && !accept_library(node, &trial, false, error))
+            result = RT_ERROR_INVALID;
         free_trial(&trial);
     }
     for (uint32_t i = 0; i < desc->setting_count && result == RT_OK; i++)
@@ -162,8 +197,14 @@ static void end_trial(rt_node *node, uint32_t index)
                          findings->came_through ? NULL : &findings->watch, trial.scratch.how);
     } else {
         rt_error error = {""};
-        const rt_edition *edition = accept_library(node, &trial, true, &error);
-        rt_admin_loaded(node, trial.task, edition, error.text);
+        bool again;
+        bool is_fit = retry_with_assets(node, &trial, &again, &error) == RT_OK;
+        if (again) {
+            await_trial(node, trial);
+            return;
+        }
+        rt_admin_loaded(node, trial.task,
+                        is_fit ? accept_library(node, &trial, true, &error) : NULL, error.text);
     }
     free_trial(&trial);
 }
