@@ -152,16 +152,18 @@ static void create(rt_room *room)
     rt_hold_seats(room, HOLD_MS, true);
 }
 
-static void set_name(Rider *rider, const char *name)
+/* The leaderboard takes the seat's. */
+static void set_name(rt_room *room, Rider *rider, const char *name)
 {
     RT_SET_TEXT(rider->name, name[0] ? name : "Rider");
+    rt_set_seat_name(room, rider->owner, rider->name);
 }
 
 static void join(rt_room *room, rt_seat seat)
 {
     Rider *rider = Rider_spawn(room, seat);
     rider->robot = rt_is_bot(room, seat);
-    set_name(rider, rider->robot ? bot_name(seat) : rt_seat_name(room, seat));
+    set_name(room, rider, rider->robot ? bot_name(seat) : rt_seat_name(room, seat));
     spawn_bike(room, seat);
 }
 
@@ -184,7 +186,7 @@ static void rename_rider(rt_room *room, rt_seat from, const Rename *message)
 {
     Rider *rider = Rider_of(room, from);
     if (rider)
-        set_name(rider, message->name);
+        set_name(room, rider, message->name);
     else
         rt_reject(room, "a spectator has no rider to name");
 }

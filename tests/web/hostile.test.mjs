@@ -32,8 +32,9 @@ const varint = (value) =>
 function seating(schemaText, optionBytes = 0) {
   const schema = Buffer.from(schemaText);
   const numbers = [1, 0, 0, 0, 0, 0, ...Buffer.alloc(8)];
-  const seated = [1, 0, ...Buffer.alloc(30), ...numbers, ...varint(schema.length), ...schema];
-  seated.push(...Buffer.alloc(optionBytes));
+  const noCodePlayerOrToken = [0, 0, 0];
+  const seated = [1, 0, ...Buffer.alloc(30), ...numbers, ...noCodePlayerOrToken];
+  seated.push(...varint(schema.length), ...schema, ...Buffer.alloc(optionBytes));
   return Buffer.from([...varint(seated.length * 16 + 9), ...seated, 5 * 16, 3, 0, 0, 0, 0]);
 }
 

@@ -1,5 +1,7 @@
 // The SDK's ways to a seat, in Node, against a real server.
 import assert from "node:assert/strict";
+import { createHmac } from "node:crypto";
+import { writeFileSync } from "node:fs";
 import { after, test } from "node:test";
 
 import WebSocket from "ws";
@@ -8,8 +10,11 @@ import { connect } from "../support/sdk.mjs";
 import { startServer } from "../support/server.mjs";
 import { buildGame, numbersTo, until } from "./games.mjs";
 
-const { built, game: Duel } = await buildGame("tests/web/duel");
-const server = await startServer([built]);
+const { folder, built, game: Duel } = await buildGame("tests/web/duel");
+const secret = "a secret that only the backend and the server know";
+writeFileSync(`${folder}/secret`, secret);
+const trust = ["--jwt-secret", `${folder}/secret`, "--jwt-audience", "duel"];
+const server = await startServer([built, ...trust]);
 after(() => server.stop());
 
 const player = (options, url = server.url) => connect(url, { WebSocket, ...options });
@@ -45,8 +50,26 @@ test("one connect is one guest, even with joins at once, and its token carries i
     assert.equal((await join(t, { as: player({ token }) })).player, rooms[0].player);
 });
 
+function jwt(claims) {
+  const body = { aud: "duel", sub: "42", exp: Math.floor(Date.now() / 1000) + 600, ...claims };
+  const signed = [{ alg: "HS256", typ: "JWT" }, body]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
+    .join(".");
+  return `${signed}.${createHmac("sha256", secret).update(signed).digest("base64url")}`;
+}
+
+test("a JWT names the player, and a function is asked for a fresh one at each join", async (t) => {
+  assert.equal((await join(t, { as: player({ token: jwt() }) })).player, "user:42");
+  const tokens = [jwt({ exp: 1 }), jwt({ sub: "7" }), undefined];
+  const as = player({ token: async () => tokens.shift() });
+  await assert.rejects(join(t, { as }), { reason: "unauthorized", message: /expired/ });
+  assert.equal((await join(t, { as })).player, "user:7");
+  assert.equal(as.guestToken, undefined);
+  assert.match((await join(t, { as })).player, /^guest:/);
+});
+
 test("a token that was given and is refused is an error, and makes no guest", async (t) => {
-  for (const token of ["a".repeat(60), "not.a.jwt"]) {
+  for (const token of ["a".repeat(60), "not.a.jwt", `${jwt()}A`]) {
     const as = player({ token });
     await assert.rejects(join(t, { as }), { reason: "unauthorized" });
     assert.equal(as.guestToken, undefined);
@@ -74,7 +97,7 @@ test("a banned guest stays banned, and is not made anew", async (t) => {
   const as = player();
   const room = await join(t, { as });
   room.send("Ban", {});
-  assert.match(await ending(room), /kicked|banned/);
+  assert.equal(await ending(room), "banned");
   await assert.rejects(join(t, { as }), { reason: "banned", message: "asked for it" });
 });
 
@@ -230,8 +253,9 @@ test("the list follows the rooms, and keeps the objects of those that did not ch
   assert.equal(find(quiet), info);
 });
 
-test("the list goes on after its server was away, and stops when told to", async (t) => {
+test("the list waits for its server, outlives it, and stops when told to", async (t) => {
   const first = await startServer([built]);
+  await first.stop();
   const sockets = new Set();
   class Socket extends WebSocket {
     constructor(url) {
@@ -247,12 +271,13 @@ test("the list goes on after its server was away, and stops when told to", async
     (error) => errors.push(error.reason),
   );
   t.after(stop);
-  assert.deepEqual(await until(() => list), []);
-  await first.stop();
   await until(() => errors.includes("unreachable"));
   const second = await startServer([built, "--port", first.port]);
-  const room = await join(t, { as: player({}, second.origin) });
-  t.after(() => second.stop());
+  assert.deepEqual(await until(() => list), []);
+  await second.stop("SIGKILL");
+  const third = await startServer([built, "--port", first.port]);
+  const room = await join(t, { as: player({}, third.origin) });
+  t.after(() => third.stop());
   await until(() => list[0]?.id === room.id);
   stop();
   await until(() => sockets.size === 0);
@@ -262,4 +287,33 @@ test("the list of a game that is not there fails once", async () => {
   const Other = { name: "other", schema: Duel.schema.replace("duel", "other") };
   const error = await new Promise((resolve) => player().rooms(Other, assert.fail, resolve));
   assert.equal(error.reason, "unknown_game");
+});
+
+test("a leaderboard is read from the top, by rank, page by page and around a player", async (t) => {
+  const read = (query, board = "points") => player().leaderboard(Duel, board, query);
+  const rows = [];
+  for (const name of ["<b>x</b>", "שלום", "🎲", "d", "e"]) {
+    const room = await join(t, { name, create: "always" });
+    const row = { rank: rows.length + 1, player: room.player, name, score: 100 - rows.length };
+    room.send("Score", { points: row.score });
+    await new Promise((resolve) => room.onMessage("Scored", resolve));
+    rows.push(row);
+  }
+  const all = { game: "duel", board: "points", period: 0, total: 5, rows, next: null };
+  assert.deepEqual(await read(), all);
+  const first = await read({ count: 2, after: undefined });
+  assert.deepEqual(first.rows, rows.slice(0, 2));
+  assert.deepEqual((await read({ count: 2, after: first.next })).rows, rows.slice(2, 4));
+  assert.deepEqual((await read({ rank: 5 })).rows, rows.slice(4));
+  assert.deepEqual((await read({ count: 3, around: rows[3].player })).rows, rows.slice(2));
+  assert.deepEqual((await read({ around: "user:a&b=#" })).rows, []);
+
+  await assert.rejects(read({ period: -1 }), { reason: "invalid", message: /for all time/ });
+  await assert.rejects(read({}, "laps"), { reason: "rejected" });
+  await assert.rejects(read({ signal: AbortSignal.abort() }), { name: "AbortError" });
+  const gone = await startServer([built]);
+  await gone.stop();
+  await assert.rejects(player({}, gone.origin).leaderboard(Duel, "points"), {
+    reason: "unreachable",
+  });
 });

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 
 import { gzippedBytes, sdkFolder } from "../support/sdk.mjs";
-import { root } from "../support/server.mjs";
+import { binary, root } from "../support/server.mjs";
 import { buildEcho, buildGame } from "./games.mjs";
 
 const example = (name) => fs.readFileSync(join(root, "examples/dots", name), "utf8");
@@ -32,6 +32,7 @@ test("the README shows Dots as it is", { skip: !shown.length && "it does not sho
 const typedUse = `import { connect, type Room } from "roomtick";
 import { enter } from "roomtick/kit";
 import { Echo, type Ship } from "./web/echo.generated.js";
+import { Duel } from "./duel.js";
 
 const room: Room<typeof Echo> = await connect("").join(Echo, { options: { centre: { x: 1 } } });
 export const ship: Ship | undefined = (await enter(Echo)).mine("Ship");
@@ -46,6 +47,23 @@ room.send("Hello", { seat: 1 });
 room.send("Count", { number: "1" });
 // @ts-expect-error: not an entity
 room.mine("Star");
+
+const server = connect("", { token: async () => "jwt" });
+const filter = { mode: "!=solo", players: "<4", round: [">0", "<=3"] } as const;
+await server.join(Duel, { filter, role: "hunter", insteadOf: room });
+await server.queue(Duel, { role: ["hunter", "runner"], party: { name: "us", size: 2 } });
+server.rooms(Duel, ([info]) => info?.options.mode === "teams" && info.state.round.toFixed());
+(await server.leaderboard(Duel, "points", { around: room.player })).rows[0]?.score.toFixed();
+// @ts-expect-error: not listed
+server.rooms(Duel, ([info]) => info?.state.secret);
+// @ts-expect-error: not listed
+await server.join(Duel, { filter: { secret: 1 } });
+// @ts-expect-error: not a mode
+await server.join(Duel, { filter: { mode: "duo" } });
+// @ts-expect-error: not a role
+await server.queue(Duel, { role: "cook" });
+// @ts-expect-error: not a leaderboard
+await server.leaderboard(Duel, "laps");
 `;
 
 test("installed, the package imports by name and its types catch mistakes", async () => {
@@ -53,6 +71,7 @@ test("installed, the package imports by name and its types catch mistakes", asyn
   fs.cpSync(sdkFolder, join(folder, "node_modules/roomtick"), { recursive: true });
   fs.writeFileSync(join(folder, "package.json"), '{ "type": "module" }');
   fs.writeFileSync(join(folder, "use.ts"), typedUse);
+  spawnSync(binary, ["gen", join(root, "tests/web/duel/duel.schema"), "--ts", `${folder}/duel.ts`]);
   const tsc = join(root, "node_modules/typescript/bin/tsc");
   const flags =
     "--strict --noUncheckedIndexedAccess --noEmit --skipDefaultLibCheck --target es2022";

@@ -159,8 +159,8 @@ export async function enterAgain<G extends Game>(game: G): Promise<Room<G> | und
 }
 
 /**
- * Takes a seat instead of the room's, and loads the page again, where `enter` reclaims it. So a page
- * needs no code to take its game apart. If it rejects, the player still has the old seat.
+ * Takes a seat instead of the room's, and loads the page again, where `enter` reclaims it. So a
+ * page needs no code to take its game apart. If it rejects, the player still has the old seat.
  */
 export async function changeRoom<G extends Game>(
   game: G,

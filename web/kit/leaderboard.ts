@@ -42,8 +42,8 @@ export function leaderboardPanel<G extends Game>(
   { player, title = "Leaderboard", count = 5 }: LeaderboardPanelOptions = {},
 ): LeaderboardPanel {
   const [list, note] = [element("ol"), element("p")];
-  const heading = element("h2", {}, title);
-  const panel = element("section", { className: "rt-board", ariaLabel: title }, heading, list, note);
+  const panel = element("section", { className: "rt-board", ariaLabel: title });
+  panel.append(element("h2", {}, title), list, note);
   let reading: AbortController | undefined;
 
   function item(row: LeaderboardRow, index: number, rows: LeaderboardRow[]): HTMLElement {

@@ -11,12 +11,13 @@ export interface RoomBrowserOptions<G extends Game> {
   choices?: { [Name in keyof OptionsOf<G>]?: string | Record<string, string> };
 }
 
-type Go = (options: Omit<JoinOptions, "options" | "filter" | "role"> & { options?: object }) => void;
+type Go = (options: JoinOptions) => void;
 
 const mostRows = 200;
 
 const css = `
 .rt-rooms { box-sizing: border-box; width: min(94vw, 38rem); padding: 18px 22px 20px;
+  margin-top: 8vh; max-height: 88vh;
   background: #0d1424f5; border: 1px solid #2b3b5e; border-radius: 10px; color: #dbe7ff;
   font: 14px/1.5 system-ui, sans-serif; color-scheme: dark; accent-color: #3de0ff }
 .rt-rooms::backdrop { background: #0007 }
@@ -145,7 +146,7 @@ export function roomBrowser<G extends Game>(
   options: RoomBrowserOptions<G>,
 ): () => void {
   const alert = element("p", { role: "alert" });
-  const code = element("input", { required: true, placeholder: "KM4T-9XWR", ariaLabel: "Code" });
+  const code = element("input", { required: true, placeholder: "XXXX-XXXX", ariaLabel: "Code" });
   const password = Object.assign(passwordField("Password"), { hidden: true });
   Object.assign(code, { autocomplete: "off", autocapitalize: "characters", spellcheck: false });
   let spectate = false;

@@ -2,7 +2,7 @@
 import { RoomtickError, type Leaderboard, type LeaderboardQuery, type Reason } from "./types.js";
 import { describe } from "./wasm.js";
 
-const reasons: Record<number, Reason> = { 400: "invalid", 404: "rejected", 429: "too_frequent" };
+const reasons: Record<number, Reason> = { 400: "invalid", 404: "rejected" };
 
 export async function readLeaderboard(
   socketUrl: string,

@@ -134,6 +134,7 @@ export class LiveServer {
   ): Promise<LiveRoom | undefined> {
     // A page that is left while it loads still has its seat saved.
     await this.#load(wish.rules);
+    wish.signal?.throwIfAborted();
     const saved = takeSeat(this.#seatsKey(game), wanted);
     if (!saved) return undefined;
     return this.#claim(game, { ...wish, ticket: saved.ticket }, saved).catch(() => undefined);

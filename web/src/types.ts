@@ -228,16 +228,16 @@ export interface RoomInfo<G extends Game = Game> {
 
 /** The top rows, unless one of `rank`, `after` and `around` is given. */
 export interface LeaderboardQuery {
-  /** At most 100. */
+  /** 20 unless given, and at most 100. */
   count?: number;
   /** Of the first row, from 1. */
   rank?: number;
   /** An earlier page's `next`. */
   after?: string;
-  /** A `room.player`. */
+  /** A `room.player`. One without a score gets no rows. */
   around?: string;
-  /** Of a daily or weekly board; the present one unless given. */
-  period?: string | number;
+  /** Of a daily or weekly board: -1 for the one before this, or an earlier page's `period`. */
+  period?: number;
   signal?: AbortSignal;
 }
 
@@ -251,7 +251,7 @@ export interface LeaderboardRow {
 export interface Leaderboard {
   game: string;
   board: string;
-  period: string | number | null;
+  period: number;
   total: number;
   rows: LeaderboardRow[];
   /** For `after`, if more rows follow. */
@@ -342,7 +342,7 @@ export interface Server {
   resume<G extends Game>(game: G, options?: SeatOptions<G>): Promise<Room<G> | undefined>;
   /**
    * The game's public rooms, now and at each change. It dials again after a drop. `onError` hears
-   * of each failure; without it, one that waiting cannot mend is thrown.
+   * when that fails; without it, a failure that waiting cannot mend is thrown.
    */
   rooms<G extends Game>(
     game: G,

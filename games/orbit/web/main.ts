@@ -21,6 +21,8 @@ const openRooms = roomBrowser(Orbit, room, {
   describe: ({ options }) => MODE_NAMES[options.mode] + (options.bots ? "" : ", people only"),
   choices: { mode: MODE_NAMES, bots: "Bots" },
 });
+// A replay has no code, and no other rooms.
+element("#rooms").hidden = !room.code;
 element("#rooms code").textContent = room.code;
 element("#rooms").onclick = () => {
   // Or the dialog would hand the focus back, and the next shot would open it again.

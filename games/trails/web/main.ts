@@ -92,7 +92,9 @@ function showBoard(isShown: boolean): void {
 }
 
 document.body.append(board.element);
-showBoard(matchMedia("(min-width: 900px) and (min-height: 620px)").matches);
+// A replay has no player, and no board.
+boardButton.hidden = !room.player;
+showBoard(!!room.player && matchMedia("(min-width: 900px) and (min-height: 680px)").matches);
 boardButton.onclick = () => showBoard(!!board.element.hidden);
 onKey(["KeyL"], () => boardButton.click());
 room.onMessage("Ranked", () => board.refresh());
