@@ -5,11 +5,6 @@
 
 enum { HOLD_MS = 60000, GENERATORS_NEEDED = 5 };
 
-static const Lobby *lobby_of(rt_room *room)
-{
-    return rt_next(room, Lobby_TYPE, NULL);
-}
-
 /* ---- The lobby ---- */
 
 static void create(rt_room *room)
@@ -80,7 +75,7 @@ static void swap_sides(rt_room *room, rt_seat from, const Swap *message)
 
 static void clear_match(rt_room *room)
 {
-    static const uint32_t types[] = {Prop_TYPE, Track_TYPE, Figure_TYPE, Card_TYPE};
+    static const uint32_t types[] = {Chart_TYPE, Prop_TYPE, Track_TYPE, Figure_TYPE, Card_TYPE};
     for (int32_t i = 0; i < COUNT(types); i++)
         for (void *entity; (entity = rt_next(room, types[i], NULL));)
             rt_despawn(room, entity);
@@ -106,6 +101,20 @@ static void cast(rt_room *room, rt_seat seat, int32_t number)
     RT_SET_TEXT(card->name, member->name);
 }
 
+static void draw_chart(rt_room *room, const State *state)
+{
+    Layout *layout = &Chart_spawn(room, RT_NO_SEAT)->layout;
+    *layout = (Layout){.realm = state->realm, .mist = state->mist, .basement = state->basement};
+    for (uint32_t i = 0; i < state->offerings.count; i++)
+        layout->offerings.items[layout->offerings.count++] = state->offerings.items[i];
+    for (uint32_t i = 0; i < state->plots.count; i++)
+        layout->plots.items[layout->plots.count++] = state->plots.items[i];
+    RT_EACH(Prop, prop, room)
+        if (prop->kind < Kind_hatch)
+            layout->placements.items[layout->placements.count++] =
+                (Placement){prop->kind, prop->spot};
+}
+
 static void prepare(rt_room *room)
 {
     clear_match(room);
@@ -121,29 +130,20 @@ static void prepare(rt_room *room)
     state->prepared_s = (int32_t)(rt_time_ms(room) / 1000);
     build_map(room);
     apply_modifiers(room);
+    draw_chart(room, state);
     RT_EACH(Figure, figure, room)
         update_nearby(state, figure);
 }
 
 static void brief(rt_room *room, rt_seat seat)
 {
-    const State *state = State_of(room);
     const Figure *figure = Figure_of(room, seat);
+    const Chart *chart = rt_next(room, Chart_TYPE, NULL);
     Manifest manifest = {
         .number = figure ? figure->number : -1,
-        .obsession = figure && is_killer(figure) ? state->obsession : 0,
-        .realm = state->realm,
-        .mist = state->mist,
-        .basement = state->basement,
+        .obsession = figure && is_killer(figure) ? State_of(room)->obsession : 0,
+        .layout = chart->layout,
     };
-    for (uint32_t i = 0; i < state->offerings.count; i++)
-        manifest.offerings.items[manifest.offerings.count++] = state->offerings.items[i];
-    for (uint32_t i = 0; i < state->plots.count; i++)
-        manifest.plots.items[manifest.plots.count++] = state->plots.items[i];
-    RT_EACH(Prop, prop, room)
-        if (prop->kind < Kind_hatch)
-            manifest.placements.items[manifest.placements.count++] =
-                (Placement){prop->kind, prop->spot};
     Manifest_send(room, rt_to_seat(seat), &manifest);
 }
 
@@ -170,5 +170,5 @@ static void tick(rt_room *room)
 RT_GAME(.create = create, .admit = admit, .join = join, .leave = leave, .prepare = prepare,
         .brief = brief, .cancel = clear_match, .start = play, .tick = tick, .think = think,
         .describe = describe, .steer_Figure = steer, .sees_Figure = sees_figure,
-        .sees_Prop = sees_prop, .sees_Track = sees_track, .on_Swap = swap_sides,
-        .on_Choose = choose)
+        .sees_Chart = sees_chart, .sees_Prop = sees_prop, .sees_Track = sees_track,
+        .on_Swap = swap_sides, .on_Choose = choose)

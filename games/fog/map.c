@@ -9,6 +9,7 @@ enum {
     CROWS = 14,
     SPREAD_TRIES = 12,
     SPAWN_GAP_M = 32,
+    FIRST_ITEM_GAP_M = 10, /* from any spawn, which a lamp would give away */
 };
 
 static const char pieces[][PIECE_CELLS][PIECE_CELLS + 1] = {
@@ -215,11 +216,24 @@ static void place_figures(rt_room *room, const Plan *plan)
     }
 }
 
-static void place_first_items(rt_room *room, State *state, const Plan *plan)
+static bool is_near_a_spawn(rt_room *room, Cell cell)
 {
-    state->first_items.count = 0;
-    for (int32_t i = 0; i < COUNT(state->first_items.items); i++)
-        place_item(room, figure_numbered(room, 0), random_site(room, plan, 'h'));
+    RT_EACH(Figure, figure, room)
+        if (distance(point_of(figure), centre_of(cell)) < FIRST_ITEM_GAP_M)
+            return true;
+    return false;
+}
+
+static void place_first_items(rt_room *room, State *state, Plan *plan)
+{
+    for (int32_t placed = 0; placed < COUNT(state->first_items.items);) {
+        Cell site = random_site(room, plan, 'h');
+        if (is_near_a_spawn(room, site))
+            continue;
+        plan->marks[site.y][site.x] = ' ';
+        place_item(room, figure_numbered(room, 0), site);
+        placed++;
+    }
     RT_EACH(Prop, prop, room)
         if (prop->kind > Kind_hatch)
             state->first_items.items[state->first_items.count++] =

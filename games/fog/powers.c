@@ -87,7 +87,9 @@ void update_power(rt_room *room, Figure *killer)
     killer->status = use_of(killer);
     if (killer->stance == Stance_listening)
         listen_for_survivors(room, killer);
-    if (has_perk(killer, Perk_fixation) && rt_tick(room) % FIXATION_EVERY_TICKS == 0)
+    uint32_t played_ticks = rt_tick(room) - (uint32_t)lobby_of(room)->start_tick;
+    if (has_perk(killer, Perk_fixation) && played_ticks > 0 &&
+        played_ticks % FIXATION_EVERY_TICKS == 0)
         figure_numbered(room, State_of(room)->obsession)->shown_ticks = SHOWN_TICKS;
     killer->dazzle = rt_clamp(killer->dazzle - DONE / 4 * rt_dt(room), 0, DONE);
     RT_EACH(Prop, prop, room)

@@ -24,6 +24,11 @@ enum {
 #define TICKS(seconds) ((int32_t)((seconds)*TICK_HZ + 0.5F))
 #define COUNT(array) ((int32_t)(sizeof(array) / sizeof *(array)))
 
+static inline const Lobby *lobby_of(rt_room *room)
+{
+    return rt_next(room, Lobby_TYPE, NULL);
+}
+
 static inline Point point_of(const Figure *figure)
 {
     return (Point){figure->x, figure->y};
@@ -182,6 +187,7 @@ bool sees_point(rt_room *room, const Figure *viewer, Point point, float range);
 bool perceives_figure(rt_room *room, const Figure *viewer, const Figure *other);
 bool perceives_prop(rt_room *room, const Figure *viewer, const Prop *prop);
 bool perceives_track(rt_room *room, const Figure *viewer, const Track *track);
+bool sees_chart(rt_room *room, rt_seat seat, const Chart *chart);
 bool sees_figure(rt_room *room, rt_seat seat, const Figure *figure);
 bool sees_prop(rt_room *room, rt_seat seat, const Prop *prop);
 bool sees_track(rt_room *room, rt_seat seat, const Track *track);

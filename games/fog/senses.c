@@ -115,13 +115,18 @@ static const Figure *eyes_of(rt_room *room, const Figure *figure)
 static const Figure *viewer_at(rt_room *room, rt_seat seat)
 {
     const Figure *figure = Figure_of(room, seat);
-    const Lobby *lobby = rt_next(room, Lobby_TYPE, NULL);
-    return figure && lobby->stage == Stage_playing ? eyes_of(room, figure) : NULL;
+    return figure && lobby_of(room)->stage == Stage_playing ? eyes_of(room, figure) : NULL;
 }
 
 static bool is_spectator(rt_room *room, rt_seat seat)
 {
     return rt_team(room, seat) == RT_NO_TEAM;
+}
+
+bool sees_chart(rt_room *room, rt_seat seat, const Chart *chart)
+{
+    (void)chart;
+    return is_spectator(room, seat);
 }
 
 bool sees_figure(rt_room *room, rt_seat seat, const Figure *figure)

@@ -295,8 +295,8 @@ TEST(during_the_countdown_a_client_has_its_own_figure_and_nothing_hidden)
     for (const Guest *guest = guests; guest < guests + Figure_MAX; guest++) {
         const Manifest *manifest = &guest->manifest;
         assert_int_equal(manifest->obsession > 0, guest == guests);
-        for (uint32_t i = 0; i < manifest->placements.count; i++)
-            assert_true(manifest->placements.items[i].kind < Kind_hatch);
+        for (uint32_t i = 0; i < manifest->layout.placements.count; i++)
+            assert_true(manifest->layout.placements.items[i].kind < Kind_hatch);
         assert_null(rt_client_next(guest->client, Prop_TYPE, NULL));
         RT_EACH_SEEN(Figure, figure, guest->client)
             assert_int_equal(figure->owner, rt_client_seat(guest->client));

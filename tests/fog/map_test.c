@@ -94,6 +94,7 @@ static void assert_counts(rt_room *room)
     assert_int_equal(count_of(room, Kind_hatch), 1);
     assert_int_equal(State_of(room)->offerings.count, 5);
     assert_in_range(State_of(room)->obsession, 1, 4);
+    assert_int_equal(count_of(room, Kind_snare) + count_of(room, Kind_lamp), 2);
     for (Kind kind = Kind_locker; kind <= Kind_pallet; kind++)
         assert_in_range(count_of(room, kind), 10, 40);
     for (int32_t number = 1; number < Figure_MAX; number++)

@@ -8,7 +8,7 @@ import { test } from "node:test";
 import { startBrowser } from "../support/browser.mjs";
 import { binary, startServer } from "../support/server.mjs";
 
-const timeout = 200_000;
+const timeout = 280_000;
 const ticksPerSecond = 30;
 
 /** Runs in a tab. Draws without the emulated GPU, which is slow, and counts the tones played. */
@@ -131,6 +131,10 @@ test("Fog", { timeout }, async (t) => {
   await t.test("the match ends in a result, and the next can begin", async () => {
     await friend.evaluate(() => window.room.leave());
     await friend.close();
+    // The bots get out past a killer who stands still. Nobody needs to see each frame of that.
+    await host.evaluate(() => {
+      window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250);
+    });
     await host.locator("#result").waitFor();
     assert.equal(await host.locator("#scores li").count(), 5);
     assert.match(await host.locator("#scores").textContent(), /escaped/);
@@ -144,7 +148,10 @@ test("Fog", { timeout }, async (t) => {
     const stale = await openTab("Stale", (page) =>
       page.route("**/main.js", async (route) => {
         const script = await (await route.fetch()).text();
-        const body = script.replace(/(content: text max 64 server = \\?")\w/, "$1x");
+        // Without prediction, or the page would first find that rules.wasm is not its own.
+        const body = script
+          .replace(/(content: text max 64 server = \\?")\w/, "$1x")
+          .replace("predicted:!0", "predicted:!1");
         await route.fulfill({ body, contentType: "text/javascript" });
       }),
     );

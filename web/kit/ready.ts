@@ -48,7 +48,8 @@ export interface ReadyUp<G extends Game> {
 
 export function readyUp<G extends Game>(game: G, joined: Room<G>): ReadyUp<G> {
   const room = joined as unknown as Room<ReadyGame>;
-  if (!room.entities.Lobby) throw new Error(`readyUp needs \`ready\` in the schema of ${game.name}`);
+  if (!room.entities.Lobby)
+    throw new Error(`readyUp needs \`ready\` in the schema of ${game.name}`);
   const ticksPerSecond = Number(/^tick\s+(\d+)/im.exec(game.schema)?.[1] ?? 30);
   const stage = (): Stage => room.entities.Lobby[0]?.stage ?? "lobby";
   const canSend = (): boolean => room.status !== "closed" && !!room.mine("Member");

@@ -2,6 +2,7 @@
 import { killers, realms, survivors } from "./content";
 import { drawFigure, type Look } from "./figures";
 import type { Member } from "./fog.generated";
+import type { Point } from "./land";
 import type { Mist } from "./mist";
 import { at, glow, label, line, oval, scatter, turn, type Pen } from "./paint";
 import { frameOn, type FogRoom } from "./scene";
@@ -11,16 +12,23 @@ const origin = { x: 0, y: 0 };
 const arrivalSeconds = 1.2;
 const arrivals = new WeakMap<Member, number>();
 
+const around = (angle: number, metres: number): Point => ({
+  x: Math.cos(angle) * metres,
+  y: Math.sin(angle) * metres,
+});
+
 function drawFire(pen: Pen, seconds: number): void {
   for (let i = 0; i < 11; i++)
     oval(pen, "#63666a", Math.cos((i / 11) * turn) * 0.8, Math.sin((i / 11) * turn) * 0.8, 0.19);
-  for (let i = 0; i < 3; i++) at(pen, origin, i * 1.05, () => line(pen, "#24160d", 0.2, -0.5, 0, 0.5, 0));
+  for (let i = 0; i < 3; i++)
+    at(pen, origin, i * 1.05, () => line(pen, "#24160d", 0.2, -0.5, 0, 0.5, 0));
   glow(pen, "#ff8a2a", 6, 0.55 + 0.04 * Math.sin(seconds * 9) + 0.03 * Math.sin(seconds * 23));
   for (let i = 0; i < 26; i++) {
     const age = (seconds * (0.6 + scatter(i)) + scatter(i, 1)) % 1;
     const isSpark = i % 3 === 0;
-    const place = { x: (scatter(i, 2) - 0.5) * (isSpark ? age * 2 : 0.6), y: 0.2 - age * (isSpark ? 2.4 : 0.7) };
-    at(pen, place, 0, () => glow(pen, i % 2 ? "#ffc24a" : "#ff6a1a", isSpark ? 0.07 : 0.5, 1 - age));
+    const [spread, rise, size] = isSpark ? [age * 2, 2.4, 0.07] : [0.6, 0.7, 0.5];
+    const place = { x: (scatter(i, 2) - 0.5) * spread, y: 0.2 - age * rise };
+    at(pen, place, 0, () => glow(pen, i % 2 ? "#ffc24a" : "#ff6a1a", size, 1 - age));
   }
 }
 
@@ -37,7 +45,7 @@ export function drawCamp(pen: Pen, mist: Mist, room: FogRoom): void {
   drawSoil(pen, frame, "woods");
   for (let i = 0; i < 22; i++) {
     const [angle, metres] = [(i / 22) * turn, 7 + scatter(i, 8) * 5];
-    drawTree(pen, frame, { x: Math.cos(angle) * metres, y: Math.sin(angle) * metres }, i % 5, "woods");
+    drawTree(pen, frame, around(angle, metres), i % 5, "woods");
   }
   mist.draw(pen, frame, { ...origin, sight: 7.5 }, realms.woods.mist, 3);
   drawFire(pen, seconds);
@@ -51,7 +59,7 @@ export function drawCamp(pen: Pen, mist: Mist, room: FogRoom): void {
     const isKnown = member.team === room.mine("Member")?.team;
     const angle = isKiller ? -turn / 4 : (seated.indexOf(member) * 0.18 - 0.02) * turn;
     const metres = (isKiller ? 3.9 : 2.5) + away * 3;
-    const place = { x: Math.cos(angle) * metres, y: Math.sin(angle) * metres };
+    const place = around(angle, metres);
     pen.globalAlpha = (1 - away) * (isKnown ? 1 : 0.35);
     at(pen, place, angle + turn / 2 + Math.sin(seconds * 0.7 + member.owner) * 0.12, () =>
       drawFigure(pen, { ...lookOf(member, isKnown), gait: away ? "walking" : "still" }, seconds),

@@ -16,7 +16,7 @@ const codes: Record<Button, string[]> = {
   attack: ["KeyJ"],
   crouch: ["KeyC"],
 };
-const moveCodes = ["KeyW", "KeyA", "KeyS", "KeyD", "ArrowUp", "ArrowLeft", "ArrowDown", "ArrowRight"];
+const moveCodes = "KeyW KeyA KeyS KeyD ArrowUp ArrowLeft ArrowDown ArrowRight".split(" ");
 const instant = ["none", "vault", "drop", "jump"];
 const stickPixels = { walk: 10, run: 45 };
 /** Time for the server to say that a deed has begun. */

@@ -6,7 +6,7 @@ import type { FogRoom, Scene } from "./scene";
 import { play } from "./sounds";
 
 const checkTicks = 50;
-const keyNames: Record<keyof Prompts, string> = { use: "E", act: "Space", primary: "F", secondary: "Q" };
+const keyNames = { use: "E", act: "Space", primary: "F", secondary: "Q" };
 const holds: Partial<Record<Figure["hold"], string>> = {
   snared: "Caught in a snare",
   stunned: "Stunned",
@@ -60,7 +60,7 @@ export class Hud {
   update(scene: Scene): void {
     const { room } = this;
     const own = room.mine("Figure");
-    const { obsession } = scene.land.manifest;
+    const { obsession } = scene.manifest;
     const cards = room.entities.Card.filter(({ number }) => number > 0);
     cards.sort((a, b) => a.number - b.number);
     show("cards", [cards, obsession, own?.id], () =>

@@ -1,6 +1,6 @@
 // The map, as the manifest's ids give it.
 import piecesText from "../pieces.txt";
-import type { Kind, Manifest, Placement } from "./fog.generated";
+import type { Kind, Layout, Placement } from "./fog.generated";
 
 export interface Point {
   x: number;
@@ -25,7 +25,7 @@ export const centreOf = (cell: Point): Point => ({
 export const distance = (a: Point, b: Point): number => Math.hypot(a.x - b.x, a.y - b.y);
 export const keyOf = (cell: Point): number => cell.y * sideCells + cell.x;
 
-function markOf({ plots: dealt }: Manifest, cellX: number, cellY: number): string {
+function markOf({ plots: dealt }: Layout, cellX: number, cellY: number): string {
   const [x, y] = [cellX - marginCells, cellY - marginCells];
   const beyond = Math.max(-x, -y, x + 1 - plots * plotCells, y + 1 - plots * plotCells);
   if (beyond > 0) return beyond === 1 ? "#" : wilderness;
@@ -45,15 +45,15 @@ export class Land {
   private readonly marks: string[];
   private readonly openGates = new Set<Placement>();
 
-  constructor(readonly manifest: Manifest) {
+  constructor(readonly layout: Layout) {
     this.marks = Array.from({ length: sideCells * sideCells }, (_, key) =>
-      markOf(manifest, key % sideCells, Math.floor(key / sideCells)),
+      markOf(layout, key % sideCells, Math.floor(key / sideCells)),
     );
     for (const gate of this.placed("gate")) this.carve(gate, "=");
   }
 
   placed(kind: Kind): Placement[] {
-    return this.manifest.placements.filter((placement) => placement.kind === kind);
+    return this.layout.placements.filter((placement) => placement.kind === kind);
   }
 
   open(gate: Placement): void {

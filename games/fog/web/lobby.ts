@@ -1,7 +1,7 @@
 // Before and after a match: who is here, readying up, the offerings, and the result.
 import type { ReadyUp } from "roomtick/kit";
 import { killers, offerings, realms } from "./content";
-import type { Card, Fog, Manifest } from "./fog.generated";
+import type { Card, Fog, Layout } from "./fog.generated";
 import { find, make, show, showText } from "./page";
 import type { FogRoom } from "./scene";
 import { play } from "./sounds";
@@ -39,7 +39,7 @@ export class LobbyScreen {
     });
   }
 
-  update(manifest?: Manifest): void {
+  update(layout?: Layout): void {
     const { room, lobby } = this;
     const own = room.mine("Member");
     const isLocked = lobby.stage !== "lobby";
@@ -59,23 +59,24 @@ export class LobbyScreen {
     showText("swap", own?.team === killers ? "Play as a survivor" : "Play as the killer");
     find<HTMLButtonElement>("swap").disabled =
       isLocked || !room.entities.Member.some(({ bot, team }) => bot && team !== own?.team);
-    if (isLocked && manifest) this.countDown(manifest);
+    if (isLocked && layout) this.countDown(layout);
   }
 
-  private countDown(manifest: Manifest): void {
+  private countDown(layout: Layout): void {
     const { stage, secondsLeft } = this.lobby;
     const passed = stage === "loading" ? countdownSeconds : countdownSeconds - secondsLeft;
-    const due = Math.min(Math.floor(passed / secondsPerOffering), manifest.offerings.length);
-    show("offerings", [manifest.offerings, this.room.entities.Lobby[0]?.round], () =>
-      manifest.offerings.map((id) =>
+    const due = Math.min(Math.floor(passed / secondsPerOffering), layout.offerings.length);
+    show("offerings", [layout.offerings, this.room.entities.Lobby[0]?.round], () =>
+      layout.offerings.map((id) =>
         make("li", "", make("b", "", offerings[id].name), make("span", "", offerings[id].text)),
       ),
     );
     if (due > this.revealed) play("offering");
     this.revealed = due;
-    [...find("offerings").children].forEach((card, i) => card.classList.toggle("is-shown", i < due));
+    const cards = [...find("offerings").children];
+    cards.forEach((card, i) => card.classList.toggle("is-shown", i < due));
     showText("count", stage === "loading" ? "…" : `${Math.max(Math.ceil(secondsLeft), 1)}`);
-    const realm = due === manifest.offerings.length ? realms[manifest.realm].name : "";
+    const realm = due === layout.offerings.length ? realms[layout.realm].name : "";
     showText("realm", stage === "loading" ? "Waiting for everyone to load" : realm);
   }
 

@@ -30,9 +30,12 @@ let scene: Scene | undefined;
 
 page.classList.toggle("is-watching", !room.mine("Member"));
 lobby.onBrief("Manifest", (manifest) => void (scene = new Scene(room, manifest)));
+room.onSpawn("Chart", ({ layout }) => {
+  scene = new Scene(room, { number: -1, obsession: 0, layout });
+});
 lobby.onStage((stage) => {
   if (stage !== "lobby") return;
-  if (scene && room.state.verdict !== "undecided") lobbyScreen.showResult(scene.land.manifest.number);
+  if (scene && room.state.verdict !== "undecided") lobbyScreen.showResult(scene.manifest.number);
   scene = undefined;
 });
 room.onRefusal((error) => announce("", error.message));
@@ -74,7 +77,7 @@ function pulse(dt: number): void {
 function begin({ land }: Scene): void {
   const isKiller = room.mine("Figure")?.team === killers;
   page.classList.toggle("is-killer", isKiller);
-  announce(realms[land.manifest.realm].name, isKiller ? "Let none leave" : "Repair, and get out");
+  announce(realms[land.layout.realm].name, isKiller ? "Let none leave" : "Repair, and get out");
   play("start");
   // The Ready button would otherwise take the space bar.
   (document.activeElement as HTMLElement | null)?.blur();
@@ -93,6 +96,6 @@ room.onFrame((dt) => {
     pulse(dt);
   } else {
     drawCamp(pen, mist, room);
-    lobbyScreen.update(scene?.land.manifest);
+    lobbyScreen.update(scene?.land.layout);
   }
 });

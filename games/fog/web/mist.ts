@@ -17,7 +17,8 @@ const closeMetres = 4;
 const cloudMetres = 46;
 
 export function rangeOf(eye: Eye, angle: number): number {
-  const isAhead = eye.facing === undefined || Math.cos(angle - eye.facing) > Math.cos(killerHalfView);
+  const isAhead =
+    eye.facing === undefined || Math.cos(angle - eye.facing) > Math.cos(killerHalfView);
   return isAhead ? eye.sight : Math.min(closeMetres, eye.sight);
 }
 

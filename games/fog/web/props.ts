@@ -87,7 +87,7 @@ const crow: Painter = (pen, { status }, seconds) => {
   line(pen, "#d0b050", 0.04, 0.28, 0, 0.38, 0);
 };
 
-const window: Painter = (pen, { status }) => {
+const sill: Painter = (pen, { status }) => {
   box(pen, "#33363c", 0, 0, 1.4, 1.5);
   box(pen, "#c9b183", 0, 0, 0.34, 1.5);
   for (const side of [-1, 1])
@@ -131,6 +131,17 @@ const lamp: Painter = (pen, _, seconds) => {
 };
 
 export const painters: Record<Kind, Painter> = {
-  ...{ generator, hook, basement_hook: hook, gate, totem, chest, locker, crow, window, pallet },
-  ...{ hatch, snare, lamp },
+  generator,
+  hook,
+  basement_hook: hook,
+  gate,
+  totem,
+  chest,
+  locker,
+  crow,
+  window: sill,
+  pallet,
+  hatch,
+  snare,
+  lamp,
 };

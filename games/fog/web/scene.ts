@@ -7,7 +7,7 @@ import { centreOf, distance, keyOf, Land, sideCells, cellMetres, type Point } fr
 import { rangeOf, type Eye, type Mist } from "./mist";
 import { at, glow, label, line, oval, ring, scatter, turn, type Pen } from "./paint";
 import { painters, untouched, type PropState } from "./props";
-import { drawGround, drawWallsAndTrees, type Frame } from "./terrain";
+import { drawGround, drawWallsAndTrees, prepareTerrain, type Frame } from "./terrain";
 
 export type FogRoom = Room<typeof Fog>;
 
@@ -15,10 +15,21 @@ const pingSeconds = 2.5;
 const trackTicks = 210;
 /** The sounds that are also shown, for those who play without sound. */
 const pingColours: Partial<Record<Noise, string>> = {
-  ...{ wound: "#ff4b4b", scream: "#ff4b4b", snap: "#ff4b4b", death: "#ff4b4b" },
-  ...{ repaired: "#ffe08a", gate: "#7dff9a", hatch: "#7fb8ff", curse: "#ff9a3a", bell: "#58f0d0" },
-  ...{ misfire: "#ffb347", rescue: "#ffb347", slam: "#e8dcb8", vault: "#e8dcb8" },
-  ...{ caw: "#b9b4ff", creak: "#b9b4ff" },
+  wound: "#ff4b4b",
+  scream: "#ff4b4b",
+  snap: "#ff4b4b",
+  death: "#ff4b4b",
+  repaired: "#ffe08a",
+  gate: "#7dff9a",
+  hatch: "#7fb8ff",
+  curse: "#ff9a3a",
+  bell: "#58f0d0",
+  misfire: "#ffb347",
+  rescue: "#ffb347",
+  slam: "#e8dcb8",
+  vault: "#e8dcb8",
+  caw: "#b9b4ff",
+  creak: "#b9b4ff",
 };
 
 /** Sets the pen to metres, with `centre` in the middle and about `span` metres across. */
@@ -44,9 +55,10 @@ export class Scene {
 
   constructor(
     private readonly room: FogRoom,
-    manifest: Manifest,
+    readonly manifest: Manifest,
   ) {
-    this.land = new Land(manifest);
+    this.land = new Land(manifest.layout);
+    prepareTerrain(this.land);
   }
 
   /** The player's own figure; the one it watches once it is out; for a spectator, the killer. */
@@ -77,14 +89,14 @@ export class Scene {
     const eye: Eye = {
       x,
       y,
-      sight: viewer.sight || 17 - 1.5 * land.manifest.mist,
+      sight: viewer.sight || 17 - 1.5 * land.layout.mist,
       facing: viewer.team === killers ? viewer.facing : undefined,
     };
     drawGround(pen, frame, land);
     this.drawStains(pen);
     this.drawProps(pen, frame);
     drawWallsAndTrees(pen, frame, land);
-    mist.draw(pen, frame, eye, realms[land.manifest.realm].mist, land.manifest.mist, land);
+    mist.draw(pen, frame, eye, realms[land.layout.realm].mist, land.layout.mist, land);
     this.drawTracks(pen);
     const rank = ({ hold, team }: Figure): number => (hold === "carried" ? 2 : 1 - team);
     for (const figure of [...this.room.entities.Figure].sort((a, b) => rank(a) - rank(b)))
@@ -132,7 +144,7 @@ export class Scene {
 
   private drawProps(pen: Pen, frame: Frame): void {
     const placed = this.room.entities.Prop.filter(isPlacedByKiller);
-    for (const prop of [...this.land.manifest.placements, ...placed, this.hatch]) {
+    for (const prop of [...this.land.layout.placements, ...placed, this.hatch]) {
       if (!prop || distance(centreOf(prop.spot), frame) > Math.max(frame.width, frame.height) * 0.7)
         continue;
       at(pen, centreOf(prop.spot), (prop.spot.r * turn) / 4, () =>
@@ -160,7 +172,8 @@ export class Scene {
     at(pen, bearer ?? figure, bearer ? bearer.facing + 1.4 : figure.facing, () => {
       if (isOnlySensed) glow(pen, isKiller ? "#ff3030" : "#ffd24a", 1.7, 0.7);
       if (isKiller && figure.stance === "upright") glow(pen, "#e01818", 4.5, 0.5, 0.5);
-      if (figure.item === "torch" && figure.status === "primary") glow(pen, "#fff2c0", 10, 0.9, 0.3);
+      if (figure.item === "torch" && figure.status === "primary")
+        glow(pen, "#fff2c0", 10, 0.9, 0.3);
       if (figure.item === "torch" && figure.status === "secondary") glow(pen, "#fff2c0", 9, 0.35);
       if (figure.stance === "listening") ring(pen, "#ffffff60", 0.06, 7 * (1 - (this.seconds % 1)));
       if (figure.hold === "snared") ring(pen, "#b9a27a", 0.1, 0.75);

@@ -1,8 +1,8 @@
 // The ground, and what grows and stands on it.
 import { realms } from "./content";
 import type { Realm } from "./fog.generated";
-import { cellMetres, centreOf, distance, type Land, type Point } from "./land";
-import { box, line, oval, scatter, stamp, turn, type Pen } from "./paint";
+import { cellMetres, centreOf, distance, sideCells, type Land, type Point } from "./land";
+import { box, line, newPen, oval, scatter, stamp, turn, type Pen } from "./paint";
 
 /** What the screen shows, in metres. */
 export interface Frame extends Point {
@@ -19,7 +19,8 @@ export function lean(frame: Point, place: Point, by = 0.055): Point {
 }
 
 function eachSquare(frame: Frame, size: number, visit: (x: number, y: number) => void): void {
-  const first = (middle: number, span: number): number => Math.floor((middle - span / 2 - 1) / size);
+  const first = (middle: number, span: number): number =>
+    Math.floor((middle - span / 2 - 1) / size);
   for (let y = first(frame.y, frame.height); y * size < frame.y + frame.height / 2 + 1; y++)
     for (let x = first(frame.x, frame.width); x * size < frame.x + frame.width / 2 + 1; x++)
       visit(x, y);
@@ -34,7 +35,8 @@ function paintSoil(pen: Pen, realm: Realm): void {
     for (let copy = 0; copy < 9; copy++) {
       const x = spot(i, 1) + ((copy % 3) - 1) * soilMetres;
       const y = spot(i, 2) + (Math.floor(copy / 3) - 1) * soilMetres;
-      oval(pen, i % 2 ? "#0000000d" : `${growth}12`, x, y, 0.3 + scatter(i, 3), 0.3 + scatter(i, 4));
+      const tint = i % 2 ? "#0000000d" : `${growth}12`;
+      oval(pen, tint, x, y, 0.3 + scatter(i, 3), 0.3 + scatter(i, 4));
     }
   for (let i = 0; i < 700; i++) {
     const [x, y] = [spot(i, 5), spot(i, 6)];
@@ -71,18 +73,31 @@ function paintReeds(pen: Pen, seed: number, growth: string): void {
 }
 
 function paintRubble(pen: Pen, seed: number): void {
-  oval(pen, "#0006", 0.05, 0.1, 0.9);
-  for (let i = 0; i < 9; i++) {
-    const x = ((i % 3) - 1) * 0.46 + (scatter(seed, i) - 0.5) * 0.14;
-    const y = (Math.floor(i / 3) - 1) * 0.46 + (scatter(i, seed) - 0.5) * 0.14;
-    oval(pen, "#26282b", x, y + 0.04, 0.33, 0.3);
-    oval(pen, ["#6a6e70", "#5b6063", "#787a76"][(i * 2 + seed) % 3]!, x, y, 0.29, 0.26);
-    oval(pen, "#ffffff1c", x - 0.06, y - 0.08, 0.16, 0.11);
+  const shades = ["#5f6466", "#515659", "#6d706c", "#55604f"];
+  box(pen, "#1c1f21", 0, 0, 1.3, 1.3);
+  for (let stone = 0; stone < 7; stone++) {
+    const luck = (i: number): number => scatter(seed * 7 + stone, i);
+    const isBase = stone < 4;
+    const x = isBase ? (stone % 2) * 0.72 - 0.36 : luck(10) * 0.8 - 0.4;
+    const y = isBase ? (stone >> 1) * 0.72 - 0.36 : luck(11) * 0.8 - 0.4;
+    pen.beginPath();
+    for (let corner = 0; corner < 6; corner++) {
+      const angle = (corner + luck(corner) * 0.6 + stone / 2) * (turn / 6);
+      const radius = (isBase ? 0.44 : 0.24) + luck(corner + 20) * 0.12;
+      pen.lineTo(x + Math.cos(angle) * radius, y + Math.sin(angle) * radius);
+    }
+    pen.closePath();
+    pen.fillStyle = isBase ? shades[(stone + seed) % 4]! : "#7b7f7e";
+    pen.strokeStyle = "#1c1f21";
+    pen.lineWidth = 0.05;
+    pen.fill();
+    pen.stroke();
   }
 }
 
 export function drawGround(pen: Pen, frame: Frame, land: Land): void {
-  const { realm, basement } = land.manifest;
+  const { realm, basement } = land.layout;
+  const { growth } = realms[realm];
   drawSoil(pen, frame, realm);
   eachSquare(frame, cellMetres, (x, y) => {
     const seed = Math.floor(scatter(x, y) * variants);
@@ -92,7 +107,7 @@ export function drawGround(pen: Pen, frame: Frame, land: Land): void {
     if (mark === "_")
       stamp(pen, `_${seed}${isBasement}`, place, 1.54, (own) => paintFloor(own, seed, isBasement));
     if (mark === ",")
-      stamp(pen, `,${seed}${realm}`, place, 2.2, (own) => paintReeds(own, seed, realms[realm].growth));
+      stamp(pen, `,${seed}${realm}`, place, 2.2, (own) => paintReeds(own, seed, growth));
   });
   eachSquare(frame, cellMetres, (x, y) => {
     const seed = Math.floor(scatter(x, y) * variants);
@@ -152,11 +167,20 @@ export function drawWallsAndTrees(pen: Pen, frame: Frame, land: Land): void {
   pen.fill();
   eachSquare(frame, cellMetres, (x, y) => {
     const seed = Math.floor(scatter(x, y) * variants);
-    if (land.at(x, y) === "#")
-      stamp(pen, `#${seed}`, lean(frame, centreOf({ x, y })), 1.6, (own) => paintWallTop(own, seed));
+    const top = lean(frame, centreOf({ x, y }));
+    if (land.at(x, y) === "#") stamp(pen, `#${seed}`, top, 1.6, (own) => paintWallTop(own, seed));
   });
   eachSquare(frame, cellMetres, (x, y) => {
     const seed = Math.floor(scatter(x, y) * variants);
-    if (land.at(x, y) === "T") drawTree(pen, frame, centreOf({ x, y }), seed, land.manifest.realm);
+    if (land.at(x, y) === "T") drawTree(pen, frame, centreOf({ x, y }), seed, land.layout.realm);
   });
+}
+
+/** Paints each picture that the land needs, so that the first frame of play does not have to. */
+export function prepareTerrain(land: Land): void {
+  const side = sideCells * cellMetres;
+  const whole = { x: side / 2, y: side / 2, width: side, height: side };
+  const pen = newPen(1);
+  drawGround(pen, whole, land);
+  drawWallsAndTrees(pen, whole, land);
 }

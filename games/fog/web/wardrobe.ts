@@ -6,9 +6,12 @@ import type { FogRoom } from "./scene";
 
 const storageKey = (team: number): string => `fog load-out ${team}`;
 
+const explain = ({ name, text }: Entry): void => showText("about", `${name}: ${text}`);
+
 /** Past `most`, the oldest choice gives way. */
 function toggled<Id>(chosen: Id[], id: Id, most: number): Id[] {
-  return chosen.includes(id) ? chosen.filter((other) => other !== id) : [...chosen, id].slice(-most);
+  if (chosen.includes(id)) return chosen.filter((other) => other !== id);
+  return [...chosen, id].slice(-most);
 }
 
 export class Wardrobe {
@@ -56,7 +59,8 @@ export class Wardrobe {
       button.ariaPressed = `${isOn}`;
       button.onclick = () => this.choose(member, change);
       // The buttons are made anew at each change, and the keyboard must keep its place.
-      if (document.activeElement?.getAttribute("name") === key) queueMicrotask(() => button.focus());
+      if (document.activeElement?.getAttribute("name") === key)
+        queueMicrotask(() => button.focus());
       return button;
     };
     const row = <Id extends string>(
@@ -68,10 +72,10 @@ export class Wardrobe {
       const entries = (Object.entries(table) as [Id, Entry][]).filter(
         ([, entry]) => (entry.team ?? team) === team,
       );
-      const chips = entries.map(([id, { name, text }]) => {
+      const chips = entries.map(([id, entry]) => {
         const button = chip(`${title} ${id}`, chosen.includes(id), (from) => change(from, id));
-        button.textContent = name;
-        button.onpointerenter = button.onfocus = () => showText("about", `${name}: ${text}`);
+        button.textContent = entry.name;
+        button.onpointerenter = button.onfocus = () => explain(entry);
         return button;
       });
       return make("div", "row", ...(chips.length ? [make("h3", "", title), ...chips] : []));
@@ -88,13 +92,18 @@ export class Wardrobe {
       });
       return make("span", "part", make("h3", "", title), ...chips);
     };
-    showText("about", `${characters[loadout.character].name}: ${characters[loadout.character].text}`);
+    const third = swatches("item", team === killers ? "Blade" : "Legs");
+    if (!find("loadout").matches(":hover, :focus-within")) explain(characters[loadout.character]);
     return [
       row("Character", characters, [loadout.character], (_, character) => ({ character })),
-      make("div", "row", swatches("head", "Head"), swatches("body", "Coat"), swatches("item", team === killers ? "Blade" : "Legs")),
+      make("div", "row", swatches("head", "Head"), swatches("body", "Coat"), third),
       row("Item", items, [loadout.item], (_, item) => ({ item })),
-      row("Two add-ons", addons, loadout.addons, (from, id) => ({ addons: toggled(from.addons, id, 2) })),
-      row("Four perks", perks, loadout.perks, (from, id) => ({ perks: toggled(from.perks, id, 4) })),
+      row("Two add-ons", addons, loadout.addons, (from, id) => ({
+        addons: toggled(from.addons, id, 2),
+      })),
+      row("Four perks", perks, loadout.perks, (from, id) => ({
+        perks: toggled(from.perks, id, 4),
+      })),
       row("Offering", offerings, [loadout.offering], (_, offering) => ({ offering })),
     ];
   }
