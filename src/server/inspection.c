@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { AT_ONCE = 2, MOST_IN_ALL = 16, TRIES = 5, RETRY_PAUSE_US = 20000, NICENESS = 10 };
+enum { AT_ONCE = 2, MOST_IN_ALL = 16, TRIES = 5, RETRY_PAUSE_US = 20000, NICENESS = 5 };
 
 typedef struct rt_inspection {
     rt_report_order order;

@@ -1,5 +1,6 @@
 #include "server/key_file.h"
 
+#include "base/memory.h"
 #include "base/text.h"
 #include "net/files.h"
 
@@ -42,9 +43,6 @@ static rt_result load(const char *data_dir, secret_file kind, uint8_t secret[RT_
                       rt_error *error)
 {
     char path[PATH_MAX];
-    if (!*data_dir || strlen(data_dir) > RT_MAX_DATA_DIR_BYTES)
-        return rt_fail(error, RT_ERROR_INVALID, "the data folder's path must have 1 to %d bytes",
-                       RT_MAX_DATA_DIR_BYTES);
     snprintf(path, sizeof path, "%s/%s", data_dir, kind.name);
     FILE *file = fopen(path, "re");
     if (!file && errno == ENOENT && create(path, kind.heading))
@@ -67,11 +65,26 @@ static rt_result load(const char *data_dir, secret_file kind, uint8_t secret[RT_
                           path, kind.what);
 }
 
+static bool fits(const char *data_dir)
+{
+    char *whole = realpath(data_dir, NULL);
+    size_t size = strlen(whole ? whole : data_dir);
+    free(whole);
+    return size > 0 && RT_MAX(size, strlen(data_dir)) <= RT_MAX_DATA_DIR_BYTES;
+}
+
 rt_result rt_load_key(const char *data_dir, rt_key_pair *key, rt_error *error)
 {
     uint8_t secret[RT_KEY_BYTES];
     rt_result result =
-        load(data_dir, (secret_file){"server.key", "roomtick-key 1", "key"}, secret, error);
+        fits(data_dir)
+            ? load(data_dir, (secret_file){"server.key", "roomtick-key 1", "key"}, secret, error)
+            : RT_ERROR_INVALID;
+    /* Only a folder that exists has a whole path. */
+    if (!fits(data_dir))
+        result = rt_fail(error, RT_ERROR_INVALID,
+                         "the data folder's path must have 1 to %d bytes, counted from the root",
+                         RT_MAX_DATA_DIR_BYTES);
     if (result == RT_OK)
         rt_key_pair_init(key, secret);
     sodium_memzero(secret, sizeof secret);

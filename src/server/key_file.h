@@ -10,8 +10,8 @@
 #include "link/noise.h"
 #include "net/url.h"
 
-/* This leaves room in a path for the name of any file in the folder. */
-enum { RT_MAX_DATA_DIR_BYTES = 3900 };
+/* SQLite takes 512 bytes for a file's path from the root, with its links followed. */
+enum { RT_MAX_DATA_DIR_BYTES = 480 };
 
 /* These make the folder and the file on first use. A damaged file is an error, and is left as it
  * is. */

@@ -16,6 +16,24 @@ static int ascending(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
+/* SQLite shares the index of its log through a file that it maps, and does not say where. A stray
+ * write there by the rules would damage the database. */
+static void unmap_database(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps)
+        return;
+    char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, maps) > 0;) {
+        void *start;
+        void *end;
+        if (strstr(line, "/roomtick.db-shm") && sscanf(line, "%p-%p", &start, &end) == 2)
+            munmap(start, (size_t)((char *)end - (char *)start));
+    }
+    free(line);
+    fclose(maps);
+}
+
 pid_t rt_fork(int *kept, uint32_t count)
 {
     fflush(NULL);
@@ -28,6 +46,7 @@ pid_t rt_fork(int *kept, uint32_t count)
         if (kept[i] > next)
             close_range((unsigned)next, (unsigned)kept[i] - 1, 0);
     closefrom(next);
+    unmap_database();
     /* Rooms would wait while a core is dumped, and the fault's replay tells more. A limit of one
      * byte is the kernel's sign not to pipe it to a collector either. */
     setrlimit(RLIMIT_CORE, &(struct rlimit){1, 1});

@@ -14,7 +14,8 @@ typedef struct rt_process {
     bool hung;
 } rt_process;
 
-/* Like fork, but the child keeps only the standard files and those listed, which this sorts. */
+/* Like fork, but the child keeps only the standard files and those listed, which this sorts, and
+ * cannot reach the database. */
 pid_t rt_fork(int *kept, uint32_t count);
 
 /* Call RT_LOOKS_PER_HANG times in the limit. Counting looks, and not time, spares a machine that

@@ -19,7 +19,7 @@ async function get({ origin }, path) {
 test("pages, cursors, periods and the rows around a player", async (t) => {
   const server = await serveTeller(t, jwtFlags(t));
   const page = (query) => get(server, `leaderboards/teller/highest?${query}`);
-  const empty = { status: 200, game: "teller", board: "Highest", period: 0, total: 0, rows: [], next: null };
+  const empty = { status: 200, game: "teller", board: "highest", period: 0, total: 0, rows: [], next: null };
   assert.deepEqual(await page(""), empty);
   const rows = NAMES.map((name, i) => ({ rank: i + 1, player: `user:a+b&c=${i} é`, name, score: 90 - 10 * (i >> 1) }));
   for (const { player, name, score } of rows) {

@@ -1,6 +1,6 @@
 // Rooms that outlast their server, and the files that they do it in.
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -134,8 +134,7 @@ test("saved rooms that are damaged, cut, newer or another game's are named and l
 });
 
 test("a data folder may have spaces and a very long path, and a longer one is refused", async (t) => {
-  let data = scratch(t);
-  while (data.length < 3700) data = join(data, "a folder's 100% long name ".repeat(7));
+  const data = join(realpathSync(scratch(t)), `${"a folder's 100% long name? ".repeat(7)}/`.repeat(3)).slice(0, 480);
   const { server, room, exchange } = await startMatches(t, "relay", data);
   await server.admin("record", room.id);
   await exchange();
@@ -143,8 +142,10 @@ test("a data folder may have spaces and a very long path, and a longer one is re
   await again(t, server, library("relay"));
   await exchange();
   assert.equal((await roomtick("replay", join(data, `replays/relay-${room.id}.replay`), "--verify", "--data", data)).status, 0);
-  const { stderr } = await roomtick("serve", library("relay"), "--port", 0, "--data", join(data, "x".repeat(200)));
-  assert.match(stderr, /path must have 1 to 3900 bytes/);
+  const link = join(scratch(t), "link");
+  symlinkSync(data, link);
+  for (const longer of [`${data}x`, join(link, "x")])
+    assert.match((await roomtick("serve", library("relay"), "--port", 0, "--data", longer)).stderr, /path must have 1 to 480 bytes/);
 });
 
 test("a full disk stops the recording, with a line in the log, and not the match", async (t) => {

@@ -1,6 +1,6 @@
 // Writes through deaths, restarts and a database that will not have them.
 import assert from "node:assert/strict";
-import { rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -116,4 +116,13 @@ test("when the disk is full, the game gets an error event and matches go on", as
   rmSync(ballast);
   assert.equal((await room.ask("Count", { amount: 1 })).amount, stored + 1);
   assert.equal(room.stats.resumes, 0);
+});
+
+test("no process that runs rules has the database mapped, where a stray write would reach it", async (t) => {
+  const server = await serveTeller(t);
+  await (await enterTeller(t, server)).ask("Count", { amount: 1 });
+  await server.kill(1);
+  const maps = ({ pid }) => readFileSync(`/proc/${pid}/maps`, "utf8").includes("roomtick.db");
+  await until(async () => !(await server.admin("workers")).some(maps));
+  assert.ok(maps(server));
 });
