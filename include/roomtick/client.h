@@ -100,8 +100,7 @@ typedef struct rt_client_desc {
     uint32_t party_size;
     /* Another client's ticket. Its seat is given up once this one has a seat, and only then. */
     const char *instead_of;
-    /* A guest's from rt_client_token, or a JWT from the game's backend. Without one, a new guest.
-     */
+    /* A guest's from rt_client_token, or a JWT from the game's backend. NULL is a new guest. */
     const char *token;
     const char *token_file; /* keeps the guest's token from one run to the next */
     const char *content;    /* for the game's `content` option; the schema's default unless given */

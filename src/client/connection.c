@@ -6,6 +6,7 @@
 enum {
     FIRST_JOIN_US = 15000000,
     REJOIN_LOBBY_US = 60000000,
+    FAREWELL_US = 2000000,
     UDP_ANSWER_US = 1500000,
     ONE_OF_MANY_PATHS_US = 2500000,
     DIAL_US = 8000000,
@@ -243,8 +244,8 @@ static void drop(rt_client *client)
     uint64_t pause_us =
         (uint64_t)rounds * rounds * (client->was_seated ? RESUME_PAUSE_US : JOIN_PAUSE_US);
     connection->dial_us = client->now_us + RT_MIN(pause_us, MAX_PAUSE_US);
-    if (client->said_goodbye && client->outbox.count == 0)
-        rt_client_close(client, RT_REASON_LEFT, "");
+    if (client->said_goodbye && !connection->farewell_us)
+        connection->farewell_us = client->now_us + FAREWELL_US;
     if (!client->was_seated && client->status != RT_STATUS_WAITING &&
         connection->refusals >= ways(&connection->wire))
         rt_client_close(client, RT_REASON_UNREACHABLE, connection->failure);
@@ -290,6 +291,15 @@ static void excuse_stall(rt_client *client)
     connection->give_up_us = RT_MAX(connection->give_up_us, client->now_us + FIRST_JOIN_US);
 }
 
+/* When a client without a seated link may close as LEFT. A JOIN is waited for, as it may take a
+ * seat. */
+static uint64_t leaves_us(const rt_client *client)
+{
+    bool is_done = client->leaving && client->outbox.count == 0;
+    return is_done && client->connection.stage < RT_LINK_JOINING ? client->connection.farewell_us
+                                                                 : RT_NEVER;
+}
+
 void rt_connection_maintain(rt_client *client)
 {
     rt_connection *connection = &client->connection;
@@ -306,8 +316,7 @@ void rt_connection_maintain(rt_client *client)
         return;
     if (rt_is_cancelling(client) && connection->stage == RT_LINK_JOINING)
         rt_connection_say_goodbye(client);
-    if (rt_is_cancelling(client) ||
-        (client->leaving && client->outbox.count == 0 && connection->stage != RT_LINK_JOINING))
+    if (rt_is_cancelling(client) || client->now_us >= leaves_us(client))
         rt_client_close(client, RT_REASON_LEFT, "");
     else if (client->now_us >= connection->give_up_us && connection->stage == RT_LINK_DOWN)
         rt_client_close(client, client->was_seated ? RT_REASON_TIMEOUT : RT_REASON_UNREACHABLE,
@@ -413,7 +422,7 @@ uint64_t rt_connection_deadline(const rt_client *client)
     if (connection->failed)
         return 0;
     if (connection->stage == RT_LINK_DOWN)
-        return client->leaving && client->outbox.count == 0 ? 0 : connection->dial_us;
+        return RT_MIN(leaves_us(client), connection->dial_us);
     uint64_t send_us = connection->stage >= RT_LINK_JOINING ? rt_link_deadline(&connection->link)
                        : rt_has_datagrams(client)           ? connection->dialer.resend_us
                                                             : RT_NEVER;
@@ -421,5 +430,5 @@ uint64_t rt_connection_deadline(const rt_client *client)
     if (connection->blocked)
         send_us = client->now_us + BLOCKED_RETRY_US;
     uint64_t receive_us = RT_MIN(patience_us(client), rt_heap_next_due(&connection->incoming.held));
-    return RT_MIN(send_us, receive_us);
+    return RT_MIN(RT_MIN(send_us, receive_us), leaves_us(client));
 }

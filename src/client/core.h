@@ -32,6 +32,7 @@ typedef struct rt_connection {
     uint32_t place; /* what it dials: see units.h */
     uint32_t attempts, refusals, redirects; /* since it was last seated */
     uint64_t dial_us, give_up_us, maintained_us;
+    uint64_t farewell_us;  /* until when it dials to repeat a goodbye that was not answered */
     uint32_t known_rtt_us; /* of the last link; 0 for none */
     bool failed, blocked;
     bool is_heard;   /* the lobby has left this link waiting */

@@ -45,28 +45,33 @@ const char *rt_content_in(const rt_schema *schema, const void *options)
     return is_hash ? rt_at(options, field->offset) : "";
 }
 
+void rt_write_join(rt_writer *out, const rt_join *join)
+{
+    rt_write_varint(out, join->version);
+    rt_write_blob(out, rt_bytes_of_text(join->game));
+    rt_write_u64(out, join->schema_hash);
+    rt_write_blob(out, rt_bytes_of_text(join->name));
+    rt_write_blob(out, join->options);
+    rt_write_varint(out, join->room);
+    rt_write_bits(out, join->spectate, 8);
+    rt_write_blob(out, join->ticket);
+    rt_write_varint(out, join->last_post);
+    rt_write_varint(out, join->turn);
+    rt_write_u64(out, join->nonce);
+    rt_write_varint(out, join->epoch);
+    if (join->ticket.size == 0) {
+        rt_write_varint(out, join->how);
+        rt_write_varint(out, join->is_private + 2U * join->is_tool);
+        rt_write_varint(out, join->party_size);
+        for (int i = 0; i < RT_JOIN_TEXT_COUNT; i++)
+            rt_write_blob(out, join->texts[i]);
+    }
+}
+
 void rt_put_join(rt_link *link, const rt_join *join)
 {
     rt_writer out = {0};
-    rt_write_varint(&out, join->version);
-    rt_write_blob(&out, rt_bytes_of_text(join->game));
-    rt_write_u64(&out, join->schema_hash);
-    rt_write_blob(&out, rt_bytes_of_text(join->name));
-    rt_write_blob(&out, join->options);
-    rt_write_varint(&out, join->room);
-    rt_write_bits(&out, join->spectate, 8);
-    rt_write_blob(&out, join->ticket);
-    rt_write_varint(&out, join->last_post);
-    rt_write_varint(&out, join->turn);
-    rt_write_u64(&out, join->nonce);
-    rt_write_varint(&out, join->epoch);
-    if (join->ticket.size == 0) {
-        rt_write_varint(&out, join->how);
-        rt_write_varint(&out, join->is_private + 2U * join->is_tool);
-        rt_write_varint(&out, join->party_size);
-        for (int i = 0; i < RT_JOIN_TEXT_COUNT; i++)
-            rt_write_blob(&out, join->texts[i]);
-    }
+    rt_write_join(&out, join);
     put_and_free(link, RT_UNIT_JOIN, &out);
 }
 

@@ -3,13 +3,19 @@
  *   JOIN     varint version, blob game, u64 hash of the client's schema, blob name, blob options,
  *            varint room, byte 1 to spectate, blob ticket, varint the last post that the client
  *            has, varint turn (0 until this client has been seated), u64 nonce, varint epoch;
- *            and without a ticket: varint how, varint 1 if private + 2 for a tool, varint party
- * size, and a blob for each rt_join_text SEATED   varint room, varint seat, the ticket, varint
- * turn, varint the last post that the server has, varint the post after which the server goes on,
- * varint hold in ms, varint route, varint epoch, u64 code, blobs of the room's code, the player and
- * a new guest's token, blob schema (empty if its hash was the client's), then the options as an
- * RT_EXACT value CLOSE    varint reason, blob detail NOTICE   varint kind, varint number, and any
- * bytes; a kind that the reader does not know means nothing
+ *            and without a ticket: varint how, varint 1 if private + 2 for a tool, varint the
+ *            party's size, and a blob for each rt_join_text
+ *
+ *   SEATED   varint room, varint seat, the ticket, varint turn, varint the last post that the
+ *            server has, varint the post after which the server goes on, varint hold in ms,
+ *            varint route, varint epoch, u64 code, blobs of the room's code, the player and a new
+ *            guest's token, blob schema (empty if its hash was the client's), then the options as
+ *            an RT_EXACT value
+ *
+ *   CLOSE    varint reason, blob detail
+ *
+ *   NOTICE   varint kind, varint number, and any bytes; a kind that the reader does not know means
+ *            nothing
  *
  * The turn counts the clients that have had the seat, so that an earlier one cannot resume. The
  * nonce is the same in all of one client's JOINs, so that one whose answer was lost takes no second
@@ -98,6 +104,7 @@ bool rt_join_texts_fit(const rt_join *join);
 /* The `content` option, or "" if the game has none. */
 const char *rt_content_in(const rt_schema *schema, const void *options);
 
+void rt_write_join(rt_writer *out, const rt_join *join);
 void rt_write_notice(rt_writer *out, rt_notice notice);
 void rt_write_room_info(rt_writer *out, const rt_room_info *info);
 /* All but the id. Release `json` with free(). */

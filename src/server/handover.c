@@ -90,11 +90,11 @@ static bool adopt(rt_hosted_room *hosted, const rt_memo *order, rt_error *why)
         tell_seated(hosted);
     tell_players(hosted);
     rt_keep_image(hosted);
-    if (order->epoch) {
+    if (order->epoch)
         rt_room_apply(room, (rt_event){.kind = RT_EVENT_ROLLBACK,
                                        .number = RT_MAX(order->epoch, room->epoch + 1ULL)});
-        hosted->saved_us = 0;
-    }
+    /* Or a world that keeps moving would never be saved. */
+    hosted->saved_us = 0;
     return true;
 }
 
@@ -181,7 +181,8 @@ void rt_recode_room(rt_hosted_room *hosted, uint64_t code)
         tell_unfit(hosted->host, hosted->by_id.key, why.text);
         return;
     }
-    if (next->schema->hash == schema->hash) {
+    bool keeps_clients = next->schema->hash == schema->hash;
+    if (keeps_clients) {
         swap_rules(hosted, game, next);
     } else {
         uint64_t origin = rt_hosted_room_origin(hosted);
@@ -189,8 +190,10 @@ void rt_recode_room(rt_hosted_room *hosted, uint64_t code)
         rt_hosted_room_move_out(hosted);
         hosted->game = game;
         rt_hosted_room_move_in(hosted, next, origin);
-        rt_hosted_room_await_clients(hosted, 0);
     }
+    /* Before the lobby hears of any ask that the new code has made. */
     rt_keep_image(hosted);
+    if (!keeps_clients)
+        rt_hosted_room_await_clients(hosted, 0);
     tell_landed(hosted);
 }
