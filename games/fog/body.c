@@ -143,7 +143,8 @@ void steer(Figure *figure, const Input *input, const Step *step)
         return;
     if (is_killer(figure))
         swing(figure, input);
-    figure->facing = input->aim;
+    if (is_killer(figure) || input->moves || (figure->item == Item_torch && input->primary))
+        figure->facing = input->aim;
     if (figure->swing > SWING_TICKS)
         advance(figure, figure->facing, LUNGE_M_PER_S * step->dt);
     else if (input->moves)

@@ -89,12 +89,12 @@ void break_hook(Prop *hook)
 
 /* A figure in the gap ends up on the side that it leans to, and the survivor on the side that it
  * is heading for. */
-static void clear_the_gap(rt_room *room, Figure *figure, const Prop *pallet, float lead_m)
+static void clear_the_gap(Figure *figure, const Prop *pallet, float lead_m)
 {
     Point centre = place_of(pallet);
     if (away_from(figure, pallet) > CELL_M / 2 + BODY_M || figure->hold > Hold_snared)
         return;
-    float heading = figure->owner == RT_NO_SEAT ? 0 : Input_of(room, figure->owner)->heading;
+    float heading = figure->facing;
     Point leaning = {figure->x + rt_cos(heading) * lead_m, figure->y + rt_sin(heading) * lead_m};
     bool runs_east = pallet->spot.r % 2 == 0;
     float offset = runs_east ? leaning.x - centre.x : leaning.y - centre.y;
@@ -110,8 +110,9 @@ void drop_pallet(rt_room *room, Figure *survivor, Prop *pallet)
     make_noise(room, Noise_slam, place_of(pallet));
     Figure *killer = figure_numbered(room, 0);
     bool stuns = away_from(killer, pallet) < PALLET_STUN_M;
+    float lead_m = survivor->gait == Gait_running ? 1 : 0;
     RT_EACH(Figure, figure, room)
-        clear_the_gap(room, figure, pallet, figure == survivor && figure->gait == Gait_running);
+        clear_the_gap(figure, pallet, figure == survivor ? lead_m : 0);
     if (stuns) {
         stun(room, killer);
         survivor->score += 400;

@@ -93,6 +93,7 @@ export class LobbyScreen {
         return make("li", classes, make("span", "", card.name), ...parts);
       }),
     );
+    find("banner").replaceChildren();
     document.body.classList.add("has-result");
   }
 

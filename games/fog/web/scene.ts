@@ -173,7 +173,7 @@ export class Scene {
       if (isOnlySensed) glow(pen, isKiller ? "#ff3030" : "#ffd24a", 1.7, 0.7);
       if (isKiller && figure.stance === "upright") glow(pen, "#e01818", 4.5, 0.5, 0.5);
       if (figure.item === "torch" && figure.status === "primary")
-        glow(pen, "#fff2c0", 10, 0.9, 0.3);
+        glow(pen, "#fff2c0", this.land.reach(figure, figure.facing, 9) + 1, 0.9, 0.3);
       if (figure.item === "torch" && figure.status === "secondary") glow(pen, "#fff2c0", 9, 0.35);
       if (figure.stance === "listening") ring(pen, "#ffffff60", 0.06, 7 * (1 - (this.seconds % 1)));
       if (figure.hold === "snared") ring(pen, "#b9a27a", 0.1, 0.75);
