@@ -14,6 +14,18 @@ typedef struct rt_served_game {
     const char *web_dir; /* served at /games/NAME/; may be NULL */
 } rt_served_game;
 
+typedef enum rt_dialect { RT_DIALECT_DIMENSION, RT_DIALECT_JSON_ARRAYS } rt_dialect;
+
+/* A port on which a game speaks another protocol, to anyone: see docs/dialects.md. */
+typedef struct rt_dialect_port {
+    rt_dialect dialect;
+    const char *game;
+    uint16_t port;       /* 0 takes a free one, which the log names */
+    bool has_dispatcher; /* for JSON arrays */
+    uint16_t dispatcher_port;
+    const void *adapter; /* of a game that is linked in; a library's is found in it */
+} rt_dialect_port;
+
 typedef struct rt_server_desc {
     const rt_served_game *games; /* at most 64 */
     uint32_t game_count;
@@ -26,7 +38,7 @@ typedef struct rt_server_desc {
     const char *const *recorded; /* the games whose rooms are all recorded, or "all" */
     uint32_t recorded_count;
     uint32_t replay_quota_mib;   /* 1024 unless given */
-    const char *const *settings; /* "GAME.OPTION=VALUE" */
+    const char *const *settings; /* "GAME.OPTION=VALUE" or "GAME.ASSET=FILE" */
     uint32_t setting_count;
     uint32_t budget_bytes_per_s; /* of state, for each client; 256 KiB unless given */
 
@@ -41,6 +53,10 @@ typedef struct rt_server_desc {
     uint32_t trusted_proxy_count;
     const char *backend_url;         /* under which rt_call_backend's paths lie */
     const char *backend_secret_file; /* holds the bearer token that goes with each call */
+
+    const rt_dialect_port *dialects; /* at most 32 */
+    uint32_t dialect_count;
+    const char *advertised_host; /* in dialects' redirects; the one that was dialled unless given */
 
     /* Called once clients can connect, with the URL to give them. May be NULL. */
     void (*ready)(const char *url, void *user);

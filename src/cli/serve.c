@@ -2,6 +2,7 @@
 #include "cli/games.h"
 #include "net/url.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,6 +13,38 @@ static void print_url(const char *url, void *user)
     fflush(stdout);
 }
 
+/* Takes ":PORT" from the front of the text. */
+static bool take_port(const char **text, uint16_t *port)
+{
+    if (**text != ':' || !isdigit((uint8_t)(*text)[1]))
+        return false;
+    char *end;
+    unsigned long number = strtoul(*text + 1, &end, 10);
+    *text = end;
+    *port = (uint16_t)number;
+    return number <= UINT16_MAX;
+}
+
+typedef RT_ARRAY(rt_dialect_port) dialect_ports;
+
+static void add_dialect_ports(dialect_ports *ports, rt_dialect dialect, rt_words given)
+{
+    bool is_arrays = dialect == RT_DIALECT_JSON_ARRAYS;
+    for (uint32_t i = 0; i < given.count; i++) {
+        const char *text = given.items[i];
+        const char *rest = text + strcspn(text, ":");
+        rt_dialect_port *port = &RT_APPEND(*ports);
+        *port = (rt_dialect_port){dialect, .game = rt_duplicate(text, (size_t)(rest - text))};
+        bool is_good = take_port(&rest, &port->port);
+        port->has_dispatcher = is_arrays && *rest;
+        if (!is_good || (port->has_dispatcher && !take_port(&rest, &port->dispatcher_port)) ||
+            *rest)
+            exit(rt_complain(RT_EXIT_USAGE, "write for example %s, not \"%s\"",
+                             is_arrays ? "--json-arrays quest:8000" : "--dimension squadron:8581",
+                             text));
+    }
+}
+
 int rt_command_serve(char **words)
 {
     rt_server_desc desc = {.ready = print_url};
@@ -19,6 +52,8 @@ int rt_command_serve(char **words)
     double port = RT_DEFAULT_PORT;
     rt_words recorded = {0};
     rt_words proxies = {0};
+    rt_words dimension = {0};
+    rt_words arrays = {0};
     double budget_kib = 0;
     double workers = 0;
     double hang_ms = 0;
@@ -38,8 +73,8 @@ int rt_command_serve(char **words)
          .low = 1, .high = 1e9},
         {"--hang", "MS", "A callback that takes this long counts as an endless loop (1000)",
          .number = &hang_ms, .low = 100, .high = 1e9},
-        {"--set", "GAME.OPTION=VALUE", "A default for new rooms; may be repeated",
-         .texts = &settings},
+        {"--set", "GAME.OPTION=VALUE",
+         "A default for new rooms, or an asset's file; may be repeated", .texts = &settings},
         {"--budget", "KIB", "State a second for each client, at most (256)", .number = &budget_kib,
          .low = 1, .high = 1 << 20},
         {"--jwt-secret", "FILE", "Take players' JWTs that are signed with this secret",
@@ -53,6 +88,12 @@ int rt_command_serve(char **words)
         {"--backend", "URL", "Where rt_call_backend goes", .text = &desc.backend_url},
         {"--backend-secret", "FILE", "The bearer token to send there",
          .text = &desc.backend_secret_file},
+        {"--dimension", "GAME:PORT", "Also speak the Dimension protocol; may be repeated",
+         .texts = &dimension},
+        {"--json-arrays", "GAME:PORT[:PORT]",
+         "Also speak JSON arrays, and be their dispatcher on a second port", .texts = &arrays},
+        {"--advertise", "HOST", "What those two redirect to (the host that was dialled)",
+         .text = &desc.advertised_host},
     };
     rt_usage usage = {"serve [GAME...]",
                       "Serves games. GAME is a game's folder, its library or a bundled game; none "
@@ -62,6 +103,12 @@ int rt_command_serve(char **words)
                       flags,
                       RT_LENGTH(flags)};
     uint32_t count = rt_parse_flags(&usage, words);
+
+    dialect_ports ports = {0};
+    add_dialect_ports(&ports, RT_DIALECT_DIMENSION, dimension);
+    add_dialect_ports(&ports, RT_DIALECT_JSON_ARRAYS, arrays);
+    desc.dialects = ports.items;
+    desc.dialect_count = ports.count;
 
     rt_found_games found = {0};
     rt_error error;
@@ -88,5 +135,10 @@ int rt_command_serve(char **words)
     free((void *)settings.items);
     free((void *)recorded.items);
     free((void *)proxies.items);
+    free((void *)dimension.items);
+    free((void *)arrays.items);
+    for (uint32_t i = 0; i < ports.count; i++)
+        free((void *)ports.items[i].game);
+    free(ports.items);
     return result == RT_OK ? 0 : rt_complain(RT_EXIT_FAILURE, "%s", error.text);
 }

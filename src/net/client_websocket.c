@@ -52,7 +52,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
         rt_client_wire_data(native->client, rt_now_us(), 0, (rt_bytes){in, size});
         return 0;
     case LWS_CALLBACK_CLIENT_WRITEABLE:
-        return rt_websocket_write(connection, &websocket->writing);
+        return rt_websocket_write(connection, &websocket->writing, LWS_WRITE_BINARY);
     case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
         fail(native, "no WebSocket could be opened");
         return 0;

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "link/link.h"
 
-#include <netinet/in.h>
+#include <arpa/inet.h>
 #include <stdlib.h>
 #include <sys/socket.h>
 
@@ -107,6 +107,21 @@ uint32_t rt_datagrams_receive(rt_datagrams *datagrams, int socket, rt_datagram_h
     }
     *more = count == BATCH;
     return count;
+}
+
+void rt_name_local_end(const rt_address *address, char *host, size_t capacity)
+{
+    static const uint8_t unknown[sizeof((ends *)0)->local];
+    ends both;
+    memcpy(&both, address, sizeof both);
+    struct sockaddr_in6 bound = {0};
+    getsockname(both.socket, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
+    bool is_six = both.remote.sin6_family == AF_INET6;
+    const void *bound_to =
+        is_six ? (void *)&bound.sin6_addr : &((struct sockaddr_in *)&bound)->sin_addr;
+    inet_ntop(both.remote.sin6_family,
+              memcmp(both.local, unknown, sizeof unknown) != 0 ? both.local : bound_to, host,
+              (socklen_t)capacity);
 }
 
 void rt_datagrams_send(rt_datagrams *datagrams, const rt_address *to, rt_bytes bytes)

@@ -14,6 +14,8 @@ void rt_datagrams_destroy(rt_datagrams *datagrams);
 /* Reads one batch, and gives how many it held; `more` says whether it was full. */
 uint32_t rt_datagrams_receive(rt_datagrams *datagrams, int socket, rt_datagram_handler *handle,
                               void *context, bool *more);
+/* The address that the datagram was sent to, as text. */
+void rt_name_local_end(const rt_address *address, char *host, size_t capacity);
 /* Sent by the next flush at the latest. What the kernel has no room for is lost. */
 void rt_datagrams_send(rt_datagrams *datagrams, const rt_address *to, rt_bytes bytes);
 void rt_datagrams_flush(rt_datagrams *datagrams);

@@ -7,6 +7,7 @@
 #include <linux/filter.h>
 #include <netdb.h>
 #include <netinet/in.h>
+#include <netinet/tcp.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
@@ -53,6 +54,8 @@ static int open_bound(const struct addrinfo *address, int type, bool shared, uin
         set_option(opened, IPPROTO_IPV6, IPV6_V6ONLY, 1);
     if (type == SOCK_STREAM) {
         set_option(opened, SOL_SOCKET, SO_REUSEADDR, 1);
+        /* Accepted sockets inherit it. */
+        set_option(opened, IPPROTO_TCP, TCP_NODELAY, 1);
     } else {
         set_option(opened, SOL_SOCKET, SO_REUSEPORT, shared);
         set_option(opened, SOL_SOCKET, SO_RCVBUF, UDP_BUFFER_BYTES);
@@ -119,14 +122,16 @@ static bool is_repeated(const struct addrinfo *first, const struct addrinfo *add
 /* Gives errno. An address that the machine lacks counts only if it has none of them. */
 static int open_all(rt_listeners *listeners, const struct addrinfo *first, uint16_t port)
 {
-    *listeners = (rt_listeners){.port = port, .routes = listeners->routes};
+    *listeners = (rt_listeners){
+        .port = port, .routes = listeners->routes, .lacks_tcp = listeners->lacks_tcp};
     int cause = 0;
     for (const struct addrinfo *address = first; address && listeners->count < RT_MAX_LISTENERS;
          address = address->ai_next) {
         if (is_repeated(first, address))
             continue;
-        int tcp = open_bound(address, SOCK_STREAM, false, &listeners->port);
-        int failure = tcp < 0 ? -tcp : open_routes(listeners, address);
+        int tcp =
+            listeners->lacks_tcp ? -1 : open_bound(address, SOCK_STREAM, false, &listeners->port);
+        int failure = tcp < 0 && !listeners->lacks_tcp ? -tcp : open_routes(listeners, address);
         if (!failure) {
             listeners->tcp[listeners->count++] = tcp;
             listeners->wildcard |= is_wildcard(address->ai_addr);
@@ -143,10 +148,9 @@ static int open_all(rt_listeners *listeners, const struct addrinfo *first, uint1
     return listeners->count ? 0 : cause;
 }
 
-rt_result rt_listen(rt_listeners *listeners, const char *host, uint16_t port, uint32_t routes,
-                    rt_error *error)
+static rt_result open_port(rt_listeners *listeners, const char *host, uint16_t port,
+                           rt_error *error)
 {
-    listeners->routes = routes;
     bool everywhere = host && strcmp(host, "::") == 0;
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = everywhere ? AI_PASSIVE : 0};
     struct addrinfo *found;
@@ -161,16 +165,31 @@ rt_result rt_listen(rt_listeners *listeners, const char *host, uint16_t port, ui
     freeaddrinfo(found);
     if (cause == EADDRINUSE)
         return rt_fail(error, RT_ERROR_SYSTEM,
-                       "port %u is in use; stop what has it, or choose another with --port", port);
+                       "port %u is in use; stop what has it, or choose another port", port);
     return cause ? rt_fail(error, RT_ERROR_SYSTEM, "cannot listen on %s port %u: %s", host, port,
                            strerror(cause))
                  : RT_OK;
 }
 
+rt_result rt_listen(rt_listeners *listeners, const char *host, uint16_t port, uint32_t routes,
+                    rt_error *error)
+{
+    *listeners = (rt_listeners){.routes = routes};
+    return open_port(listeners, host, port, error);
+}
+
+rt_result rt_listen_for_datagrams(rt_listeners *listeners, const char *host, uint16_t port,
+                                  rt_error *error)
+{
+    *listeners = (rt_listeners){.routes = 1, .lacks_tcp = true};
+    return open_port(listeners, host, port, error);
+}
+
 void rt_listeners_close(rt_listeners *listeners)
 {
     for (uint32_t i = 0; i < listeners->count; i++) {
-        close(listeners->tcp[i]);
+        if (!listeners->lacks_tcp)
+            close(listeners->tcp[i]);
         close_routes(listeners, i, listeners->routes);
     }
     listeners->count = 0;

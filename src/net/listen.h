@@ -11,7 +11,7 @@ typedef struct rt_listeners {
     int tcp[RT_MAX_LISTENERS], udp[RT_MAX_LISTENING_ROUTES][RT_MAX_LISTENERS];
     uint32_t count, routes;
     uint16_t port;
-    bool wildcard;
+    bool wildcard, lacks_tcp;
 } rt_listeners;
 
 /* A NULL host is loopback and "::" is every address, both in each family that the machine has.
@@ -19,6 +19,9 @@ typedef struct rt_listeners {
  * socket would renumber the others, so hold them all until the end. */
 rt_result rt_listen(rt_listeners *listeners, const char *host, uint16_t port, uint32_t routes,
                     rt_error *error);
+/* One route, and no TCP. */
+rt_result rt_listen_for_datagrams(rt_listeners *listeners, const char *host, uint16_t port,
+                                  rt_error *error);
 void rt_listeners_close(rt_listeners *listeners);
 
 void rt_raise_file_limit(void);

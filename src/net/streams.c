@@ -1,6 +1,6 @@
 #include "net/streams.h"
 
-#include "base/memory.h"
+#include "base/heap.h"
 #include "net/websocket.h"
 
 #include <netinet/in.h>
@@ -15,6 +15,7 @@ enum {
      * be skipped. */
     UNSENT_BYTES = 16384,
     MAX_HEADER_BYTES = 16384,
+    TIDY_EVERY_US = 1000000,
 };
 
 typedef struct stream {
@@ -30,6 +31,7 @@ struct rt_streams {
     rt_stream_callbacks on;
     RT_ARRAY(stream) by_socket;
     uint32_t ownerless;
+    uint64_t tidy_us;
     rt_bytes writing;
     size_t read_bytes;
 };
@@ -65,7 +67,8 @@ static void disown(rt_streams *streams, stream *state)
 static int on_writable(rt_streams *streams, const stream *state)
 {
     if (streams->writing.size > 0 || !state->closing)
-        return rt_websocket_write(state->connection, &streams->writing);
+        return rt_websocket_write(state->connection, &streams->writing,
+                                  streams->on.text ? LWS_WRITE_TEXT : LWS_WRITE_BINARY);
     lws_close_reason(state->connection, LWS_CLOSE_STATUS_NORMAL, NULL, 0);
     return -1;
 }
@@ -81,6 +84,29 @@ static void enrol(rt_streams *streams, struct lws *connection)
     streams->ownerless++;
     epoll_ctl(streams->poller, EPOLL_CTL_ADD, socket,
               &(struct epoll_event){.events = EPOLLIN, .data.u64 = (uint64_t)socket});
+}
+
+/* Takes the body, and gives what the callback must. */
+static int send_page(struct lws *connection, char *body)
+{
+    if (!body) {
+        lws_return_http_status(connection, HTTP_STATUS_NOT_FOUND, NULL);
+        return -1;
+    }
+    size_t size = strlen(body);
+    uint8_t *padded = rt_allocate(1, LWS_PRE + MAX_HEADER_BYTES + size);
+    uint8_t *start = padded + LWS_PRE;
+    uint8_t *at = start;
+    uint8_t *end = start + MAX_HEADER_BYTES;
+    if (!lws_add_http_common_headers(connection, HTTP_STATUS_OK, "application/json", size, &at,
+                                     end) &&
+        !lws_add_http_header_by_token(connection, WSI_TOKEN_CONNECTION, (const uint8_t *)"close", 5,
+                                      &at, end) &&
+        !lws_finalize_write_http_header(connection, start, &at, end))
+        lws_write(connection, memcpy(start, body, size), size, LWS_WRITE_HTTP_FINAL);
+    free(padded);
+    free(body);
+    return -1;
 }
 
 static int on_event(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
@@ -102,12 +128,16 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
         return 0;
     case LWS_CALLBACK_RECEIVE:
         streams->read_bytes += size;
-        if (state->owner)
+        if (state->owner && streams->on.text && !lws_frame_is_binary(connection))
+            streams->on.text(state->owner, (rt_bytes){in, size}, lws_is_final_fragment(connection));
+        else if (state->owner && streams->on.data)
             streams->on.data(streams->on.context, state->owner, (rt_bytes){in, size});
         return 0;
     case LWS_CALLBACK_SERVER_WRITEABLE:
         return on_writable(streams, state);
     case LWS_CALLBACK_HTTP:
+        if (streams->on.page)
+            return send_page(connection, streams->on.page(streams->on.context, in));
         lws_return_http_status(connection, HTTP_STATUS_BAD_REQUEST,
                                "This address takes WebSockets only.");
         return -1;
@@ -135,7 +165,8 @@ rt_streams *rt_streams_create(int poller, rt_proxies proxies, rt_stream_callback
          .tx_packet_size = 2 * (size_t)RT_MAX_WEBSOCKET_WRITE_BYTES},
         {0}};
     rt_streams *streams = RT_NEW(rt_streams, 1);
-    *streams = (rt_streams){.poller = poller, .proxies = proxies, .on = callbacks};
+    *streams =
+        (rt_streams){.poller = poller, .proxies = proxies, .on = callbacks, .tidy_us = RT_NEVER};
     lws_set_log_level(0, NULL);
     streams->context = lws_create_context(
         &(struct lws_context_creation_info){.port = CONTEXT_PORT_NO_LISTEN_SERVER,
@@ -240,12 +271,20 @@ void rt_streams_close(rt_streams *streams, int socket)
     offer_write(streams, socket);
 }
 
-bool rt_streams_need_tidying(const rt_streams *streams)
+void rt_streams_copy_host(const rt_streams *streams, int socket, char *host, int capacity)
 {
-    return streams->ownerless > 0;
+    if (lws_hdr_copy(streams->by_socket.items[socket].connection, host, capacity, WSI_TOKEN_HOST) <=
+        0)
+        *host = '\0';
 }
 
-void rt_streams_tidy(rt_streams *streams)
+uint64_t rt_streams_tidy(rt_streams *streams, uint64_t now_us)
 {
-    lws_service(streams->context, -1);
+    if (now_us >= streams->tidy_us)
+        lws_service(streams->context, -1);
+    if (streams->ownerless == 0)
+        streams->tidy_us = RT_NEVER;
+    else if (streams->tidy_us == RT_NEVER || now_us >= streams->tidy_us)
+        streams->tidy_us = now_us + TIDY_EVERY_US;
+    return streams->tidy_us;
 }

@@ -1,5 +1,5 @@
-/* A worker's WebSockets. They arrive as sockets whose request is unanswered, and are watched by
- * the worker's own poller, with the socket as the event's data. */
+/* A worker's or a gateway's WebSockets. They arrive as sockets whose request is unanswered, and are
+ * watched by the worker's own poller, with the socket as the event's data. */
 #ifndef RT_NET_STREAMS_H
 #define RT_NET_STREAMS_H
 
@@ -15,6 +15,10 @@ typedef struct rt_stream_callbacks {
     void (*data)(void *context, void *owner, rt_bytes bytes);
     void (*writable)(void *owner);
     void (*closed)(void *owner); /* may be called from inside rt_streams_send */
+    /* With these, in place of `data`, messages are text both ways, and binary ones are ignored. */
+    void (*text)(void *owner, rt_bytes piece, bool is_last);
+    char *(*page)(void *context,
+                  const char *path); /* JSON from malloc for a GET, or NULL for none */
 } rt_stream_callbacks;
 
 /* They last as long as the process. NULL if libwebsockets cannot start. */
@@ -29,10 +33,12 @@ bool rt_streams_send(rt_streams *streams, int socket, rt_bytes bytes);
 /* Its owner hears no more of it. */
 void rt_streams_close(rt_streams *streams, int socket);
 
-/* While some are opening or closing, call rt_streams_tidy about once a second for their timeouts.
+/* Inside `opened`: the request's Host header. */
+void rt_streams_copy_host(const rt_streams *streams, int socket, char *host, int capacity);
+
+/* Times out those that are opening or closing. Gives when to call it next, if nothing else happens.
  */
-bool rt_streams_need_tidying(const rt_streams *streams);
-void rt_streams_tidy(rt_streams *streams);
+uint64_t rt_streams_tidy(rt_streams *streams, uint64_t now_us);
 
 /* Where any request comes from, while the library has its headers. Only a proxy's headers count. */
 typedef struct rt_origin {

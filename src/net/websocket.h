@@ -18,9 +18,10 @@ static inline void rt_websocket_service(struct lws_context *context, int socket,
 }
 
 /* For the writeable callback, whose result it gives: takes the waiting bytes, if there are any, as
- * one binary message. What the kernel does not take is kept by the library, and shows as
+ * one message. What the kernel does not take is kept by the library, and shows as
  * lws_partial_buffered. */
-static inline int rt_websocket_write(struct lws *websocket, rt_bytes *waiting)
+static inline int rt_websocket_write(struct lws *websocket, rt_bytes *waiting,
+                                     enum lws_write_protocol form)
 {
     size_t size = waiting->size;
     if (size == 0)
@@ -28,7 +29,7 @@ static inline int rt_websocket_write(struct lws *websocket, rt_bytes *waiting)
     uint8_t padded[LWS_PRE + RT_MAX_WEBSOCKET_WRITE_BYTES];
     memcpy(padded + LWS_PRE, waiting->data, size);
     waiting->size = 0;
-    return lws_write(websocket, padded + LWS_PRE, size, LWS_WRITE_BINARY) >= 0 ? 0 : -1;
+    return lws_write(websocket, padded + LWS_PRE, size, form) >= 0 ? 0 : -1;
 }
 
 #endif

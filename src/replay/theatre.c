@@ -120,7 +120,7 @@ static int write_frames(struct lws *connection, rt_watcher *watcher)
     size_t size = pending.size;
     if (size == 0)
         return 0;
-    int outcome = rt_websocket_write(connection, &pending);
+    int outcome = rt_websocket_write(connection, &pending, LWS_WRITE_BINARY);
     rt_watcher_sent(watcher, size);
     lws_callback_on_writable(connection);
     return outcome;

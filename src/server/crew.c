@@ -124,7 +124,7 @@ void rt_crew_free(rt_node *node)
         if (!worker->is_gone)
             close_files(node, route);
         for (uint32_t i = 0; i < worker->to_pass.count; i++)
-            close(worker->to_pass.items[i]);
+            close(worker->to_pass.items[i].socket);
         free(worker->to_pass.items);
         munmap(worker->board, sizeof(rt_board));
     }
@@ -138,22 +138,26 @@ void rt_crew_tell(void *context, uint32_t route, const rt_memo *memo)
         rt_memo_push(&worker->channel.out, memo);
 }
 
-void rt_crew_pass_socket(rt_node *node, uint32_t route, int socket)
+void rt_crew_pass_socket(rt_node *node, uint32_t route, rt_passing passing)
 {
-    RT_APPEND(node->workers[route].to_pass) = socket;
+    RT_APPEND(node->workers[route].to_pass) = passing;
 }
 
 static void pass_sockets(const rt_node *node, uint32_t route)
 {
     rt_crew_member *worker = &node->workers[route];
-    int *sockets = worker->to_pass.items;
+    rt_passing *sockets = worker->to_pass.items;
     uint32_t passed = 0;
     if (worker->to_pass.count == 0)
         return;
     /* What a dying worker does not take waits for its successor. */
-    while (passed < worker->to_pass.count &&
-           rt_pass_socket(worker->chute, sockets[passed], (rt_bytes){0}))
-        close(sockets[passed++]);
+    for (; passed < worker->to_pass.count; passed++) {
+        const rt_passing *next = &sockets[passed];
+        if (!rt_pass_socket(worker->chute, next->socket,
+                            next->is_trunk ? RT_BYTES_OF(next->label) : (rt_bytes){0}))
+            break;
+        close(next->socket);
+    }
     worker->to_pass.count -= passed;
     memmove(sockets, sockets + passed, worker->to_pass.count * sizeof *sockets);
     watch_chute(node, route, worker->to_pass.count > 0);
@@ -185,6 +189,7 @@ static void replace_worker(rt_node *node, uint32_t route)
         rt_usher_clear_board(&node->usher, board);
         /* It has just closed as many files as this opens. */
         RT_ASSERT(start_worker(node, route, was_stillborn), "a worker cannot be replaced");
+        rt_gateways_lay_trunks(node, route);
     }
     rt_lobby_recover(node->lobby, node->now_us, route, vault, suspect, is_failure);
     free((void *)vault.data);

@@ -1,8 +1,6 @@
 #include "server/doorman.h"
 
 #include <errno.h>
-#include <netinet/in.h>
-#include <netinet/tcp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -34,6 +32,11 @@ bool rt_doorman_init(rt_doorman *doorman, const rt_listeners *listeners)
     watch(doorman, EPOLL_CTL_ADD, doorman->timer, EPOLLIN);
     watch_listeners(doorman, EPOLL_CTL_ADD, false);
     return doorman->poller >= 0 && doorman->timer >= 0;
+}
+
+static bool is_waiting(const rt_doorman *doorman, int socket)
+{
+    return (uint32_t)socket < doorman->patience_s.count && doorman->patience_s.items[socket];
 }
 
 static void stop_waiting(rt_doorman *doorman, int socket)
@@ -76,56 +79,64 @@ static void pass_a_second(rt_doorman *doorman)
         watch_listeners(doorman, EPOLL_CTL_MOD, false);
 }
 
-static void accept_all(rt_doorman *doorman, int listener)
-{
-    for (int i = 0; i < BATCH; i++) {
-        int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-        if (socket < 0 && (errno == EMFILE || errno == ENFILE))
-            watch_listeners(doorman, EPOLL_CTL_MOD, true);
-        if (socket < 0)
-            return;
-        while (doorman->patience_s.count <= (uint32_t)socket)
-            RT_APPEND(doorman->patience_s) = 0;
-        doorman->patience_s.items[socket] = PATIENCE_S;
-        doorman->waiting++;
-        setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
-        /* By edge, as the bytes that have been looked at stay there. */
-        watch(doorman, EPOLL_CTL_ADD, socket, EPOLLIN | EPOLLET);
-    }
-}
-
-static void look(rt_doorman *doorman, int socket, rt_socket_handler *handle, void *context)
+/* False if too little of the request has come to tell. */
+static bool look(rt_doorman *doorman, int socket, rt_socket_handler *handle, void *context)
 {
     char start[sizeof websocket_request + sizeof "?to=65535"] = "";
     size_t length = sizeof websocket_request - 1;
     ssize_t size = recv(socket, start, sizeof start - 1, MSG_PEEK);
     bool matches = size > 0 && memcmp(start, websocket_request, RT_MIN((size_t)size, length)) == 0;
     if ((size < 0 && errno == EAGAIN) || (matches && (size_t)size < sizeof start - 1))
-        return;
-    stop_waiting(doorman, socket);
+        return false;
+    if (is_waiting(doorman, socket))
+        stop_waiting(doorman, socket);
     const char *rest = start + length;
     if (size <= 0)
         close(socket);
     else
         handle(context, socket, matches && (*rest == ' ' || *rest == '?'),
                strncmp(rest, "?to=", 4) == 0 ? (uint32_t)strtoul(rest + 4, NULL, 10) : 0);
+    return true;
 }
 
-void rt_doorman_serve(rt_doorman *doorman, rt_socket_handler *handle, void *context)
+/* True if more may be waiting. */
+static bool accept_some(rt_doorman *doorman, int listener, rt_socket_handler *handle, void *context)
+{
+    for (int i = 0; i < BATCH; i++) {
+        int socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
+        if (socket < 0 && (errno == EMFILE || errno == ENFILE))
+            watch_listeners(doorman, EPOLL_CTL_MOD, true);
+        if (socket < 0)
+            return false;
+        if (look(doorman, socket, handle, context))
+            continue;
+        while (doorman->patience_s.count <= (uint32_t)socket)
+            RT_APPEND(doorman->patience_s) = 0;
+        doorman->patience_s.items[socket] = PATIENCE_S;
+        doorman->waiting++;
+        /* By edge, as the bytes that have been looked at stay there. */
+        watch(doorman, EPOLL_CTL_ADD, socket, EPOLLIN | EPOLLET);
+    }
+    return true;
+}
+
+bool rt_doorman_serve(rt_doorman *doorman, rt_socket_handler *handle, void *context)
 {
     struct epoll_event events[BATCH];
     int count = epoll_wait(doorman->poller, events, BATCH, 0);
     bool second_passed = false;
+    bool has_more = count == BATCH;
     for (int i = 0; i < count; i++) {
         int socket = events[i].data.fd;
         if (socket == doorman->timer)
             second_passed = true;
-        else if ((uint32_t)socket < doorman->patience_s.count && doorman->patience_s.items[socket])
+        else if (is_waiting(doorman, socket))
             look(doorman, socket, handle, context);
         else
-            accept_all(doorman, socket);
+            has_more |= accept_some(doorman, socket, handle, context);
     }
     if (second_passed)
         pass_a_second(doorman);
     set_timer(doorman);
+    return has_more;
 }

@@ -21,7 +21,7 @@ typedef struct rt_doorman {
 
 bool rt_doorman_init(rt_doorman *doorman, const rt_listeners *listeners);
 void rt_doorman_free(rt_doorman *doorman);
-/* Never blocks. The handler owns the sockets that it is given. */
-void rt_doorman_serve(rt_doorman *doorman, rt_socket_handler *handle, void *context);
+/* Never blocks. The handler owns the sockets that it is given. True if more is waiting. */
+bool rt_doorman_serve(rt_doorman *doorman, rt_socket_handler *handle, void *context);
 
 #endif

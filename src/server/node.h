@@ -2,6 +2,7 @@
 #ifndef RT_SERVER_NODE_H
 #define RT_SERVER_NODE_H
 
+#include "dialects/dialect.h"
 #include "net/channel.h"
 #include "net/datagrams.h"
 #include "net/listen.h"
@@ -9,6 +10,7 @@
 #include "server/archive.h"
 #include "server/backend.h"
 #include "server/scratch.h"
+#include "server/trunk.h"
 #include "server/usher.h"
 
 /* What a file in the supervisor's poller is. Its tag is this and a number. */
@@ -18,6 +20,7 @@ typedef enum rt_source {
     RT_SOURCE_DOOR,
     RT_SOURCE_DATAGRAMS,
     RT_SOURCE_WORKER,
+    RT_SOURCE_GATEWAY,
     RT_SOURCE_TRIAL,
     RT_SOURCE_INSPECTION,
     RT_SOURCE_STORE,
@@ -30,12 +33,19 @@ static inline uint64_t rt_tag(rt_source source, uint32_t number)
     return (uint64_t)source << 32 | number;
 }
 
+/* A WebSocket, or an end of a trunk, on its way to a worker. */
+typedef struct rt_passing {
+    int socket;
+    bool is_trunk;
+    rt_trunk_label label;
+} rt_passing;
+
 typedef struct rt_crew_member {
     rt_process process;
     rt_channel channel;
     int chute, vault;
     rt_board *board;
-    RT_ARRAY(int) to_pass; /* WebSockets that the chute had no room for yet */
+    RT_ARRAY(rt_passing) to_pass; /* what the chute had no room for yet */
     bool watches_chute, is_gone;
     uint64_t used_us;
 } rt_crew_member;
@@ -78,6 +88,8 @@ typedef struct rt_node {
 
     rt_crew_member *workers; /* by route, from 1 */
     uint32_t worker_count;
+    struct rt_gateway *gateways;
+    uint32_t gateway_count;
     uint64_t worker_deaths, dropped_packets, measured_us;
 
     RT_ARRAY(rt_library) libraries; /* the newest of each game, and any that rooms still run */
@@ -101,13 +113,23 @@ rt_result rt_crew_start(rt_node *node, rt_error *error);
 void rt_crew_free(rt_node *node);
 void rt_crew_tell(void *context, uint32_t route, const rt_memo *memo);
 /* It takes the socket. */
-void rt_crew_pass_socket(rt_node *node, uint32_t route, int socket);
+void rt_crew_pass_socket(rt_node *node, uint32_t route, rt_passing passing);
 /* Takes the worker's memos, and replaces it if it has died. */
 void rt_crew_serve(rt_node *node, uint32_t route);
 void rt_crew_flush(rt_node *node);
 /* For endless loops, and at the load. */
 void rt_crew_look(rt_node *node);
 rt_host_stats rt_crew_stats(const rt_node *node);
+
+/* gateways.c: the dialects' processes */
+rt_result rt_gateways_start(rt_node *node, rt_error *error);
+/* Lays their trunks to a worker, which lets their clients in. */
+void rt_gateways_lay_trunks(rt_node *node, uint32_t route);
+void rt_gateways_replace(rt_node *node, uint32_t number);
+void rt_gateways_look(rt_node *node);
+void rt_gateways_stop(rt_node *node);
+void rt_gateways_free(rt_node *node);
+rt_dialect_stats rt_gateways_stats(const rt_node *node);
 
 /* trials.c: the games' code, and scratch processes */
 /* Waits until every game has been seen to load. */

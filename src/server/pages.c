@@ -71,6 +71,12 @@ static void write_metrics(FILE *out, const rt_node *node)
     write_metric(out, "redirects_total", "Clients sent to another worker.", stats.redirects);
     write_metric(out, "workers", "Processes that run rooms.", node->worker_count);
     write_metric(out, "worker_deaths_total", "Workers that were replaced.", node->worker_deaths);
+    rt_dialect_stats foreign = rt_gateways_stats(node);
+    write_metric(out, "dialect_connections", "Clients of other protocols.", foreign.connections);
+    write_metric(out, "dialect_dropped_total",
+                 "Their short, oversized, unknown or malformed packets.", foreign.dropped);
+    write_metric(out, "dialect_resends_total", "Packets that they had to be sent again.",
+                 foreign.resends);
     fprintf(out, "# HELP %s How long after its time a tick began.\n# TYPE %s histogram\n", lateness,
             lateness);
     uint64_t count = 0;

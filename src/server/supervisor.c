@@ -27,6 +27,11 @@
 
 enum {
     BATCH = 64,
+    /* A wake-up costs more than a join. So while they come thick and fast, they are taken together.
+     */
+    BUSY_ARRIVALS_PER_WINDOW = 25,
+    RATE_WINDOW_US = 50000,
+    BUSY_TURN_US = 2000,
     DEFAULT_HANG_MS = 1000,
     DEFAULT_QUOTA_MIB = 1024,
     LOCK_TRIES = 300,
@@ -38,6 +43,10 @@ typedef struct supervisor {
     int signals, timer;
     int stopper; /* the signal that came */
     uint64_t look_us, timer_us;
+    uint64_t window_us;
+    uint32_t arrivals; /* of WebSockets and datagrams, in this window */
+    bool is_busy;
+    bool has_more; /* the last turn left something waiting */
     rt_doorman doorman;
 } supervisor;
 
@@ -83,8 +92,10 @@ static void on_datagram(void *context, const rt_address *from, rt_bytes bytes)
 static void on_socket(void *context, int socket, bool is_websocket, uint32_t place)
 {
     supervisor *self = context;
+    self->arrivals += is_websocket;
     if (is_websocket)
-        rt_crew_pass_socket(&self->node, rt_lobby_route(self->node.lobby, place), socket);
+        rt_crew_pass_socket(&self->node, rt_lobby_route(self->node.lobby, place),
+                            (rt_passing){.socket = socket});
     else
         rt_http_adopt(self->node.http, socket);
 }
@@ -103,13 +114,18 @@ static void serve_source(supervisor *self, rt_source source, uint32_t number)
         self->timer_us = 0;
         break;
     case RT_SOURCE_DOOR:
-        rt_doorman_serve(&self->doorman, on_socket, self);
+        self->has_more |= rt_doorman_serve(&self->doorman, on_socket, self);
         break;
     case RT_SOURCE_DATAGRAMS:
-        rt_datagrams_receive(node->datagrams, (int)number, on_datagram, node, &more);
+        self->arrivals +=
+            rt_datagrams_receive(node->datagrams, (int)number, on_datagram, node, &more);
+        self->has_more |= more;
         break;
     case RT_SOURCE_WORKER:
         rt_crew_serve(node, number);
+        break;
+    case RT_SOURCE_GATEWAY:
+        rt_gateways_replace(node, number);
         break;
     case RT_SOURCE_STORE:
         rt_lobby_collect(node->lobby, node->now_us);
@@ -134,6 +150,7 @@ static void keep_time(supervisor *self)
     rt_node *node = &self->node;
     if (node->now_us >= self->look_us) {
         rt_crew_look(node);
+        rt_gateways_look(node);
         rt_look_at_trials(node);
         rt_look_at_inspections(node);
         self->look_us = RT_NEVER;
@@ -154,15 +171,31 @@ static void keep_time(supervisor *self)
     self->timer_us = due_us;
 }
 
+static void nap_if_busy(supervisor *self)
+{
+    uint64_t began_us = self->node.now_us;
+    if (began_us >= self->window_us + RATE_WINDOW_US) {
+        self->is_busy = (uint64_t)self->arrivals * RATE_WINDOW_US >=
+                        BUSY_ARRIVALS_PER_WINDOW * (began_us - self->window_us);
+        self->window_us = began_us;
+        self->arrivals = 0;
+    }
+    struct timespec until = rt_timespec_of(began_us + BUSY_TURN_US);
+    if (self->is_busy && !self->has_more)
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
 static void take_turn(supervisor *self)
 {
     rt_node *node = &self->node;
     keep_time(self);
     rt_crew_flush(node);
     rt_datagrams_flush(node->datagrams);
+    nap_if_busy(self);
     rt_http_wait(node->http);
     struct epoll_event events[BATCH];
     int count = epoll_wait(node->poller, events, BATCH, 0);
+    self->has_more = count == BATCH;
     node->now_us = rt_now_us();
     rt_lobby_set_calendar(node->lobby, node->now_us, rt_unix_ms());
     for (int i = 0; i < count; i++)
@@ -234,6 +267,8 @@ static void open_doors(supervisor *self)
     rt_node *node = &self->node;
     while (is_resuming(node) && !self->stopper)
         take_turn(self);
+    for (uint32_t route = 1; route <= node->worker_count; route++)
+        rt_gateways_lay_trunks(node, route);
     rt_watch_file(node->poller, EPOLL_CTL_ADD, self->doorman.poller, EPOLLIN,
                   rt_tag(RT_SOURCE_DOOR, 0));
     for (const int *socket = node->listeners.udp[0];
@@ -277,6 +312,8 @@ static rt_result start(supervisor *self, const sigset_t *stoppers, rt_error *err
     if (node->backend)
         rt_watch_file(node->poller, EPOLL_CTL_ADD, rt_backend_descriptor(node->backend), EPOLLIN,
                       rt_tag(RT_SOURCE_BACKEND, 0));
+    if ((result = rt_gateways_start(node, error)) != RT_OK)
+        return result;
     rt_admin_open(node);
     rt_resume_saved_rooms(node->data_dir, node->lobby);
     open_doors(self);
@@ -311,6 +348,7 @@ static rt_result stop(supervisor *self, rt_error *error)
     rt_node *node = &self->node;
     node->stopping = true;
     epoll_ctl(node->poller, EPOLL_CTL_DEL, self->doorman.poller, NULL);
+    rt_gateways_stop(node);
     rt_lobby_stop(node->lobby, self->stopper == SIGINT);
     for (uint32_t route = 1; route <= node->worker_count; route++)
         while (!node->workers[route].is_gone)
@@ -328,6 +366,7 @@ static void clean_up(supervisor *self)
     if (self->doorman.listeners)
         rt_doorman_free(&self->doorman);
     rt_free_inspections(node);
+    rt_gateways_free(node);
     rt_crew_free(node);
     rt_free_games(node);
     rt_archive_destroy(node->archive);

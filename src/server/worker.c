@@ -9,6 +9,7 @@
 #include "net/streams.h"
 #include "server/log.h"
 #include "server/saved_room.h"
+#include "server/trunk_ends.h"
 #include "server/vault_file.h"
 
 #include <errno.h>
@@ -26,7 +27,7 @@ enum {
     LONGEST_NAP_US = 8500,
     RATE_WINDOW_US = 50000,
     LONGEST_TURN_US = 4000, /* of running what is due, before the sockets get a look */
-    TIDY_EVERY_US = 1000000,
+
     GOODBYE_US = 500000,
 };
 
@@ -35,6 +36,7 @@ typedef struct worker {
     rt_host *host;
     rt_datagrams *datagrams;
     rt_streams *streams;
+    rt_trunk_ends trunks;
     rt_channel channel;
     uint64_t trimmed_bytes; /* of the vault */
     int poller;
@@ -52,12 +54,18 @@ static void send_datagram(void *context, const rt_address *to, rt_bytes bytes)
 
 static bool send_stream(void *context, int stream, rt_bytes bytes)
 {
-    return rt_streams_send(((worker *)context)->streams, stream, bytes);
+    worker *self = context;
+    return rt_is_line(stream) ? rt_line_send(&self->trunks, stream, bytes)
+                              : rt_streams_send(self->streams, stream, bytes);
 }
 
 static void close_stream(void *context, int stream)
 {
-    rt_streams_close(((worker *)context)->streams, stream);
+    worker *self = context;
+    if (rt_is_line(stream))
+        rt_line_close(&self->trunks, stream);
+    else
+        rt_streams_close(self->streams, stream);
 }
 
 /* With the supervisor gone, it falls to the worker to save its rooms. */
@@ -162,8 +170,11 @@ static void take_sockets(worker *self)
 {
     int socket;
     rt_preamble request;
-    for (int i = 0; i < BATCH && (socket = rt_take_socket(self->desc->chute, &request)) >= 0; i++)
-        rt_streams_adopt(self->streams, socket, (rt_bytes){request.bytes, request.size});
+    for (int i = 0; i < BATCH && (socket = rt_take_socket(self->desc->chute, &request)) >= 0; i++) {
+        rt_bytes preamble = {request.bytes, request.size};
+        if (!rt_trunk_ends_adopt(&self->trunks, socket, preamble))
+            rt_streams_adopt(self->streams, socket, preamble);
+    }
 }
 
 static void flush_memos(worker *self)
@@ -196,7 +207,8 @@ static void read_sockets(worker *self)
             take_sockets(self);
         } else if (!more) {
             self->packets++;
-            self->has_more |= rt_streams_service(self->streams, socket, events[i].events);
+            if (!rt_trunk_ends_service(&self->trunks, self->now_us, socket))
+                self->has_more |= rt_streams_service(self->streams, socket, events[i].events);
         }
         for (uint64_t start_us = self->now_us;
              more && self->now_us < start_us + LONGEST_TURN_US / 2;) {
@@ -219,14 +231,8 @@ static void run_what_is_due(worker *self)
         self->now_us = rt_now_us();
     rt_datagrams_flush(self->datagrams);
     flush_memos(self);
-    if (!rt_streams_need_tidying(self->streams)) {
-        self->tidy_us = RT_NEVER;
-    } else if (self->tidy_us == RT_NEVER) {
-        self->tidy_us = self->now_us + TIDY_EVERY_US;
-    } else if (self->now_us >= self->tidy_us) {
-        self->tidy_us = self->now_us + TIDY_EVERY_US;
-        rt_streams_tidy(self->streams);
-    }
+    rt_trunk_ends_flush(&self->trunks);
+    self->tidy_us = rt_streams_tidy(self->streams, self->now_us);
 }
 
 static void measure_rate(worker *self)
@@ -275,13 +281,14 @@ static bool start(worker *self)
     self->host = rt_host_create(&host);
     self->datagrams = rt_datagrams_create();
     self->poller = epoll_create1(EPOLL_CLOEXEC);
-    self->streams =
-        rt_streams_create(self->poller, desc->proxies,
-                          (rt_stream_callbacks){self, on_opened, on_data, on_writable, on_closed});
+    self->streams = rt_streams_create(
+        self->poller, desc->proxies,
+        (rt_stream_callbacks){self, on_opened, on_data, on_writable, .closed = on_closed});
     if (self->poller < 0 || !self->streams) {
         rt_log_line("worker %u cannot start: %s", host.route, strerror(errno));
         return false;
     }
+    self->trunks = (rt_trunk_ends){.host = self->host, .poller = self->poller};
     rt_channel_open(&self->channel, desc->channel, self->poller, (uint64_t)desc->channel);
     for (uint32_t i = 0; i <= desc->listeners->count; i++) {
         int socket = i < desc->listeners->count ? desc->listeners->udp[host.route][i] : desc->chute;

@@ -44,6 +44,8 @@ if (!fs.statSync(folder, { throwIfNoEntry: false })?.isDirectory())
 const schemas = filesIn(folder, /\.schema$/i);
 if (schemas.length !== 1) fail(`${folder} must hold one .schema file, and has ${schemas.length}`);
 const sources = filesIn(folder, /\.c$/);
+const dialects = join(folder, "dialects");
+const adapters = fs.existsSync(dialects) ? filesIn(dialects, /\.c$/) : [];
 if (sources.length === 0) fail(`${folder} holds no rules; write them in a .c file`);
 for (const needed of [roomtick, join(sdk, "roomtick.wasm")])
   if (!fs.existsSync(needed)) fail(`${needed} is missing; run \`make\` in ${root}`);
@@ -60,7 +62,7 @@ const name = basename(filesIn(generated, /\.h$/)[0], ".h");
 
 function buildLibrary() {
   const flags = ["-O2", "-g", "-Wall", "-shared", "-fPIC", "-fvisibility=hidden", ...exactMaths];
-  const words = [...flags, ...includes, "-I", generated, ...sources, "-lm"];
+  const words = [...flags, ...includes, "-I", generated, ...sources, ...adapters, "-lm"];
   run(process.env.CC ?? "cc", [...words, "-o", join(out, `${name}.so`)]);
 }
 
