@@ -179,7 +179,8 @@ void rt_answer_ask(rt_lobby *lobby, uint32_t route, const rt_memo *ask)
     rt_question asked = {.lobby = lobby, .route = route, .memo = ask};
     const rt_join *join = &asked.join;
     rt_expire_bookings(lobby, lobby->now_us);
-    if (lobby->stopping || !rt_read_join(ask->body, &asked.join))
+    if (lobby->stopping || !rt_read_join(ask->body, &asked.join) ||
+        join->version != RT_PROTOCOL_VERSION)
         return;
     if (join->ticket.size > 0) {
         answer_ticket(&asked);

@@ -56,7 +56,7 @@ static bool has_teams(const rt_schema *schema)
 
 static uint32_t team_count(const rt_schema *schema)
 {
-    return has_teams(schema) ? schema->teams : 1;
+    return has_teams(schema) ? RT_MAX(schema->teams, 1) : 1;
 }
 
 static uint32_t team_size(const rt_schema *schema, uint32_t team)

@@ -307,6 +307,33 @@ TEST(a_crash_a_drop_or_new_code_costs_no_place_in_the_queue)
     }
 }
 
+TEST(a_waiter_and_a_watcher_outlast_a_server_that_refuses_connections_for_a_while)
+{
+    open_hall((rt_sim_desc){.seed = 15}, DUEL);
+    const visitor *both[] = {QUEUE(.transport = RT_TRANSPORT_WEBSOCKET),
+                             WATCH(.transport = RT_TRANSPORT_WEBSOCKET)};
+    run_ms(100000);
+    for (int step = 0; step <= 400; step++, run_ms(50)) {
+        cut_off(both[step % 2], step < 399);
+        rt_sim_hang_up(both[step % 2]->sim);
+    }
+    expect_together(both[0], QUEUE(0));
+    RUN_UNTIL(both[1]->shown_count == 1, 3000);
+}
+
+TEST(a_join_that_reaches_the_queue_after_its_connection_has_gone_is_dropped)
+{
+    open_hall((rt_sim_desc){.seed = 16}, DUEL);
+    rt_writer body = {0};
+    rt_write_join(&body, &(rt_join){RT_PROTOCOL_VERSION, "meet", .how = RT_JOIN_QUEUE});
+    rt_lobby_take(hall.sim->lobby, hall.sim->now_us, 1,
+                  &(rt_memo){RT_MEMO_ASK, .key = 1, .body = rt_written(&body)});
+    free(body.data);
+    assert_int_equal(hall.sim->lobby->waiters.count, 1);
+    run_ms(1);
+    assert_int_equal(hall.sim->lobby->waiters.count, 0);
+}
+
 TEST(a_death_at_any_moment_between_a_match_and_the_arrivals_keeps_it_whole)
 {
     for (uint32_t trial = 0; trial < 80; trial++) {
@@ -426,6 +453,8 @@ int main(void)
         HALL_TEST(a_client_that_vanishes_is_soon_out_of_the_queue),
         HALL_TEST(a_party_s_member_who_never_arrives_is_replaced_from_the_queue),
         HALL_TEST(a_crash_a_drop_or_new_code_costs_no_place_in_the_queue),
+        HALL_TEST(a_waiter_and_a_watcher_outlast_a_server_that_refuses_connections_for_a_while),
+        HALL_TEST(a_join_that_reaches_the_queue_after_its_connection_has_gone_is_dropped),
         HALL_TEST(a_death_at_any_moment_between_a_match_and_the_arrivals_keeps_it_whole),
         HALL_TEST(so_does_a_move_a_reload_or_a_restart),
         HALL_TEST(
