@@ -1,7 +1,9 @@
-/* Times one pass of the matchmaker over 10,000 waiting parties, in good cases and bad. */
-#include "lobby/matchmaker.h"
+/* Times one pass of the matchmaker over 10,000 waiting parties, in good cases and bad; and then the
+ * lobby's whole pass over 10,000 players, with their rooms, bookings and memos. */
 #include "base/memory.h"
 #include "base/random.h"
+#include "lobby/lobbying.h"
+#include "lobby/matchmaker.h"
 #include "native/common.h"
 
 #include <stdio.h>
@@ -69,6 +71,59 @@ static uint32_t run(const workload *load, uint64_t chance, durations *times)
     return left;
 }
 
+/* ---- The whole lobby ---- */
+
+static const struct {
+    const char *name, *schema, *roles;
+} queues[] = {
+    {"lobby: 1 against 1, 5,000 new rooms", "game g\nmatch 1 vs 1\n", ""},
+    {"lobby: 5 against 5, 1,000 new rooms", "game g\nmatch 5 vs 5\n", ""},
+    {"lobby: no match, everyone is told so", "game g\nmatch 1 a vs 4 b\n", "b"},
+};
+
+static void queue_memo(void *context, uint32_t route, const rt_memo *memo)
+{
+    (void)route;
+    rt_memo_push(context, memo);
+}
+
+static uint32_t run_lobby(const char *schema, const char *roles, durations *times)
+{
+    rt_queue memos = {0};
+    rt_store *store = rt_store_open(&(rt_store_desc){0}, NULL);
+    rt_lobby *lobby = rt_lobby_create(&(rt_lobby_desc){.store = store, .io = {&memos, queue_memo}});
+    rt_lobby_add_worker(lobby);
+    require(rt_lobby_add_edition(lobby, 1, schema, false, NULL), "the schema was refused");
+    rt_writer body = {0};
+    for (uint64_t i = 1; i <= PARTIES; i++) {
+        rt_join join = {RT_PROTOCOL_VERSION, "g", .nonce = i, .how = RT_JOIN_QUEUE};
+        join.texts[RT_JOIN_ROLES] = rt_bytes_of_text(roles);
+        body.bits = 0;
+        rt_write_join(&body, &join);
+        rt_lobby_take(lobby, 0, 1, &(rt_memo){RT_MEMO_ASK, .key = i, .body = rt_written(&body)});
+        while (!rt_lobby_collect(lobby, 0))
+            continue;
+    }
+    require(lobby->waiters.count == PARTIES, "a player was refused");
+    rt_queue_clear(&memos);
+    int64_t start_ns = now_ns();
+    rt_lobby_run(lobby, NOW_MS * 1000ULL);
+    durations_add(times, now_ns() - start_ns);
+    uint32_t left = lobby->waiters.count;
+    rt_lobby_destroy(lobby);
+    rt_store_close(store);
+    free(body.data);
+    free(memos.data);
+    return left;
+}
+
+static void report(const char *name, durations *times, uint32_t left)
+{
+    printf("%-40s median %6.1f ms, slowest %6.1f ms, %5u parties left\n", name,
+           durations_percentile_ms(times, 50), durations_percentile_ms(times, 100), left / RUNS);
+    free(times->ns);
+}
+
 int main(void)
 {
     for (size_t i = 0; i < RT_LENGTH(workloads); i++) {
@@ -76,9 +131,13 @@ int main(void)
         uint32_t left = 0;
         for (int seed = 0; seed < RUNS; seed++)
             left += run(&workloads[i], seed, &times);
-        printf("%-40s median %6.1f ms, slowest %6.1f ms, %5u parties left\n", workloads[i].name,
-               durations_percentile_ms(&times, 50), durations_percentile_ms(&times, 100),
-               left / RUNS);
-        free(times.ns);
+        report(workloads[i].name, &times, left);
+    }
+    for (size_t i = 0; i < RT_LENGTH(queues); i++) {
+        durations times = {0};
+        uint32_t left = 0;
+        for (int seed = 0; seed < RUNS; seed++)
+            left += run_lobby(queues[i].schema, queues[i].roles, &times);
+        report(queues[i].name, &times, left);
     }
 }
