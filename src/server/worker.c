@@ -26,6 +26,7 @@ enum {
     LONGEST_NAP_US = 8500,
     RATE_WINDOW_US = 50000,
     LONGEST_TURN_US = 4000, /* of running what is due, before the sockets get a look */
+    ANSWERS_TURN_US = 100,  /* of taking the store's answers, before ticks get a look */
     TIDY_EVERY_US = 1000000,
     GOODBYE_US = 500000,
 };
@@ -43,6 +44,7 @@ typedef struct worker {
     uint64_t reading_us; /* how long the sockets take after a nap, on average */
     uint32_t packets;    /* in this window */
     bool has_more;       /* the last look at the sockets left something there */
+    bool has_memos;      /* that are read and not yet taken */
 } worker;
 
 static void send_datagram(void *context, const rt_address *to, rt_bytes bytes)
@@ -143,13 +145,26 @@ static void take_memo(worker *self, const rt_memo *memo)
     rt_host_take(self->host, self->now_us, memo);
 }
 
+/* A database that has stalled answers thousands of asks at once, and a tick must not wait for all.
+ */
+static void take_memos(worker *self)
+{
+    uint64_t end_us = rt_now_us() + ANSWERS_TURN_US;
+    rt_memo memo;
+    for (size_t size; (size = rt_memo_peek(&self->channel.in, &memo));
+         rt_queue_drop(&self->channel.in, size)) {
+        self->has_memos =
+            memo.kind == RT_MEMO_ANSWER && !self->channel.has_ended && rt_now_us() > end_us;
+        if (self->has_memos)
+            return;
+        take_memo(self, &memo);
+    }
+}
+
 static void read_channel(worker *self)
 {
     rt_channel_read(&self->channel);
-    rt_memo memo;
-    for (size_t size; (size = rt_memo_peek(&self->channel.in, &memo));
-         rt_queue_drop(&self->channel.in, size))
-        take_memo(self, &memo);
+    take_memos(self);
     if (!self->channel.has_ended || self->stop_us != RT_NEVER)
         return;
     epoll_ctl(self->poller, EPOLL_CTL_DEL, self->desc->chute, NULL);
@@ -187,6 +202,8 @@ static void read_sockets(worker *self)
     int count = epoll_wait(self->poller, events, BATCH, 0);
     self->has_more = count == BATCH;
     uint64_t began_us = self->now_us = rt_now_us();
+    if (self->has_memos)
+        take_memos(self);
     for (int i = 0; i < count; i++) {
         int socket = (int)events[i].data.u64;
         bool more = is_udp(self, socket);
@@ -247,7 +264,7 @@ static void wait_for_work(worker *self)
     uint64_t deadline = rt_host_deadline(self->host);
     deadline = RT_MIN(deadline, RT_MIN(self->tidy_us, self->stop_us));
     measure_rate(self);
-    if (self->has_more || deadline <= self->now_us)
+    if (self->has_more || self->has_memos || deadline <= self->now_us)
         return;
     /* A nap ends early by most of what reading takes, so that the tick is not late by all of it. */
     if (self->nap_us)
