@@ -39,5 +39,8 @@ foreach(schema ${schemas})
        ${PROJECT_SOURCE_DIR}/games/${name}/dialects/*.c)
   roomtick_game(${name} ${schema} ${PROJECT_BINARY_DIR}/games/${name} ${sources})
   target_link_libraries(game_${name} PRIVATE jansson)
+  # Rules may hold a JSON file of their folder, with .incbin.
+  file(GLOB data CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/games/${name}/*.json)
+  set_property(SOURCE ${sources} APPEND PROPERTY OBJECT_DEPENDS ${data})
   list(APPEND ROOMTICK_GAMES ${name})
 endforeach()
