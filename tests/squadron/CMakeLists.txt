@@ -1,0 +1,11 @@
+# The tests are linked with the game's own rules and adapter, and with the scripted Dimension client.
+set(game ${PROJECT_SOURCE_DIR}/games/squadron)
+file(GLOB rules CONFIGURE_DEPENDS ${game}/*.c ${game}/dialects/*.c)
+add_library(squadron_rules OBJECT ${rules})
+roomtick_schema(squadron_rules ${game}/squadron.schema)
+foreach(test squadron_rules_test squadron_dimension_test)
+  roomtick_schema(${test} ${game}/squadron.schema)
+  target_include_directories(${test} PRIVATE ${game})
+  target_sources(${test} PRIVATE $<TARGET_OBJECTS:squadron_rules>)
+endforeach()
+target_link_libraries(squadron_dimension_test PRIVATE dimension_shared)
