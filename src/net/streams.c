@@ -103,7 +103,7 @@ static int send_page(struct lws *connection, char *body)
         !lws_add_http_header_by_token(connection, WSI_TOKEN_CONNECTION, (const uint8_t *)"close", 5,
                                       &at, end) &&
         !lws_finalize_write_http_header(connection, start, &at, end))
-        lws_write(connection, memcpy(start, body, size), size, LWS_WRITE_HTTP_FINAL);
+        lws_write(connection, memcpy(start, body, size + 1), size, LWS_WRITE_HTTP_FINAL);
     free(padded);
     free(body);
     return -1;
