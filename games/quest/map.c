@@ -61,12 +61,17 @@ __attribute__((format(printf, 3, 4))) static void fail(Reader *in, const char *k
         *text = *text >= ' ' && *text <= '~' ? *text : '?';
 }
 
+static bool is_digits(const char *text)
+{
+    return text[0] && !text[strspn(text, "0123456789")];
+}
+
 /* Map editors save a property as text, so "12" is as good as 12. */
 static double number_of(const json_t *value)
 {
     const char *text = json_string_value(value);
     if (text)
-        return text[0] && !text[strspn(text, "0123456789")] ? strtod(text, NULL) : -1;
+        return is_digits(text) ? strtod(text, NULL) : -1;
     return json_is_number(value) ? json_number_value(value) : -1;
 }
 
@@ -162,7 +167,7 @@ static void add_lair(Reader *in, const char *key, Lair lair)
 static void add_fixture(Reader *in, const char *key, Fixture fixture)
 {
     if (in->map->fixture_count == MOST_FIXTURES)
-        fail(in, key, "is one too many: a map has at most %d items, static chests and villagers",
+        fail(in, key, "holds too much: a map has at most %d items, static chests and villagers",
              MOST_FIXTURES);
     else
         in->map->fixtures[in->map->fixture_count++] = fixture;
@@ -230,31 +235,51 @@ static void read_list(Reader *in, const json_t *root, const char *key,
     in->list = NULL;
 }
 
+typedef struct Placing {
+    long tile;
+    int32_t kind;
+} Placing;
+
+static int by_tile(const void *a, const void *b)
+{
+    const Placing *left = a;
+    const Placing *right = b;
+    return left->tile != right->tile ? (int)(left->tile - right->tile) : left->kind - right->kind;
+}
+
+/* They are placed in the order of their tiles, since that of an object's keys means nothing. */
 static void read_static_entities(Reader *in, json_t *entities)
 {
+    static const char whole_key[] = "staticEntities";
+    Placing placings[Mob_MAX + MOST_FIXTURES];
+    size_t count = 0;
     if (entities && !json_is_object(entities))
-        fail(in, "staticEntities", "must be an object, from tile numbers to names");
+        fail(in, whole_key, "must be an object, from tile numbers to names");
+    if (json_object_size(entities) > sizeof placings / sizeof *placings)
+        fail(in, whole_key, "has more than %d entries", Mob_MAX + MOST_FIXTURES);
     int32_t width = in->map->chart.width;
     int32_t tiles = width * in->map->chart.height;
-    const char *digits;
-    json_t *name;
-    json_object_foreach(entities, digits, name)
-    {
+    for (void *entry = json_object_iter(entities); entry && !in->failed;
+         entry = json_object_iter_next(entities, entry)) {
+        const char *digits = json_object_iter_key(entry);
         char key[64];
-        snprintf(key, sizeof key, "staticEntities.%.24s", digits);
-        long number = strtol(digits, NULL, 10);
-        int32_t kind = kind_of(name);
-        if (!digits[0] || digits[strspn(digits, "0123456789")] || number >= tiles)
+        snprintf(key, sizeof key, "%s.%.24s", whole_key, digits);
+        Placing placing = {strtol(digits, NULL, 10), kind_of(json_object_iter_value(entry))};
+        if (!is_digits(digits) || placing.tile >= tiles)
             fail(in, key, "is no tile: their numbers go from 0 to %d", tiles - 1);
-        if (!kind || kind == CHEST)
+        if (!placing.kind || placing.kind == CHEST)
             fail(in, key, "must be the name of a mob, an item or a villager");
-        if (in->failed)
-            return;
-        Tile at = {(int32_t)number % width, (int32_t)number / width};
-        if (is_mob(kind))
-            add_lair(in, key, (Lair){kind, {at, 1, 1}, true});
+        placings[count++] = placing;
+    }
+    if (in->failed)
+        return;
+    qsort(placings, count, sizeof *placings, by_tile);
+    for (size_t i = 0; i < count; i++) {
+        Tile at = {(int32_t)placings[i].tile % width, (int32_t)placings[i].tile / width};
+        if (is_mob(placings[i].kind))
+            add_lair(in, whole_key, (Lair){placings[i].kind, {at, 1, 1}, true});
         else
-            add_fixture(in, key, (Fixture){kind, at, 0});
+            add_fixture(in, whole_key, (Fixture){placings[i].kind, at, 0});
     }
 }
 

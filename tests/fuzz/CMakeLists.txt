@@ -21,3 +21,8 @@ foreach(source ${sources})
 endforeach()
 file(COPY ../schema/kitchen.schema ../ready/heat.schema ../asks/ledger.schema
      DESTINATION schema_fuzz.corpus)
+
+set(quest ${PROJECT_SOURCE_DIR}/games/quest)
+target_sources(quest_map_fuzz PRIVATE ${quest}/kinds.c ${quest}/map.c ${quest}/paths.c)
+roomtick_schema(quest_map_fuzz ${quest}/quest.schema)
+file(COPY quest_map.json DESTINATION quest_map_fuzz.corpus)

@@ -1,0 +1,11 @@
+# The tests are linked with the game's own rules and its adapter.
+set(game ${PROJECT_SOURCE_DIR}/games/quest)
+file(GLOB rules CONFIGURE_DEPENDS ${game}/*.c ${game}/dialects/*.c)
+target_sources(quest_shared PRIVATE ${rules})
+set_property(SOURCE ${game}/map.c DIRECTORY .. APPEND PROPERTY OBJECT_DEPENDS ${game}/map.json)
+file(GLOB tests CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+list(TRANSFORM tests REPLACE "(.*)\\.c" "quest_\\1")
+foreach(target quest_shared ${tests})
+  roomtick_schema(${target} ${game}/quest.schema)
+  target_include_directories(${target} PRIVATE ${game})
+endforeach()
