@@ -74,7 +74,7 @@ test("progress outlasts a reload, and a move to another world", async () => {
   const first = await page.evaluate(() => window.room.id);
 
   await page.getByText("1 here · 1 in all").click();
-  await button("Found a new world").click();
+  await button("Open a new world").click();
   await button("Play").click();
   await panel.getByText("Steel sword").waitFor();
   await panel.getByText("1 slain").waitFor();

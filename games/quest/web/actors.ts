@@ -2,7 +2,7 @@
 import type { Brush } from "./brush";
 import { creatures } from "./creatures";
 import { drawPerson, drawThing, heroIn } from "./figures";
-import { boss, nameOf } from "./kinds";
+import { heightOf, nameOf } from "./kinds";
 import { tilesBetween } from "./land";
 import type { Hero, Mob, Thing, Tile } from "./quest.generated";
 
@@ -100,10 +100,11 @@ export class Actor {
   /** Health, name and speech, which lie over all figures. */
   drawLabels(brush: Brush, colour: string | undefined): void {
     const { being } = this;
-    const top = !isHero(being) && being.kind === boss ? -82 : isHero(being) ? -38 : -42;
+    const top = isHero(being) ? -38 : -heightOf(being.kind) - 8;
     if (!isThing(being) && being.hp < being.max_hp && being.hp > 0) {
-      brush.box("#1a1420c0", -13, 4, 26, 5, 2);
-      brush.box(isHero(being) ? "#6fe06a" : "#ff5a4d", -12, 5, (24 * being.hp) / being.max_hp, 3);
+      const [y, fill] = isHero(being) ? [4, "#6fe06a"] : [top + 3, "#ff5a4d"];
+      brush.box("#1a1420c0", -13, y, 26, 5, 2);
+      brush.box(fill, -12, y + 1, (24 * being.hp) / being.max_hp, 3);
     }
     if (colour) brush.words(colour, this.name, 0, top, 9);
     if (!this.isSpeaking) return;

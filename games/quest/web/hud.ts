@@ -43,6 +43,7 @@ export function showHero(hero: Hero): void {
 }
 
 export function showPlace({ at }: Hero, { chart }: Land): void {
+  part("map").style.setProperty("--aspect", `${chart.width / chart.height}`);
   part("here").style.left = `${(100 * (at.x + 0.5)) / chart.width}%`;
   part("here").style.top = `${(100 * (at.y + 0.5)) / chart.height}%`;
 }
@@ -78,5 +79,7 @@ export function offerWorlds(world: World): void {
     void (part("population").textContent = headline(reason));
   pageServer().rooms(Quest, (worlds) => show((latest = worlds)), showFault);
   world.onState(() => show(latest));
+  // Or Space and Enter would go on working the list. A click by key has no `detail`.
+  part("population").onclick = ({ detail }) => void (detail > 0 && part("population").blur());
   part("found").onclick = () => go({ create: "always" });
 }

@@ -74,5 +74,12 @@ export const villagers: Partial<Record<number, Villager>> = {
   ...Object.fromEntries([42, 47, 48, 49, 55].map((kind) => [kind, traveller])),
 };
 
+const heights: Partial<Record<number, number>> = {
+  2: 18, 3: 32, 4: 28, 5: 44, 6: 38, 9: 46, 10: 36, 12: 38, 13: 76, 14: 48,
+};
+
+/** Of its drawing, so that labels clear it. */
+export const heightOf = (kind: number): number => heights[kind] ?? (villagers[kind] ? 38 : 24);
+
 export const nameOf = (kind: number): string =>
   names[kind] ?? (armors[kind] ?? weapons[kind] ?? villagers[kind])?.name ?? "Trinket";

@@ -1,5 +1,5 @@
 // The map that the server loaded: what blocks, where the doors are, and how each tile looks.
-import type { Room } from "roomtick";
+import type { Room, RoomtickError } from "roomtick";
 import type { Door, Quest, Tile } from "./quest.generated";
 
 export type World = Room<typeof Quest>;
@@ -36,7 +36,15 @@ export class Land {
   readonly #grounds: (Ground | undefined)[];
 
   static async of(world: World): Promise<Land> {
-    return new Land(await askForChart(world));
+    for (;;) {
+      try {
+        return new Land(await askForChart(world));
+      } catch (error) {
+        // The page that had this seat before a reload may only just have asked.
+        if ((error as RoomtickError).reason !== "too_frequent") throw error;
+        await new Promise((resume) => setTimeout(resume, 250));
+      }
+    }
   }
 
   private constructor(readonly chart: Chart) {

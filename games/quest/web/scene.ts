@@ -193,7 +193,8 @@ export class Scene {
       .sort((a, b) => a.place.y - b.place.y);
     const labelOf = (actor: Actor): string | undefined => {
       const { being } = actor;
-      if (isHero(being)) return being === hero ? "#ffe56b" : "#fff";
+      // In a fight, a name would cover the foe.
+      if (isHero(being)) return being.target ? undefined : being === hero ? "#ffe56b" : "#fff";
       const isNear = isThing(being) && tilesBetween(actor.place, this.#camera) < 3.5;
       if (actor !== pointed && !isNear) return undefined;
       return !isThing(being) ? "#ffb0a6" : villagers[being.kind] ? "#bfe9ff" : "#c9ffb8";

@@ -147,7 +147,7 @@ const looks: Record<Ground, Look> = {
   keep: { colour: "#5d6178", litter: flagstones, mass: wall("#2e3044", "#7c8098") },
   indoors: { colour: "#b9834f", litter: boards, mass: wall("#4a3222", "#d9c6a0") },
   house: { colour: "#f0e0bd", mass: house },
-  road: { colour: "#cbb283", litter: pebbles("#b59b6c"), mass: boulder("#77736c", "#9b968c") },
+  road: { colour: "#cfb07c", litter: pebbles("#b59b6c"), mass: boulder("#77736c", "#9b968c") },
   planks: { colour: "#a9763f", litter: boards, mass: wall("#6b4527", "#87592f") },
   water: { colour: "#3f93cf", mass: liquid("#7cc0ea", "#bfe6f7") },
   lava: { colour: "#ee6420", mass: liquid("#ffc247", "#8c2d18") },
