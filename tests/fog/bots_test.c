@@ -51,7 +51,8 @@ static void collect(void *context, rt_printing what, const char *text)
     (void)context;
     if (what == RT_PRINT_NAME) {
         require(document_count < RT_LENGTH(documents), "too many documents");
-        RT_SET_TEXT(documents[document_count++].name, text);
+        RT_SET_TEXT(documents[document_count].name, text);
+        document_count++;
         return;
     }
     rt_writer *out = &documents[document_count - 1].text;

@@ -11,8 +11,11 @@ import { binary, startServer } from "../support/server.mjs";
 const timeout = 280_000;
 const ticksPerSecond = 30;
 
-/** Runs in a tab. Draws without the emulated GPU, which is slow, and counts the tones played. */
+/** Runs in a tab. Draws rarely and without the emulated GPU, and counts the tones played. */
 function prepareTab() {
+  const everyFrame = requestAnimationFrame;
+  window.requestAnimationFrame = (draw) =>
+    window.isTimed ? everyFrame(draw) : setTimeout(() => draw(performance.now()), 400);
   const { getContext } = HTMLCanvasElement.prototype;
   HTMLCanvasElement.prototype.getContext = function (kind, options) {
     return getContext.call(this, kind, { ...options, willReadFrequently: true });
@@ -28,6 +31,8 @@ function prepareTab() {
 /** Runs in a tab. Gets ready, and resolves after the first frame of the match. */
 async function timeTheStart() {
   const { room } = window;
+  window.isTimed = true;
+  await new Promise((resolve) => room.onFrame(resolve));
   const newestTick = room.tick + room.stats.delayMs * 0.03;
   const readyMs = performance.now();
   const stages = new Set();
@@ -38,6 +43,7 @@ async function timeTheStart() {
   );
   const { start_tick } = room.entities.Lobby[0];
   const ms = performance.now() - readyMs;
+  window.isTimed = false;
   return { ms, ticks: start_tick - newestTick, stages: [...stages], screen };
 }
 
@@ -128,20 +134,22 @@ test("Fog", { timeout }, async (t) => {
     assert.ok(documents.at(-1).offerings.includes("red_thread"));
   });
 
-  await t.test("the match ends in a result, and the next can begin", async () => {
-    await friend.evaluate(() => window.room.leave());
-    await friend.close();
-    // The bots get out past a killer who stands still. Nobody needs to see each frame of that.
-    await host.evaluate(() => {
-      window.requestAnimationFrame = (draw) => setTimeout(() => draw(performance.now()), 250);
-    });
-    await host.locator("#result").waitFor();
-    assert.equal(await host.locator("#scores li").count(), 5);
-    assert.match(await host.locator("#scores").textContent(), /escaped/);
-    assert.equal(await host.evaluate(() => window.room.stats.desyncs), 0);
-    await host.click("#again");
-    await screenIs(host, "countdown");
-    await host.close();
+  // Meanwhile the bots get out, past a killer who stands still.
+  await friend.evaluate(() => window.room.leave());
+  await friend.close();
+
+  await t.test("two who queue are matched with bots, on the sides that they chose", async () => {
+    const tabs = [];
+    for (const side of ["killer", "survivor"]) {
+      const page = await openTab(side);
+      await page.click(`#find-${side}`);
+      await page.locator("#queue").waitFor();
+      tabs.push(page);
+    }
+    await tabs[0].locator("#members .team-1").getByText("survivor").waitFor();
+    await tabs[1].locator("#members .team-0").getByText("killer").waitFor();
+    await tabs[1].locator("#members .bot").nth(2).waitFor();
+    for (const page of tabs) await page.close();
   });
 
   await t.test("a page with other content is told to update", async () => {
@@ -158,6 +166,16 @@ test("Fog", { timeout }, async (t) => {
     await stale.getByText("The game has been updated").waitFor();
     assert.equal(errors.splice(0).length, 1);
     await stale.close();
+  });
+
+  await t.test("the match ends in a result, and the next can begin", async () => {
+    await host.locator("#result").waitFor();
+    assert.equal(await host.locator("#scores li").count(), 5);
+    assert.match(await host.locator("#scores").textContent(), /escaped/);
+    assert.equal(await host.evaluate(() => window.room.stats.desyncs), 0);
+    await host.click("#again");
+    await screenIs(host, "countdown");
+    await host.close();
   });
 
   assert.deepEqual(errors, []);

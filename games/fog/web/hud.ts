@@ -35,7 +35,7 @@ function objectiveOf({ generators_left: left, powered, collapse_s }: State, team
 }
 
 function buildCard(card: Card, own: Figure | undefined, isObsession: boolean): Node {
-  const health = own?.team === killers ? "" : card.health;
+  const health = own?.team === card.team ? card.health : "";
   const status = card.fate === "inside" ? health : card.fate;
   const detail = card.fate === "hooked" ? `hooked · ${card.stage_s} s` : status;
   const stages = "◆".repeat(card.stage) + "◇".repeat(3 - card.stage);
