@@ -19,8 +19,8 @@ const codes: Record<Button, string[]> = {
 const moveCodes = "KeyW KeyA KeyS KeyD ArrowUp ArrowLeft ArrowDown ArrowRight".split(" ");
 const instant = ["none", "vault", "drop", "jump"];
 const stickPixels = { walk: 10, run: 45 };
-/** Time for the server to say that a deed has begun. */
-const patienceMs = 400;
+/** For the news that a deed has begun, on top of the time that news takes. */
+const patienceMs = 600;
 
 export class Controls {
   private readonly touched = new Set<Button>();
@@ -77,7 +77,8 @@ export class Controls {
     const { stick, mouse, stoppedAtMs } = this;
     const way = stick ? { x: stick.to.x - stick.from.x, y: stick.to.y - stick.from.y } : keys;
     const push = Math.hypot(way.x, way.y);
-    const hasWaited = performance.now() - (stoppedAtMs ?? 0) > patienceMs + this.room.stats.rttMs;
+    const { rttMs, delayMs } = this.room.stats;
+    const hasWaited = performance.now() - (stoppedAtMs ?? 0) > rttMs + delayMs + patienceMs;
     if (own.deed === "none" && hasWaited) this.stoppedAtMs = undefined;
 
     const moves = push > (stick ? stickPixels.walk : 0) && this.stoppedAtMs === undefined;
