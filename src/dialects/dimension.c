@@ -119,7 +119,8 @@ static bool take_request(rt_dimension_peer *peer, const rt_dimension_packet *pac
     if (packet->type == RT_DIMENSION_MOVE) {
         if (!is_step(packet->dx) || !is_step(packet->dy))
             return false;
-        if (!rt_dimension_is_repeat(peer, bytes))
+        if ((!peer->link.has_repeated && rt_dimension_could_reverse(peer, packet)) ||
+            !rt_dimension_is_repeat(peer, bytes))
             rt_dimension_take_move(peer, packet);
     } else if (packet->type == RT_DIMENSION_EVENT) {
         char text[RT_MAX_DIMENSION_BYTES];
@@ -161,6 +162,7 @@ static bool hear(rt_dimension_peer *peer, const rt_dimension_packet *packet, rt_
         drop_peer(peer);
         return true;
     case RT_DIMENSION_PING:
+        rt_dimension_is_repeat(peer, bytes); /* only to learn whether its network doubles packets */
         rt_dimension_take_ping(peer, packet);
         break;
     case RT_DIMENSION_VALIDATION:

@@ -115,8 +115,10 @@ bool rt_dimension_is_repeat(rt_dimension_peer *peer, rt_bytes packet)
     rt_dimension_link *link = &peer->link;
     uint64_t hash = rt_hash(peer->dimension->io.seed, packet);
     for (size_t i = 0; i < RT_LENGTH(link->seen); i++)
-        if (link->seen[i] == hash)
+        if (link->seen[i] == hash) {
+            link->has_repeated = true;
             return true;
+        }
     link->seen[link->seen_count++ % RT_LENGTH(link->seen)] = hash;
     return false;
 }

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum { GUESS_US = 1000000, FREE_GUESSES = 10, TWIN_MS = 2 };
+enum { GUESS_US = 1000000, FREE_GUESSES = 10, TWIN_MS = 2, REVERSAL_US = 10000 };
 
 /* The peers in one room, and the code by which they know it. */
 struct rt_dimension_party {
@@ -19,6 +19,11 @@ struct rt_dimension_party {
 
 typedef enum stage { JOINING, GATHERING, REDIRECTED, ENTERED } stage;
 
+typedef struct axis {
+    int32_t direction;
+    uint64_t stamp_ms, changed_us; /* of its last change */
+} axis;
+
 struct rt_stand_in {
     rt_dimension_peer *peer;
     rt_client *client;
@@ -27,7 +32,7 @@ struct rt_stand_in {
     stage stage;
     uint32_t told_count;
     bool wants_start, is_finished;
-    int32_t dx, dy;
+    axis axes[2];
     rt_dimension_packet last_move;
     max_align_t memory[]; /* the adapter's */
 };
@@ -378,11 +383,26 @@ void rt_dimension_return_to_menu(rt_dimension_peer *peer)
 /* While a ship is being replaced the client may hold two, and each reports every key. */
 static bool is_twin(const rt_dimension_packet *move, const rt_dimension_packet *last)
 {
-    return move->id != last->id && move->dx == last->dx && move->dy == last->dy &&
+    return move->id != last->id &&
            move->stamp_ms - last->stamp_ms + TWIN_MS <= 2 * (uint64_t)TWIN_MS;
 }
 
+/* Letting go of a key and pressing its opposite in one frame makes two equal packets. */
+bool rt_dimension_could_reverse(const rt_dimension_peer *peer, const rt_dimension_packet *move)
+{
+    const axis *along = peer->stand_in ? &peer->stand_in->axes[move->dy != 0] : NULL;
+    return along && along->direction == 0 && along->stamp_ms == move->stamp_ms &&
+           rt_dimension_now_us(peer) <= along->changed_us + REVERSAL_US;
+}
+
 /* Clamping lets one more tap of a key undo a move that was lost. */
+static void add_change(axis *along, float change, uint64_t stamp_ms, uint64_t now_us)
+{
+    if (change != 0)
+        *along =
+            (axis){(int32_t)rt_clamp((float)along->direction + change, -1, 1), stamp_ms, now_us};
+}
+
 void rt_dimension_take_move(rt_dimension_peer *peer, const rt_dimension_packet *move)
 {
     rt_stand_in *stand_in = peer->stand_in;
@@ -390,9 +410,10 @@ void rt_dimension_take_move(rt_dimension_peer *peer, const rt_dimension_packet *
         !rt_dimension_owns(stand_in->client, move->id) || is_twin(move, &stand_in->last_move))
         return;
     stand_in->last_move = *move;
-    stand_in->dx = (int32_t)rt_clamp((float)stand_in->dx + move->dx, -1, 1);
-    stand_in->dy = (int32_t)rt_clamp((float)stand_in->dy + move->dy, -1, 1);
-    peer->dimension->adapter.steer(stand_in->client, stand_in->dx, stand_in->dy);
+    axis *axes = stand_in->axes;
+    add_change(&axes[0], move->dx, move->stamp_ms, rt_dimension_now_us(peer));
+    add_change(&axes[1], move->dy, move->stamp_ms, rt_dimension_now_us(peer));
+    peer->dimension->adapter.steer(stand_in->client, axes[0].direction, axes[1].direction);
     wake(stand_in);
 }
 

@@ -45,6 +45,7 @@ typedef struct rt_dimension_link {
     uint64_t seen[256];        /* hashes of its latest packets */
     uint32_t seen_count;
     uint32_t greetings; /* sent before the first was acknowledged */
+    bool has_repeated;  /* it, or its network, has been seen to double a packet */
     bool has_overflowed;
 } rt_dimension_link;
 
@@ -117,6 +118,8 @@ bool rt_dimension_link_tend(rt_dimension_peer *peer);
 /* For a HiServer from a known peer. */
 void rt_dimension_return_to_menu(rt_dimension_peer *peer);
 void rt_dimension_take_event(rt_dimension_peer *peer, uint8_t kind, const char *text);
+/* Whether a second copy of this move may be a key's edge of its own. */
+bool rt_dimension_could_reverse(const rt_dimension_peer *peer, const rt_dimension_packet *move);
 void rt_dimension_take_move(rt_dimension_peer *peer, const rt_dimension_packet *move);
 void rt_dimension_take_message(rt_dimension_peer *peer, uint32_t type, const void *message);
 void rt_dimension_give_up_seat(rt_dimension_peer *peer);

@@ -1,6 +1,7 @@
 /* Datagrams from two Dimension clients, and the time between them, against a whole server.
  *
- * The input is a row of steps. A step's first byte has its kind, and in its top bit the client. */
+ * Every input goes to the decoders. One that starts with 0xf0 or more goes on as a row of steps,
+ * whose first bytes have the kind and, in the top bit, the client. */
 #include "courier.h"
 #include "dialects/dimension_packet.h"
 #include "server/sim.h"
@@ -174,7 +175,28 @@ static void take_step(World *world, rt_reader *in)
         acknowledge(world, who, number);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+/* What is read is written again as the same bytes, but for the payload's size. */
+static void decode(rt_bytes bytes)
+{
+    static rt_schema *schema;
+    static rt_writer out;
+    if (!schema)
+        schema = rt_schema_parse(rt_bytes_of_text(COURIER_SCHEMA), "schema", NULL);
+    rt_dimension_packet packet;
+    if (rt_dimension_read(bytes, &packet)) {
+        rt_bytes again = rt_dimension_write(&out, &packet);
+        RT_ASSERT(again.size <= bytes.size && memcmp(again.data, bytes.data, 13) == 0 &&
+                      memcmp(again.data + 15, bytes.data + 15, again.size - 15) == 0,
+                  "a packet is written as it was read");
+    }
+    Parcel parcel;
+    const rt_type *record = schema->messages.items[Parcel_TYPE].record;
+    if (rt_dimension_read_fields(bytes, record, &parcel))
+        RT_ASSERT(rt_dimension_write_fields(&out, record, &parcel).size == bytes.size,
+                  "a message keeps its size");
+}
+
+static void play(rt_bytes steps)
 {
     World world = {.sim = rt_sim_create(&(rt_sim_desc){.seed = 1})};
     rt_error error;
@@ -195,8 +217,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     }
     RT_ASSERT(world.callers[0].join[0], "the first client was redirected");
 
-    rt_reader in = rt_reader_of((rt_bytes){data, size});
-    for (int steps = 0; steps < 100 && rt_bits_left(&in) >= 16; steps++)
+    rt_reader in = rt_reader_of(steps);
+    for (int count = 0; count < 100 && rt_bits_left(&in) >= 16; count++)
         take_step(&world, &in);
 
     rt_dimension_destroy(world.dimension);
@@ -204,5 +226,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     rt_sim_destroy(world.sim);
     rt_schema_destroy(schema);
     free(world.out.data);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    decode((rt_bytes){data, size});
+    if (size > 1 && data[0] >= 0xf0)
+        play((rt_bytes){data + 1, size - 1});
     return 0;
 }

@@ -263,6 +263,24 @@ TEST(one_more_tap_undoes_a_lost_release)
     close_stage(flight.stage);
 }
 
+TEST(two_equal_moves_are_a_reversal_until_the_network_has_doubled_a_packet)
+{
+    Flight flight = begin_calmly();
+    const Input *input = Input_of(room_of(flight.stage), 0);
+    press(flight.ada, 1, 0);
+    run_ms(flight.stage, 100);
+    press(flight.ada, -1, 0);
+    press(flight.ada, -1, 0);
+    run_ms(flight.stage, 100);
+    assert_int_equal(input->dx, -1);
+    repeat_last(flight.ada);
+    press(flight.ada, 1, 0);
+    repeat_last(flight.ada);
+    run_ms(flight.stage, 100);
+    assert_int_equal(input->dx, 0);
+    close_stage(flight.stage);
+}
+
 TEST(a_ship_that_is_on_screen_twice_steers_once)
 {
     Flight flight = begin_calmly();
@@ -425,6 +443,7 @@ int main(void)
         cmocka_unit_test(a_scene_that_is_loaded_twice_is_filled_twice),
         cmocka_unit_test(a_ship_answers_its_keys_within_a_round_trip_and_two_ticks),
         cmocka_unit_test(one_more_tap_undoes_a_lost_release),
+        cmocka_unit_test(two_equal_moves_are_a_reversal_until_the_network_has_doubled_a_packet),
         cmocka_unit_test(a_ship_that_is_on_screen_twice_steers_once),
         cmocka_unit_test(wrong_ids_sizes_and_senders_change_nothing),
         cmocka_unit_test(ids_are_used_again),

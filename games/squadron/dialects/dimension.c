@@ -97,11 +97,14 @@ static void draw_field(rt_client *client)
         SHOW(ship, .prefab = is_own ? "player" : "ally", .kind = RT_PREFAB_STEERED,
              .is_own = is_own, .dx = (float)ship->dx, .dy = (float)ship->dy, .speed = SHIP_SPEED);
     }
+    /* After a reload, a value that this code does not know is -1. */
     RT_EACH_SEEN(Terrain, terrain, client)
-        SHOW(terrain, .prefab = pieces[terrain->piece], .scale_y = terrain->hangs ? -1 : 1,
-             .dx = -1, .speed = TERRAIN_SPEED);
+        if (terrain->piece >= 0)
+            SHOW(terrain, .prefab = pieces[terrain->piece], .scale_y = terrain->hangs ? -1 : 1,
+                 .dx = -1, .speed = TERRAIN_SPEED);
     RT_EACH_SEEN(Laser, laser, client)
-        SHOW(laser, .prefab = lasers[laser->size], .dx = 1, .speed = LASER_SPEED);
+        if (laser->size >= 0)
+            SHOW(laser, .prefab = lasers[laser->size], .dx = 1, .speed = LASER_SPEED);
     RT_EACH_SEEN(Enemy, enemy, client)
         SHOW(enemy, .prefab = "RedShip", .kind = RT_PREFAB_PLACED, .dx = -1, .speed = ENEMY_SPEED);
     RT_EACH_SEEN(Bullet, bullet, client)
