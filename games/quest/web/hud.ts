@@ -15,7 +15,9 @@ export const part = <Kind extends HTMLElement>(id: string): Kind =>
 /** Strings become text, never markup. */
 export function report(className: string, ...words: (Node | string)[]): void {
   const log = part("log");
-  log.append(element("li", { className }, ...words));
+  const line = element("li", { className }, ...words);
+  line.onanimationend = () => line.remove();
+  log.append(line);
   if (log.children.length > logLines) log.firstElementChild?.remove();
 }
 
@@ -58,7 +60,8 @@ export function offerWorlds(world: World): void {
 
   function show(worlds: readonly RoomInfo<typeof Quest>[]): void {
     const everywhere = worlds.reduce((sum, { state }) => sum + state.population, 0);
-    part("population").textContent = `${world.state.population} here · ${everywhere} in all`;
+    const here = world.state.population;
+    part("population").textContent = `Worlds: ${here} here · ${everywhere} in all`;
     for (const [id, row] of rows) {
       if (worlds.some((other) => other.id === id)) continue;
       row.remove();

@@ -68,10 +68,10 @@ export class Scene {
     return this.nearest({ x, y: y + 0.15 }, 0.8);
   }
 
-  float(place: Tile, text: string, colour: string): void {
-    const drift = 24 * Math.random() - 12;
+  /** Words that rise, and drift so many units aside. */
+  float(place: Tile, text: string, colour: string, drift = 0): void {
     this.#add(place, 1.1, (age) =>
-      this.#brush.words(colour, text, drift * age, -24 - 30 * Math.sqrt(age), 13),
+      this.#brush.words(colour, text, drift * (0.5 + age), -24 - 30 * Math.sqrt(age), 13),
     );
   }
 
@@ -125,12 +125,12 @@ export class Scene {
         if (fields.includes("swings")) actor?.swing();
         const change = actor?.noteHealth(being.hp) ?? 0;
         if (!actor || !isHero(being) || fields.includes("life")) return;
-        if (change < 0) this.float(actor.place, `${change}`, "#ff7a6b");
+        if (change < 0) this.float(actor.place, `${change}`, "#ff7a6b", -28);
         else if (change >= 10) this.float(actor.place, `+${change}`, "#8df58a");
       });
     world.onMessage("Damage", ({ mob, points }) => {
       const place = placeOf(mob);
-      if (place) this.float(place, `${points}`, "#ffe56b");
+      if (place) this.float(place, `${points}`, "#ffe56b", 28);
     });
     world.onMessage("Despawn", ({ id }) => {
       const place = placeOf(id);
@@ -190,7 +190,7 @@ export class Scene {
     const shown = [...this.actors.values()]
       .filter(({ being }) => !isHero(being) || being.life !== "outside")
       .filter(({ place }) => tilesBetween(place, this.#camera) < reach)
-      .sort((a, b) => a.place.y - b.place.y);
+      .sort((a, b) => a.place.y - b.place.y || +(a.being === hero) - +(b.being === hero));
     const labelOf = (actor: Actor): string | undefined => {
       const { being } = actor;
       // In a fight, a name would cover the foe.

@@ -14,7 +14,8 @@ const press = (): void => void (pressedUntilMs = performance.now() + shortestPre
 const lean = (pixels: number): number => Math.sign(Math.trunc(pixels / deadZonePixels));
 
 onKey("Space", press);
-addEventListener("pointerdown", ({ pointerId, pointerType, clientX, clientY }) => {
+addEventListener("pointerdown", ({ pointerId, pointerType, clientX, clientY, target }) => {
+  if (target instanceof Element && target.closest("main, button, .rt-network")) return;
   if (pointerType !== "mouse" && clientX < innerWidth / 2) {
     stick = { finger: pointerId, x: clientX, y: clientY, dx: 0, dy: 0 };
   } else {
