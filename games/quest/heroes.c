@@ -51,7 +51,7 @@ void bring_to_life(rt_room *room, Hero *hero)
 
 void look_around(rt_room *room, Hero *hero, bool forced)
 {
-    if (!forced && in_one_zone(hero->eye, hero->at))
+    if (!forced && zones_between(hero->eye, hero->at) == 0)
         return;
     hero->eye = hero->at;
     count_round(&hero->looks);
@@ -227,6 +227,8 @@ static void act(rt_room *room, Hero *hero)
         hero->facing = take_step(room, &hero->route, &hero->at, STEP_MS);
         if (!hero->reports)
             notice_step(room, hero);
+        else if (zones_between(hero->eye, hero->at) > 1)
+            look_around(room, hero, false);
         return;
     }
     if (hero->errand && !hero->reports)

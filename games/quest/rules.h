@@ -67,10 +67,11 @@ static inline rt_point point_of(Tile tile)
     return (rt_point){(float)spot.x, (float)spot.y, 0};
 }
 
-static inline bool in_one_zone(Tile a, Tile b)
+/* 0 in the same zone, and 1 in neighbouring ones. */
+static inline int32_t zones_between(Tile a, Tile b)
 {
-    return (a.x - 1) / ZONE_WIDTH == (b.x - 1) / ZONE_WIDTH &&
-           (a.y - 1) / ZONE_HEIGHT == (b.y - 1) / ZONE_HEIGHT;
+    return larger(abs((a.x - 1) / ZONE_WIDTH - (b.x - 1) / ZONE_WIDTH),
+                  abs((a.y - 1) / ZONE_HEIGHT - (b.y - 1) / ZONE_HEIGHT));
 }
 
 /* ---- quest.c ---- */

@@ -34,7 +34,7 @@ void name_hero(Hero *hero, const char *name)
 /* A foreign client's screen is one zone. The page's follows its hero, across zones. */
 static bool hears(const Hero *listener, const Hero *speaker)
 {
-    return in_one_zone(listener->eye, speaker->eye) ||
+    return zones_between(listener->eye, speaker->eye) == 0 ||
            (!listener->reports &&
             is_within(listener->at, speaker->at, SCREEN_WIDTH / 2, SCREEN_HEIGHT / 2));
 }

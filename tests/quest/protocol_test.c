@@ -208,7 +208,7 @@ TEST(a_mob_gives_up_fifty_tiles_from_home)
     assert_at(rat->at, 12, 5);
 }
 
-TEST(a_view_moves_with_zone_and_not_before)
+TEST(a_view_moves_with_zone_or_when_the_hero_walks_out_of_it)
 {
     open_world(meadow, 1);
     foreigner *ada = arrive();
@@ -218,6 +218,28 @@ TEST(a_view_moves_with_zone_and_not_before)
     expect_nothing(ada);
     say(ada, "[21]");
     assert_int_equal(count_heard(ada, "[19,"), 1);
+    say(ada, "[4,84,2]");
+    run(7000);
+    expect_nothing(ada);
+    say(ada, "[4,85,2]");
+    assert_int_equal(count_heard(ada, "[19,"), 1);
+}
+
+TEST(a_crowd_that_comes_at_once_is_shown_whole)
+{
+    open_world(meadow, 1);
+    foreigner *ada = arrive();
+    foreigner *crowd[100];
+    for (int i = 0; i < 100; i++)
+        crowd[i] = dial();
+    for (int i = 0; i < 100; i++)
+        tell(crowd[i], "[0,\"Extra\",21,60]");
+    run(300);
+    assert_int_equal(count_heard(ada, "Extra"), 100);
+    for (int i = 0; i < 100; i++)
+        tell(crowd[i], "[15,100,90]");
+    run(300);
+    assert_int_equal(count_heard(ada, "[22,"), 100);
 }
 
 TEST(chat_stays_in_its_zone)
@@ -258,7 +280,8 @@ int main(void)
         WORLD_TEST(the_dead_come_back_at_their_checkpoint_with_their_id_and_gear),
         WORLD_TEST(a_mob_turns_on_whom_it_hates_most_and_goes_home_when_they_have_left),
         WORLD_TEST(a_mob_gives_up_fifty_tiles_from_home),
-        WORLD_TEST(a_view_moves_with_zone_and_not_before),
+        WORLD_TEST(a_view_moves_with_zone_or_when_the_hero_walks_out_of_it),
+        WORLD_TEST(a_crowd_that_comes_at_once_is_shown_whole),
         WORLD_TEST(chat_stays_in_its_zone),
         WORLD_TEST(chat_never_comes_from_a_stranger),
     };

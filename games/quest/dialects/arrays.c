@@ -8,7 +8,7 @@
 #include <roomtick/arrays.h>
 #include <string.h>
 
-enum { WORLDS = 5, MOST_KNOWN = Hero_MAX + Mob_MAX + Thing_MAX };
+enum { WORLDS = 5, MOST_CROSSINGS = 64, MOST_KNOWN = Hero_MAX + Mob_MAX + Thing_MAX };
 
 typedef enum Knowledge {
     LISTED, /* it has the id, and may ask who that is */
@@ -25,11 +25,13 @@ typedef struct Visitor {
     bool has_greeted; /* ever */
     bool is_greeting; /* from its Hello until its death */
     bool is_playing;  /* from its Welcome until then */
-    bool view_changed;
     int32_t looks;
     int32_t claimed_armor, claimed_weapon;
     rt_id hero, last_despawned;
     Population population;
+    /* What has come into view or left it in this update. Past the limit they are only counted. */
+    uint32_t crossing_count;
+    Known crossings[MOST_CROSSINGS];
     uint32_t known_count;
     Known known[MOST_KNOWN]; /* by id; its own hero is not among them */
 } Visitor;
@@ -156,10 +158,15 @@ static void show(rt_client *client, uint32_t type, const void *entity)
 
 /* ---- From the room ---- */
 
+static void note_crossing(Visitor *visitor, uint32_t type, rt_id id)
+{
+    if (visitor->crossing_count++ < MOST_CROSSINGS)
+        visitor->crossings[visitor->crossing_count - 1] = (Known){.id = id, .type = (uint8_t)type};
+}
+
 static void note_view(rt_client *client, uint32_t type, const void *entity)
 {
-    (void)type, (void)entity;
-    ((Visitor *)rt_client_user(client))->view_changed = true;
+    note_crossing(rt_client_user(client), type, ((const rt_entity *)entity)->id);
 }
 
 static void send_attack(rt_client *client, rt_id attacker, rt_id target)
@@ -220,9 +227,12 @@ static void pass_despawn(rt_client *client, Visitor *visitor, const Despawn *des
         rt_arrays_send(client, Despawn_TYPE, despawn);
         visitor->last_despawned = id;
     }
-    if (find(visitor, id))
-        forget(visitor, find(visitor, id));
-    visitor->view_changed = true;
+    /* If frames were skipped, it may be back already. */
+    Known *known = find(visitor, id);
+    if (known) {
+        note_crossing(visitor, known->type, id);
+        forget(visitor, known);
+    }
     if (id == visitor->hero)
         visitor->is_greeting = visitor->is_playing = false;
 }
@@ -248,6 +258,7 @@ static void pass_drop(rt_client *client, Visitor *visitor, const Drop *drop)
     if (drop->mob == visitor->last_despawned && !find(visitor, drop->item)) {
         rt_arrays_send(client, Drop_TYPE, drop);
         remember(visitor, Thing_TYPE, drop->item, SHOWN);
+        note_crossing(visitor, Thing_TYPE, drop->item);
     }
 }
 
@@ -276,6 +287,22 @@ static void pass_on(rt_client *client, uint32_t type, const void *message)
         rt_arrays_send(client, type, message);
 }
 
+static void match_crossings(rt_client *client, Visitor *visitor)
+{
+    for (uint32_t i = 0; i < visitor->crossing_count; i++) {
+        Known crossed = visitor->crossings[i];
+        const void *entity = rt_client_get(client, crossed.type, crossed.id);
+        Known *known = find(visitor, crossed.id);
+        if (entity && !known && crossed.id != visitor->hero)
+            show(client, crossed.type, entity);
+        if (entity || !known)
+            continue;
+        if (known->knowledge != LOOTED)
+            SEND(client, Destroy, (int32_t)known->id);
+        forget(visitor, known);
+    }
+}
+
 /* With `as_list` the client is left to drop what is missing, and to ask about what is new. */
 static void match_view(rt_client *client, Visitor *visitor, bool as_list)
 {
@@ -298,7 +325,6 @@ static void match_view(rt_client *client, Visitor *visitor, bool as_list)
             else
                 show(client, type, entity);
         }
-    visitor->view_changed = false;
 }
 
 static void send_list(rt_client *client, Visitor *visitor)
@@ -342,6 +368,9 @@ static void updated(rt_client *client)
 {
     Visitor *visitor = rt_client_user(client);
     const Hero *hero = visitor->is_playing ? Hero_seen(client, visitor->hero) : Hero_mine(client);
+    /* New rules may have given every entity another id, which this client cannot be told. */
+    if (!hero && Hero_mine(client))
+        rt_arrays_close(client);
     if (!hero)
         return;
     bool has_looked = hero->looks != visitor->looks;
@@ -349,13 +378,16 @@ static void updated(rt_client *client)
     if (!visitor->is_playing) {
         if (visitor->is_greeting && hero->life == Life_alive)
             welcome(client, visitor, hero);
-        return;
+    } else {
+        send_population(client, visitor);
+        if (has_looked)
+            send_list(client, visitor);
+        else if (visitor->crossing_count > MOST_CROSSINGS)
+            match_view(client, visitor, false);
+        else
+            match_crossings(client, visitor);
     }
-    send_population(client, visitor);
-    if (has_looked)
-        send_list(client, visitor);
-    else if (visitor->view_changed)
-        match_view(client, visitor, false);
+    visitor->crossing_count = 0;
 }
 
 /* ---- From the client ---- */
