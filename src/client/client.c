@@ -44,6 +44,8 @@ static rt_result take_schema(rt_client *client, const rt_client_desc *desc, rt_e
     if (desc->rules) {
         client->rules = rt_rules_bind(desc->rules, error);
         client->ours = client->rules ? client->rules->schema : NULL;
+    } else if (client->connection.wire.schema) {
+        client->ours = (rt_schema *)client->connection.wire.schema;
     } else if (desc->schema) {
         client->ours = rt_schema_parse(rt_bytes_of_text(desc->schema), "schema", error);
     } else {
@@ -61,7 +63,7 @@ static void free_schema(rt_client *client)
 {
     if (client->rules)
         rt_rules_destroy(client->rules);
-    else
+    else if (!client->connection.wire.schema)
         rt_schema_destroy(client->ours);
 }
 
@@ -114,6 +116,7 @@ rt_client *rt_client_create(const rt_client_desc *desc, const rt_wire *wire, rt_
     client->on = desc->on;
     client->user = desc->user;
     client->seat = RT_NO_SEAT;
+    client->connection.wire = *wire;
     if (take_desc(client, desc, error) != RT_OK) {
         free_schema(client);
         free(client);
@@ -121,7 +124,6 @@ rt_client *rt_client_create(const rt_client_desc *desc, const rt_wire *wire, rt_
     }
     if (client->ours)
         rt_inputs_init(client);
-    client->connection.wire = *wire;
     client->join.nonce = wire->nonce;
     client->join.ticket = (rt_bytes){client->ticket, client->has_ticket ? RT_TICKET_BYTES : 0};
     client->connection.place = rt_join_hint(&client->join);

@@ -8,6 +8,8 @@
 
 #include <roomtick/client.h>
 
+struct rt_schema;
+
 enum { RT_EVERY_PATH = -1 };
 
 /* The core calls these only from rt_client_update and rt_client_destroy. */
@@ -27,6 +29,10 @@ typedef struct rt_wire {
     /* One datagram or one binary message. False if a WebSocket cannot take it yet. */
     bool (*send)(void *context, int32_t path, rt_bytes bytes);
     void (*destroy)(void *context); /* may be NULL */
+
+    /* If not NULL, the desc's schema, parsed already: many clients share it, and it outlives them.
+     */
+    const struct rt_schema *schema;
 } rt_wire;
 
 /* `desc->url` is the platform's business. On failure the wire is not destroyed. */

@@ -7,6 +7,7 @@
 #include "server/trunk.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
@@ -15,6 +16,9 @@ enum {
     BATCH = 256,
     /* Turns are this far apart, so that many clients' packets and timers share a wake-up. */
     TURN_US = 2000,
+    /* A client's tables have room for the whole world, and most of them is never touched. Fresh
+     * pages then cost nothing, where the heap's would have to be cleared. */
+    OWN_PAGES_FROM_BYTES = 16384,
 };
 
 typedef struct gateway {
@@ -90,7 +94,7 @@ static bool start(gateway *self, rt_error *error)
         return rt_fail(error, RT_ERROR_SYSTEM, "%s", strerror(errno)) == RT_OK;
     rt_watch_file(self->poller, EPOLL_CTL_ADD, desc->chute, EPOLLIN | EPOLLRDHUP,
                   (uint64_t)desc->chute);
-    self->stand_ins = rt_stand_ins_create(self->poller, desc->workers);
+    self->stand_ins = rt_stand_ins_create(self->poller, desc->workers, schema);
     rt_stand_ins_set_time(self->stand_ins, rt_now_us());
     const void *adapter = desc->port->adapter || desc->library->linked
                               ? desc->port->adapter
@@ -105,6 +109,7 @@ int rt_gateway_run(const rt_gateway_desc *desc)
 {
     gateway self = {desc, .kind = desc->port->dialect == RT_DIALECT_DIMENSION ? &rt_dimension_front
                                                                               : &rt_arrays_front};
+    mallopt(M_MMAP_THRESHOLD, OWN_PAGES_FROM_BYTES);
     if (!start(&self, &desc->board->failure))
         return 1;
     desc->board->beat = 1; /* and odd from now on, so never 0 */

@@ -3,12 +3,13 @@
 #include "base/heap.h"
 #include "base/index.h"
 #include "client/wire.h"
+#include "server/log.h"
 #include "server/trunk.h"
 
 #include <sodium.h>
 #include <stdlib.h>
 
-enum { CONGESTED_BYTES = 4 << 20 };
+enum { CONGESTED_BYTES = 4 << 20, COMPLAIN_EVERY_US = 1000000 };
 
 typedef struct stand_in {
     rt_indexed by_line;
@@ -27,7 +28,8 @@ struct rt_stand_ins {
     rt_channel *trunks; /* by route; those that are down have no socket */
     rt_index lines;
     rt_heap alarms;
-    uint64_t now_us;
+    const rt_schema *schema;
+    uint64_t now_us, next_complaint_us;
 };
 
 static void wake(stand_in *self)
@@ -153,6 +155,8 @@ static rt_client *connect_stand_in(void *context, const rt_client_desc *desc, ui
     stand_in *self = RT_NEW(stand_in, 1);
     rt_wire wire = {self,      .has_websocket = true, .paths = 1, .open = open_line,
                     shut_line, send_on_line,          free};
+    const rt_schema *schema = ((const rt_stand_ins *)context)->schema;
+    wire.schema = desc->schema == schema->text ? schema : NULL;
     randombytes_buf(&wire.nonce, sizeof wire.nonce);
     *self = (stand_in){.all = context, .updated = updated, .network = network};
     self->client = rt_client_create(desc, &wire, error);
@@ -187,10 +191,11 @@ rt_client_source rt_stand_ins_source(rt_stand_ins *all)
     return (rt_client_source){all, connect_stand_in, wake_stand_in, release_stand_in, tell_time};
 }
 
-rt_stand_ins *rt_stand_ins_create(int poller, uint32_t workers)
+rt_stand_ins *rt_stand_ins_create(int poller, uint32_t workers, const rt_schema *schema)
 {
     rt_stand_ins *all = RT_NEW(rt_stand_ins, 1);
-    *all = (rt_stand_ins){poller, workers, .trunks = RT_NEW(rt_channel, workers + 1)};
+    *all = (rt_stand_ins){poller, workers, .trunks = RT_NEW(rt_channel, workers + 1),
+                          .schema = schema};
     for (uint32_t route = 0; route <= workers; route++)
         all->trunks[route].socket = -1;
     return all;
@@ -201,10 +206,24 @@ void rt_stand_ins_set_time(rt_stand_ins *all, uint64_t now_us)
     all->now_us = now_us;
 }
 
+/* These protocols cannot tell their clients why, so the operator is told, once a second at most. */
+static void complain(const stand_in *self)
+{
+    const char *detail;
+    rt_reason reason = rt_client_reason(self->client, &detail);
+    if (reason <= RT_REASON_ROOM_CLOSED || self->all->now_us < self->all->next_complaint_us)
+        return;
+    self->all->next_complaint_us = self->all->now_us + COMPLAIN_EVERY_US;
+    rt_log_line("a foreign client of %s has no seat: %s%s%s", self->all->schema->game,
+                rt_reason_name(reason), *detail ? "; " : "", detail);
+}
+
 static void update(stand_in *self)
 {
     rt_stand_ins *all = self->all;
     rt_status status = rt_client_update(self->client, all->now_us);
+    if (self->updated && status == RT_STATUS_CLOSED)
+        complain(self);
     if (self->updated)
         self->updated(self->client);
     if (self->is_opening) {

@@ -8,7 +8,7 @@
 typedef struct rt_stand_ins rt_stand_ins;
 
 /* Trunks are watched by the poller, with the socket as the event's data. */
-rt_stand_ins *rt_stand_ins_create(int poller, uint32_t workers);
+rt_stand_ins *rt_stand_ins_create(int poller, uint32_t workers, const rt_schema *schema);
 rt_client_source rt_stand_ins_source(rt_stand_ins *all);
 
 /* In place of that worker's last one. */
