@@ -59,7 +59,7 @@ typedef struct rt_dimension_sprite {
 /* Inside `draw`. The client's screen is made to match, whatever packets are lost: what is new is
  * created, what has strayed is corrected, and what is no longer shown is destroyed. A client has
  * 4,998 ids, and a sprite waits while all are taken. */
-void rt_dimension_show(rt_client *client, const rt_dimension_sprite *sprite);
+void rt_dimension_show(rt_client *client, const rt_dimension_sprite *wanted);
 /* Creates a prefab that removes itself, such as an explosion. It may be lost. */
 void rt_dimension_flash(rt_client *client, const char *prefab, float x, float y);
 /* Loads a scene, whose name has up to 63 bytes. What is shown is then created again. */

@@ -71,6 +71,7 @@ void rt_dimension_withdraw(rt_dimension_peer *peer, rt_topic topic)
     for (uint32_t i = 0; topic != RT_TOPIC_NONE && i < peer->link.waiting.count; i++)
         if (peer->link.waiting.items[i].topic == topic) {
             forget(&peer->link, i);
+            peer->link.unanswered_us = RT_NEVER;
             return;
         }
 }

@@ -252,6 +252,19 @@ TEST(the_redirect_is_repeated_until_it_is_followed_and_end_frees_everyone)
     close_stage(stage);
 }
 
+TEST(a_redirect_that_is_followed_needs_no_acknowledgement)
+{
+    Stage *stage = open_parley();
+    Foreigner *ada = connect_foreigner(stage);
+    enter_room(ada, "create=pv");
+    ada->acknowledges = false;
+    command(ada, "start=N");
+    run_ms(stage, 15000);
+    assert_int_equal(ada->received[UPDATE], 2);
+    assert_int_equal(stage->stats.connections, 1);
+    close_stage(stage);
+}
+
 TEST(numbered_messages_pass_both_ways_once)
 {
     Stage *stage = open_parley();
@@ -302,6 +315,7 @@ int main(void)
         cmocka_unit_test(public_rooms_are_found_and_private_ones_are_not),
         cmocka_unit_test(a_command_that_fails_says_why),
         cmocka_unit_test(the_redirect_is_repeated_until_it_is_followed_and_end_frees_everyone),
+        cmocka_unit_test(a_redirect_that_is_followed_needs_no_acknowledgement),
         cmocka_unit_test(numbered_messages_pass_both_ways_once),
         cmocka_unit_test(a_client_that_is_owed_too_much_is_dropped),
     };

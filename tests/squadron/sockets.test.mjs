@@ -94,6 +94,7 @@ test("two clients play through a killed worker, and go back to the menu", async 
 
   bob.say("end=now");
   await ada.heard(/^scene:gameOver$/);
+  assert.equal(ada.find("player"), undefined);
   ada.texts.length = 0;
   ada.say("join=rd");
   await ada.heard(/^state:[A-Z0-9]{6}:1$/);
