@@ -222,7 +222,7 @@ TEST(a_view_moves_with_zone_or_when_the_hero_walks_out_of_it)
     run(7000);
     expect_nothing(ada);
     say(ada, "[4,85,2]");
-    assert_int_equal(count_heard(ada, "[19,"), 1);
+    assert_int_equal(count_heard(ada, "[19]"), 1);
 }
 
 TEST(a_crowd_that_comes_at_once_is_shown_whole)
