@@ -1,9 +1,9 @@
 /* Times one pass of the matchmaker over 10,000 waiting parties, in good cases and bad; and then the
  * lobby's whole pass over 10,000 players, with their rooms, bookings and memos. */
+#include "lobby/matchmaker.h"
 #include "base/memory.h"
 #include "base/random.h"
 #include "lobby/lobbying.h"
-#include "lobby/matchmaker.h"
 #include "native/common.h"
 
 #include <stdio.h>
