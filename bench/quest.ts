@@ -158,19 +158,27 @@ for (let joined = 0; joined < count; joined += 20)
   await Promise.all(Array.from({ length: Math.min(20, count - joined) }, () => new Player(port).entered));
 await sleep(5000);
 
+async function ticksRun(): Promise<number> {
+  const metrics = await (await fetch(`${server.origin}/metrics`)).text();
+  return Number(/^roomtick_ticks_total (\d+)/m.exec(metrics)?.[1]);
+}
+
+const ticksBefore = await ticksRun();
 tally = emptyTally();
 const started = performance.now();
 const cpuSeconds = startCpuClock(server.pid ?? 0);
 await sleep(Number(values.seconds) * 1000);
+const ticks = (await ticksRun()) - ticksBefore;
 const seconds = (performance.now() - started) / 1000;
 const cores = cpuSeconds() / seconds;
 const bytes = memoryBytes(server.pid ?? 0);
 const waits = tally.waits.toSorted((a, b) => a - b);
 const wait = (share: number) => waits[Math.floor(waits.length * share)]?.toFixed(0);
 const each = (total: number) => (total / seconds / count).toFixed(1);
-const worlds = await (await fetch(`http://127.0.0.1:${port}/status`)).text();
+const worlds = (await (await fetch(`http://127.0.0.1:${port}/status`)).json()) as number[];
+const hertz = ticks / seconds / worlds.filter((people) => people > 0).length;
 
-console.log(`worlds            ${worlds}, with ${closed} connections lost`);
+console.log(`worlds            ${worlds.join(", ")} at ${hertz.toFixed(1)} Hz, with ${closed} connections lost`);
 console.log(`CPU               ${cores.toFixed(2)} cores, ${((cores * 1e6) / count).toFixed(0)} µs a second for each player`);
 console.log(`memory            ${(bytes / 2 ** 20).toFixed(0)} MiB, ${((bytes - idleBytes) / 1024 / count).toFixed(0)} KiB for each player`);
 console.log(`each second, each sends ${each(tally.sent)} messages and gets ${each(tally.heard)}, in ${each(tally.frames)} frames and ${each(tally.bytes)} bytes`);
