@@ -91,7 +91,8 @@ static uint32_t run_lobby(const char *schema, const char *roles, durations *time
 {
     rt_queue memos = {0};
     rt_store *store = rt_store_open(&(rt_store_desc){0}, NULL);
-    rt_lobby *lobby = rt_lobby_create(&(rt_lobby_desc){.store = store, .io = {&memos, queue_memo}});
+    rt_lobby *lobby = rt_lobby_create(
+        &(rt_lobby_desc){.store = store, .io = {.context = &memos, .tell = queue_memo}});
     rt_lobby_add_worker(lobby);
     require(rt_lobby_add_edition(lobby, 1, schema, false, NULL), "the schema was refused");
     rt_writer body = {0};
