@@ -62,6 +62,15 @@ static void cut(rt_peer *peer)
     budget->calm_intervals = budget->backlogs = 0;
 }
 
+/* The last cut went by a rate from before the link narrowed, or the queue is growing again. */
+static bool was_cut_too_little(const rt_budget *budget, uint32_t delay_us, uint32_t tolerance_us)
+{
+    return budget->bytes_per_s / 2 >
+               RT_MAX(budget->arriving_bytes_per_s, LEAST_BUDGET_BYTES_PER_S) ||
+           (budget->drained_to_us && delay_us >= budget->drained_to_us &&
+            (delay_us > budget->drained_to_us + tolerance_us || budget->backlogs > 1));
+}
+
 static void judge_interval(rt_peer *peer)
 {
     rt_budget *budget = &peer->budget;
@@ -82,17 +91,12 @@ static void judge_interval(rt_peer *peer)
         budget->drained_to_us = 0;
     } else if (budget->seen_us < budget->cut_us) {
         return; /* what arrives is still from before the cut */
-    } else if (budget->bytes_per_s / 2 >
-               RT_MAX(budget->arriving_bytes_per_s, LEAST_BUDGET_BYTES_PER_S)) {
-        /* The last cut went by a rate from before the link narrowed. */
+    } else if (was_cut_too_little(budget, delay_us, tolerance_us)) {
         cut(peer);
         budget->drained_to_us = 0;
     } else if (!budget->drained_to_us || delay_us < budget->drained_to_us) {
         budget->drained_to_us = delay_us;
         budget->flat_intervals = 0;
-    } else if (delay_us > budget->drained_to_us + tolerance_us || budget->backlogs > 1) {
-        cut(peer);
-        budget->drained_to_us = 0;
     } else if (++budget->flat_intervals == 2) {
         budget->least_delay_us = budget->drained_to_us;
         budget->bytes_per_s = budget->uncut_bytes_per_s;
