@@ -8,6 +8,7 @@
 #include "server/worker.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -15,16 +16,34 @@
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-enum { ORPHAN_S = 30, STILLBORN_PAUSE_US = 200000, MEASURE_EVERY_US = 1000000 };
+enum { ORPHAN_S = 30, STILLBORN_PAUSE_US = 200000, MEASURE_EVERY_US = 1000000, TURN_NS = 500000 };
 
 /* Nobody is left to notice an endless loop. */
 static void on_orphaned(int signal)
 {
     (void)signal;
     alarm(ORPHAN_S);
+}
+
+/* Since Linux 6.12, a process that asks for short turns need not wait out another's long one. So a
+ * tick gets ahead of the database catching up, and its share of the core stays the same. */
+static void ask_for_short_turns(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t nice;
+        uint32_t priority;
+        uint64_t runtime_ns, deadline_ns, period_ns;
+    } wish = {sizeof wish, SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+              .runtime_ns = TURN_NS};
+    if (sched_getscheduler(0) == SCHED_OTHER)
+        syscall(SYS_sched_setattr, 0, &wish, 0);
 }
 
 static _Noreturn void become_worker(const rt_node *node, const rt_worker_desc *desc, bool pauses)
@@ -34,6 +53,7 @@ static _Noreturn void become_worker(const rt_node *node, const rt_worker_desc *d
     signal(SIGUSR2, on_orphaned);
     prctl(PR_SET_PDEATHSIG, SIGUSR2);
     prctl(PR_SET_NAME, "roomtick-worker");
+    ask_for_short_turns();
     for (uint32_t route = 1; route <= node->worker_count; route++)
         if (route != desc->host.route)
             munmap(node->workers[route].board, sizeof(rt_board));
