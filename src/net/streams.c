@@ -220,6 +220,9 @@ void rt_streams_adopt(rt_streams *streams, int socket, rt_bytes request)
 
 bool rt_streams_service(rt_streams *streams, int socket, uint32_t events)
 {
+    /* The event may be the last of some other socket, which has closed since the poll. */
+    if ((uint32_t)socket >= streams->by_socket.count)
+        return false;
     stream *state = &streams->by_socket.items[socket];
     if (events & EPOLLOUT && state->watching_writes) {
         offer_write(streams, socket);

@@ -144,7 +144,7 @@ static void serve_source(supervisor *self, rt_source source, uint32_t number)
     }
 }
 
-/* With no rooms there is nothing to watch over, and the supervisor sleeps. */
+/* With no rooms or gateways there is nothing to watch over, and the supervisor sleeps. */
 static void keep_time(supervisor *self)
 {
     rt_node *node = &self->node;
@@ -157,8 +157,8 @@ static void keep_time(supervisor *self)
     }
     uint64_t hang_us = (node->desc->hang_ms ? node->desc->hang_ms : DEFAULT_HANG_MS) * 1000ULL;
     if (self->look_us == RT_NEVER &&
-        (rt_lobby_directory(node->lobby)->rooms.count || node->trials.count ||
-         node->inspections.count || node->stopping))
+        (rt_lobby_directory(node->lobby)->rooms.count || node->gateway_count ||
+         node->trials.count || node->inspections.count || node->stopping))
         self->look_us = node->now_us + hang_us / RT_LOOKS_PER_HANG;
     rt_lobby_run(node->lobby, node->now_us);
     uint64_t due_us = rt_lobby_deadline(node->lobby);

@@ -11,8 +11,10 @@ import { roomtick, scratch, serve, until } from "../survive/stage.mjs";
 
 const parlour = join(dirname(binary), "tests/dialects/parlour.so");
 
-async function serveParlour(t, ...args) {
-  const server = await serve(t, [parlour, "--json-arrays", "Parlour:0:0", ...args]);
+const serveParlour = (t, ...args) => serveGame(t, parlour, ...args);
+
+async function serveGame(t, library, ...args) {
+  const server = await serve(t, [library, "--json-arrays", "Parlour:0:0", ...args]);
   const port = Number((await server.logged(/speaks json-arrays on port (\d+)/))[1]);
   const dispatcher = Number((await server.logged(/dispatcher on port (\d+)/))[1]);
   const status = async () => (await fetch(`http://127.0.0.1:${port}/status`)).text();
@@ -86,6 +88,23 @@ test("a connection lives through crashes, moves and reloads, and the port throug
   assert.equal(await next.ask("[2,9]"), "[[2,9,[]]]");
   assert.equal(await server.stop(), 0);
   assert.equal(await next.closed, 1000);
+});
+
+test("an adapter that hangs or crashes costs its connections, and not their room", async (t) => {
+  const server = await serveGame(t, join(dirname(parlour), "faulty_parlour.so"), "--hang", 2000);
+  const faults = [
+    ["[6]", /gateway of parlour did not return in time/],
+    ["[4,1]", /gateway of parlour crashed/],
+  ];
+  for (const [message, line] of faults) {
+    const caller = await enter(t, server);
+    caller.socket.send(message);
+    await caller.closed;
+    await server.logged(line);
+  }
+  assert.equal(await (await enter(t, server)).ask("[2,1]"), "[[2,1,[]]]");
+  assert.equal((await server.admin("rooms")).length, 1);
+  assert.doesNotMatch(server.log(), /worker/);
 });
 
 test("a gateway does not outlive its supervisor", async (t) => {

@@ -12,6 +12,7 @@ import { compileWasm, exactMaths, fail, filesIn, includes, root, run } from "./w
 const usage = `usage: build-game.mjs DIR [--out DIR] [--roomtick PROGRAM] [--page-only]
 
 DIR holds NAME.schema, the rules in *.c, and the page in web/index.html and web/main.ts.
+Adapters for other protocols go in dialects/*.c.
   --out DIR           Where NAME.so and web/ go (DIR/build)
   --roomtick PROGRAM  With the SDK in web/ beside it ($ROOMTICK, or build/roomtick)
   --page-only         Leaves out NAME.so`;
