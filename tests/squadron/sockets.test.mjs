@@ -4,6 +4,7 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { test } from "node:test";
 
+import { startBrowser } from "../support/browser.mjs";
 import { serve, until } from "../survive/stage.mjs";
 
 const [HI_SERVER, HI_CLIENT, , PING, CREATE, DESTROY, MOVE, UPDATE, EVENT, VALIDATION] =
@@ -100,4 +101,29 @@ test("two clients play through a killed worker, and go back to the menu", async 
   await ada.heard(/^state:[A-Z0-9]{6}:1$/);
   const metrics = async () => (await fetch(`${server.origin}/metrics`)).text();
   await until(async () => /roomtick_dialect_dropped_total\S* 3\n/.test(await metrics()));
+});
+
+test("a Dimension client flies in a browser's private room", async (t) => {
+  const server = await serve(t, ["squadron", "--dimension", "squadron:0"]);
+  const port = Number((await server.logged(/squadron speaks dimension on port (\d+)/))[1]);
+  const browser = await startBrowser();
+  t.after(() => browser.close());
+  const page = await browser.newPage({ viewport: { width: 480, height: 640 } });
+  page.setDefaultTimeout(120_000);
+  await page.addInitScript(() => (CanvasRenderingContext2D.prototype.drawImage = () => {}));
+  await page.goto(`${server.origin}/games/squadron/`);
+  await page.getByRole("button", { name: "Host a private game" }).click();
+  await page.getByRole("heading", { name: "Waiting room" }).waitFor();
+
+  const foreign = await dial(t, port);
+  foreign.say(`join=${await page.textContent("#invite")}`);
+  await foreign.heard(/^state:[A-Z0-9]{6}:2$/);
+  await page.locator("#pilots bdi").nth(1).waitFor();
+  foreign.say("start=N");
+  await until(() => foreign.find("player") && foreign.find("ally") && foreign.find("floor_0"));
+  await page.keyboard.down("ArrowRight");
+  await until(() => foreign.find("ally")?.x > 100);
+  await until(() => foreign.find("player"));
+  foreign.press(1);
+  await page.waitForFunction(() => window.room.entities.Ship.every((ship) => ship.x > 100));
 });
