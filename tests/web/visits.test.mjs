@@ -52,6 +52,18 @@ test("a guest lasts across visits, in two tabs that start at once, and in no oth
   assert.notEqual((await enter(await visit(await newProfile(t)))).player, player);
 });
 
+test("a tab that localStorage has not reached yet is the same guest", async (t) => {
+  const profile = await newProfile(t);
+  const [first, second] = [await visit(profile), await visit(profile)];
+  await first.evaluate(() => {
+    const { setTimeout } = window;
+    window.setTimeout = (run, ms) => setTimeout(run, ms === 5000 ? 600_000 : ms);
+  });
+  await second.evaluate(() => (Storage.prototype.getItem = () => null));
+  const { player } = await enter(first);
+  assert.equal((await enter(second)).player, player);
+});
+
 test("a stored guest that the server does not know is replaced for good", async (t) => {
   const profile = await newProfile(t);
   const page = await visit(profile);

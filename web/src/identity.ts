@@ -2,6 +2,14 @@
 import { withStorage } from "./storage.js";
 import { RoomtickError, type ConnectOptions } from "./types.js";
 
+/** A write to localStorage may reach another tab later than the end of a turn does. So for this
+ * long a new guest is also the name of a lock, which every tab sees at once. */
+const ANNOUNCED_MS = 5000;
+
+/** Only a secure page has them. */
+const pageLocks = (): LockManager | undefined =>
+  typeof window === "undefined" ? undefined : navigator.locks;
+
 export class Identity {
   #guest?: string;
   #lastTurn: Promise<unknown> = Promise.resolve();
@@ -32,9 +40,10 @@ export class Identity {
     const needsGuest = (): boolean => !this.guest || this.guest === refused;
     for (;;) {
       const endTurn = needsGuest() && !takesLong ? await this.#takeTurn() : undefined;
+      if (!this.guest) await this.#hearAnnouncement();
       if (needsGuest()) {
-        const joining = join().then((seat) => {
-          if (needsGuest()) this.#remember(seat.token);
+        const joining = join().then(async (seat) => {
+          if (needsGuest()) await this.#remember(seat.token);
           return seat;
         });
         return joining.finally(endTurn);
@@ -50,16 +59,34 @@ export class Identity {
     }
   }
 
-  #remember(token: string): void {
+  #remember(token: string): Promise<void> {
     this.#guest = token;
     withStorage("localStorage", (storage) => storage.setItem(this.#key, token));
+    return new Promise((announced) => {
+      const hold = (): Promise<void> => {
+        announced();
+        return new Promise((end) => setTimeout(end, ANNOUNCED_MS));
+      };
+      const holding = pageLocks()?.request(`${this.#key} ${token}`, hold);
+      if (holding) holding.catch(() => announced());
+      else announced();
+    });
   }
 
-  /** Gives the function that ends the turn. Only a secure page has locks. */
+  async #hearAnnouncement(): Promise<void> {
+    const prefix = `${this.#key} `;
+    const locks = await pageLocks()
+      ?.query()
+      .catch(() => undefined);
+    const name = locks?.held?.find((lock) => lock.name?.startsWith(prefix))?.name;
+    this.#guest ??= name?.slice(prefix.length);
+  }
+
+  /** Gives the function that ends the turn. */
   #takeTurn(): Promise<() => void> {
     return new Promise((begin) => {
       const hold = (): Promise<void> => new Promise((end) => begin(end));
-      const locks = typeof window === "undefined" ? undefined : navigator.locks;
+      const locks = pageLocks();
       if (locks) void locks.request(this.#key, hold).catch(hold);
       else this.#lastTurn = this.#lastTurn.then(hold);
     });
