@@ -42,11 +42,13 @@ export class Identity {
       const endTurn = needsGuest() && !takesLong ? await this.#takeTurn() : undefined;
       if (!this.guest) await this.#hearAnnouncement();
       if (needsGuest()) {
-        const joining = join().then(async (seat) => {
-          if (needsGuest()) await this.#remember(seat.token);
+        // The caller must get the seat at once, to add its listeners before the first message.
+        let announcing = Promise.resolve();
+        const joining = join().then((seat) => {
+          if (needsGuest()) announcing = this.#remember(seat.token);
           return seat;
         });
-        return joining.finally(endTurn);
+        return joining.finally(() => void announcing.then(endTurn));
       }
       endTurn?.();
       const { guest } = this;
