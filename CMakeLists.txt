@@ -30,11 +30,12 @@ set(ROOMTICK_WARNINGS -Wall -Wextra $<$<BOOL:${ROOMTICK_WERROR}>:-Werror>)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 pkg_check_modules(websockets REQUIRED IMPORTED_TARGET libwebsockets)
-pkg_check_modules(server REQUIRED IMPORTED_TARGET jansson libzstd sqlite3 libjwt libcurl)
+pkg_check_modules(server REQUIRED IMPORTED_TARGET jansson libzstd sqlite3 libjwt libcurl hiredis inih)
 
 file(GLOB core_sources CONFIGURE_DEPENDS src/base/*.c src/schema/*.c src/room/*.c src/sync/*.c
      src/link/*.c src/client/*.c)
-file(GLOB server_sources CONFIGURE_DEPENDS src/store/*.c src/replay/*.c src/lobby/*.c
+file(GLOB server_sources CONFIGURE_DEPENDS src/ledger/*.c src/store/*.c src/replay/*.c
+     src/lobby/*.c src/cluster/*.c src/testing/*.c
      src/dialects/*.c src/server/*.c)
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 
@@ -66,10 +67,13 @@ add_executable(roomtick)
 target_link_libraries(roomtick PRIVATE rt_cli rt_client rt_websocket rt_server m dl pthread)
 set_target_properties(roomtick PROPERTIES ENABLE_EXPORTS ON)
 
+include(cmake/Rtc.cmake)
 include(cmake/Games.cmake)
 if(ROOMTICK_WEB)
   include(cmake/Web.cmake)
 endif()
+include(cmake/Dashboard.cmake)
+include(cmake/Tools.cmake)
 add_subdirectory(bench)
 if(ROOMTICK_TESTS)
   enable_testing()

@@ -58,6 +58,14 @@ typedef struct rt_server_desc {
     uint32_t dialect_count;
     const char *advertised_host; /* in dialects' redirects; the one that was dialled unless given */
 
+    /* A cluster: see docs/cluster.md. */
+    const char *redis_url; /* "redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]" */
+    const char *cluster;   /* its name, which keeps it apart from others; "roomtick" unless given */
+    const char *advertised_url; /* at which clients reach this very node */
+    const char *region;
+
+    bool checks_determinism; /* runs every event twice, and logs a room's first difference */
+
     /* Called once clients can connect, with the URL to give them. May be NULL. */
     void (*ready)(const char *url, void *user);
     void *user;

@@ -94,6 +94,14 @@ int rt_command_serve(char **words)
          "Also speak JSON arrays, and be their dispatcher on a second port", .texts = &arrays},
         {"--advertise", "HOST", "What those two redirect to (the host that was dialled)",
          .text = &desc.advertised_host},
+        {"--redis", "URL", "Be a node of the cluster on this Redis", .text = &desc.redis_url},
+        {"--cluster", "NAME", "Which of its clusters (roomtick)", .text = &desc.cluster},
+        {"--node-url", "URL", "Where clients reach this very node (its host and port)",
+         .text = &desc.advertised_url},
+        {"--region", "NAME", "Where this node is, for clients that ask for a region",
+         .text = &desc.region},
+        {"--check-determinism", NULL, "Run every event twice, and log a difference",
+         .on = &desc.checks_determinism},
     };
     rt_usage usage = {"serve [GAME...]",
                       "Serves games. GAME is a game's folder, its library or a bundled game; none "

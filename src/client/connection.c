@@ -22,6 +22,17 @@ enum {
     MAX_UNIT_BYTES = 2 * RT_MAX_STATE_BYTES - 1,
 };
 
+/* Browsers have no datagrams, so their build leaves out the ciphers and the resending. */
+bool rt_has_datagrams(const rt_client *client)
+{
+#ifdef __wasm__
+    (void)client;
+    return false;
+#else
+    return client->connection.transport == RT_TRANSPORT_UDP;
+#endif
+}
+
 /* With a WebSocket's own header. */
 static size_t wire_bytes(const rt_client *client, size_t size, size_t mask_bytes)
 {

@@ -6,8 +6,7 @@
 #define RT_CLIENT_CORE_H
 
 #include "client/clock.h"
-#include "client/dialer.h"
-#include "client/shaper.h"
+#include "client/connection.h"
 #include "link/mail.h"
 #include "link/units.h"
 #include "room/rules.h"
@@ -16,34 +15,6 @@
 #include <stdlib.h>
 
 enum { RT_REMEMBERED_INPUTS = 9 }; /* as many of the largest as fit a loose unit */
-
-typedef enum rt_link_stage {
-    RT_LINK_DOWN, /* waiting to dial */
-    RT_LINK_DIALING,
-    RT_LINK_JOINING,
-    RT_LINK_SEATED,
-} rt_link_stage;
-
-typedef struct rt_connection {
-    rt_wire wire;
-    rt_link_stage stage;
-    rt_transport transport;
-    uint32_t way;   /* which transport and address is being tried, or last worked */
-    uint32_t place; /* what it dials: see units.h */
-    uint32_t attempts, refusals, redirects; /* since it was last seated */
-    uint64_t dial_us, give_up_us, maintained_us;
-    uint64_t farewell_us;  /* until when it dials to repeat a goodbye that was not answered */
-    uint32_t known_rtt_us; /* of the last link; 0 for none */
-    bool failed, blocked;
-    bool is_heard;   /* the lobby has left this link waiting */
-    bool redirected; /* it has failed only in that it must dial again */
-    char failure[RT_MAX_DETAIL_BYTES + 1];
-    rt_link link;
-    rt_dialer dialer;
-    rt_writer packet;
-    rt_conditions conditions;
-    rt_shaper incoming, outgoing;
-} rt_connection;
 
 /* A leaf that both schemas have. */
 typedef struct rt_leaf_pair {
@@ -196,17 +167,6 @@ struct rt_client {
     rt_client_stats stats;
 };
 
-/* Browsers have no datagrams, so their build leaves out the ciphers and the resending. */
-static inline bool rt_has_datagrams(const rt_client *client)
-{
-#ifdef __wasm__
-    (void)client;
-    return false;
-#else
-    return client->connection.transport == RT_TRANSPORT_UDP;
-#endif
-}
-
 /* Replaces scratch space. */
 static inline void rt_renew(void **space, size_t size)
 {
@@ -218,16 +178,6 @@ static inline void rt_renew(void **space, size_t size)
 /* Ends the client for good; the first reason stands. */
 void rt_client_close(rt_client *client, rt_reason reason, const char *detail);
 void rt_client_write_ticket(rt_client *client);
-
-/* connection.c */
-void rt_connection_receive_held(rt_client *client);
-/* Dials, or gives up a connection that has failed or fallen silent. */
-void rt_connection_maintain(rt_client *client);
-void rt_connection_flush(rt_client *client);
-/* Sends what waits and a CLOSE, once, on a link that is about to be shut. */
-void rt_connection_say_goodbye(rt_client *client);
-void rt_connection_shut(rt_client *client);
-uint64_t rt_connection_deadline(const rt_client *client);
 
 /* seating.c */
 bool rt_seating_take(rt_client *client, rt_bytes seated);

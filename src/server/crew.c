@@ -77,6 +77,7 @@ static bool start_worker(rt_node *node, uint32_t route, bool pauses)
     rt_worker_desc desc = {{.key = node->key,
                             .route = route,
                             .budget_bytes_per_s = node->desc->budget_bytes_per_s,
+                            .checks_determinism = node->desc->checks_determinism,
                             .board = worker->board},
                            &node->listeners,
                            node->libraries.items,

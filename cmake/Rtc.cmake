@@ -1,0 +1,1 @@
+# WebRTC, where usrsctp is found.

@@ -1,0 +1,1 @@
+# What `roomtick new`, `build` and `dev` need beside the program.
