@@ -50,7 +50,7 @@ roomtick_objects(rt_client ${core_sources} src/net/client_socket.c src/net/url.c
 roomtick_objects(rt_websocket src/net/client_websocket.c src/net/websocket.c)
 roomtick_objects(rt_udp_only src/net/client_udp_only.c)
 roomtick_objects(rt_server ${server_sources} src/net/datagrams.c src/net/listen.c src/net/streams.c
-                 src/net/swarm.c src/net/address.c src/net/files.c src/net/channel.c)
+                 src/net/swarm.c src/net/address.c src/net/files.c src/net/channel.c src/net/home.c)
 roomtick_objects(rt_cli ${cli_sources})
 
 # libroomtick.a has everything. libroomtick_udp.a is a client that needs only libsodium.
@@ -67,6 +67,7 @@ add_executable(roomtick)
 target_link_libraries(roomtick PRIVATE rt_cli rt_client rt_websocket rt_server m dl pthread)
 set_target_properties(roomtick PROPERTIES ENABLE_EXPORTS ON)
 
+include(cmake/Home.cmake)
 include(cmake/Rtc.cmake)
 include(cmake/Games.cmake)
 if(ROOMTICK_WEB)

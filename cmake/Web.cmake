@@ -3,7 +3,8 @@ find_program(NODE node REQUIRED)
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(sdk ${PROJECT_BINARY_DIR}/web)
 file(GLOB web_tools CONFIGURE_DEPENDS ${web}/tools/*.mjs)
-file(GLOB web_scripts CONFIGURE_DEPENDS ${web}/src/*.ts ${web}/kit/*.ts ${web}/*.json)
+file(GLOB web_scripts CONFIGURE_DEPENDS ${web}/src/*.ts ${web}/kit/*.ts ${web}/wallet/*.ts
+     ${web}/*.json)
 file(GLOB web_core CONFIGURE_DEPENDS ${web}/wasm/*.c include/roomtick/*.h src/base/*.h
      src/schema/*.h src/room/*.h src/sync/*.h src/link/*.h src/client/*.h)
 

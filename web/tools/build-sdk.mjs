@@ -1,5 +1,5 @@
 // build-sdk.mjs core|script|types OUT: builds that part of the npm package in the folder OUT.
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 
@@ -47,7 +47,9 @@ const parts = {
 
   async script(out) {
     await build({
-      entryPoints: { index: join(root, "web/src/index.ts"), kit: join(root, "web/kit/index.ts") },
+      entryPoints: Object.entries({ index: "src", kit: "kit", wallet: "wallet" })
+        .map(([out, folder]) => ({ in: join(root, "web", folder, "index.ts"), out }))
+        .filter((entry) => existsSync(entry.in)),
       outdir: out,
       external: ["roomtick"],
       bundle: true,
