@@ -40,7 +40,9 @@ __attribute__((format(printf, 2, 3))) int rt_complain(int status, const char *fo
 int rt_command_admin(char **words);
 int rt_command_bots(char **words);
 int rt_command_check(char **words);
+__attribute__((weak)) int rt_command_copy(char **words);
 int rt_command_gen(char **words);
+__attribute__((weak)) int rt_command_ledger(char **words);
 int rt_command_replay(char **words);
 int rt_command_serve(char **words);
 int rt_command_sim(char **words);

@@ -15,6 +15,8 @@ static const struct command {
     {"replay", "Describe, verify or watch a recorded room", rt_command_replay},
     {"gen", "Generate C and TypeScript from a schema", rt_command_gen},
     {"check", "Check a schema, and whether old clients survive it", rt_command_check},
+    {"ledger", "Verify an exported ledger", rt_command_ledger},
+    {"copy", "Copy stored data between a data folder and Redis", rt_command_copy},
 };
 
 static void print_help(FILE *out)
@@ -32,7 +34,7 @@ int main(int count, char **words)
         return RT_EXIT_USAGE;
     }
     for (size_t i = 0; i < RT_LENGTH(commands); i++)
-        if (strcmp(words[1], commands[i].name) == 0)
+        if (commands[i].run && strcmp(words[1], commands[i].name) == 0)
             return commands[i].run(words + 2);
     if (strcmp(words[1], "--version") == 0)
         printf("roomtick %s\n", RT_VERSION);

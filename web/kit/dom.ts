@@ -43,3 +43,12 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
   made.append(...children);
   return made;
 }
+
+/** The page's element with this id. Throws if there is none of that kind. */
+export function byId(id: string): HTMLElement;
+export function byId<Kind extends Element>(id: string, kind: new () => Kind): Kind;
+export function byId(id: string, kind: new () => Element = HTMLElement): Element {
+  const found = document.getElementById(id);
+  if (!(found instanceof kind)) throw new Error(`The page has no ${kind.name} with the id ${id}.`);
+  return found;
+}

@@ -1,6 +1,6 @@
 // What the pages of games have in common.
 export { fitCanvas } from "./canvas.js";
-export { element } from "./dom.js";
+export { byId, element } from "./dom.js";
 export { attend, changeRoom, enter, enterAgain, enterQueue } from "./enter.js";
 export { headline, pageServer } from "./enter.js";
 export { keys, onKey } from "./keys.js";
