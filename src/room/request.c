@@ -252,6 +252,8 @@ const char *rt_store_status_text(rt_store_status status)
         "the database is locked by another program",
         "the disk is full",
         "the disk failed, or the database is damaged",
+        "the room has moved to another node",
+        "the database cannot be reached; try again",
     };
     return (unsigned)status < RT_STORE_STATUS_COUNT ? texts[status] : "unknown";
 }

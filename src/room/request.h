@@ -57,6 +57,9 @@ typedef enum rt_store_status {
     RT_STORE_LOCKED,
     RT_STORE_DISK_FULL,
     RT_STORE_FAILED, /* the disk refused, or the database is damaged */
+    RT_STORE_FENCED, /* the room has moved to another node */
+    /* Redis cannot be reached. Only a read gets this: a write waits. */
+    RT_STORE_AWAY,
     RT_STORE_STATUS_COUNT
 } rt_store_status;
 

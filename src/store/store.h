@@ -6,6 +6,7 @@
 #define RT_STORE_STORE_H
 
 #include "room/request.h"
+#include "store/redis.h"
 
 typedef struct rt_store rt_store;
 
@@ -13,6 +14,10 @@ typedef struct rt_store_desc {
     /* An existing folder, for roomtick.db. With NULL the data lives in memory, there is no thread,
      * and each answer can be collected as soon as its request is submitted. */
     const char *folder;
+    /* With this the data lives in Redis, and `folder` is not used. A write for a room is FENCED
+     * while the key PREFIX owner:ROOM holds anything but `node`. */
+    const rt_redis_address *redis;
+    const char *node;        /* at most RT_MAX_NODE_ID_BYTES */
     uint32_t lock_wait_ms;   /* how long after its submission a request gives up on a lock; 5,000 */
     uint32_t max_requests;   /* submitted and not yet collected; 65,536 */
     size_t max_queued_bytes; /* of those requests; 64 MiB */
