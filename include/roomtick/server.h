@@ -41,6 +41,9 @@ typedef struct rt_server_desc {
     const char *const *settings; /* "GAME.OPTION=VALUE" or "GAME.ASSET=FILE" */
     uint32_t setting_count;
     uint32_t budget_bytes_per_s; /* of state, for each client; 256 KiB unless given */
+    /* While every worker uses more than this part of a core, new rooms are refused. 0.8 unless
+     * given; at 1 they never are. */
+    float max_load;
 
     /* Players that a backend vouches for with a JWT: one of the two files, and the audience. */
     const char *jwt_secret_file; /* for HS256, HS384 and HS512; at least 32 bytes */

@@ -1,8 +1,11 @@
 #include "server/http.h"
 
 #include "base/memory.h"
+#include "net/files.h"
 #include "net/streams.h"
+#include "server/feeds.h"
 #include "server/pages.h"
+#include "server/words.h"
 
 #include <fcntl.h>
 #include <libwebsockets.h>
@@ -12,7 +15,15 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-enum { CHUNK_BYTES = 16384, MAX_HEADER_BYTES = 16384, ANSWER_WITHIN_S = 120, CHUNK_WITHIN_S = 30 };
+enum {
+    CHUNK_BYTES = 65536,
+    MAX_HEADER_BYTES = 16384,
+    MAX_ADDED_HEADER_BYTES = 4096,
+    MAX_REPEATED_ENDS = 8,
+    BODY_WITHIN_S = 30,
+    ANSWER_WITHIN_S = 120,
+    CHUNK_WITHIN_S = 30
+};
 
 struct rt_http {
     rt_node *node;
@@ -20,14 +31,20 @@ struct rt_http {
     RT_ARRAY(struct lws *) unanswered;
     struct lws_context *context;
     struct lws_vhost *host;
-    struct lws_http_mount mounts[RT_MAX_GAMES];
-    char mount_points[RT_MAX_GAMES][sizeof "/games/" + RT_MAX_NAME_BYTES];
+    rt_feeds feeds;
 };
 
 typedef struct exchange {
     uint64_t request;
-    bool is_head, has_begun;
+    rt_method method;
+    bool is_head, is_whole, has_begun, has_file, has_cache_rule;
+    uint32_t ends; /* of its body, as the library has reported them */
+    bool has_left; /* its socket has become a feed */
+    char *path;
+    rt_queue body, headers;
+    size_t body_size;
     rt_page page; /* with a status of 0 until it is answered */
+    int file;
     size_t sent;
 } exchange;
 
@@ -37,23 +54,52 @@ static rt_http *http_of(struct lws *connection)
 }
 
 /* NULL if it has gone. */
+static struct lws **find_unanswered(const rt_http *http, uint64_t request)
+{
+    for (uint32_t i = http->unanswered.count; i-- > 0;)
+        if (((const exchange *)lws_wsi_user(http->unanswered.items[i]))->request == request)
+            return &http->unanswered.items[i];
+    return NULL;
+}
+
 static struct lws *take_unanswered(rt_http *http, uint64_t request)
 {
-    for (uint32_t i = 0; i < http->unanswered.count; i++) {
-        struct lws *connection = http->unanswered.items[i];
-        if (((const exchange *)lws_wsi_user(connection))->request == request) {
-            http->unanswered.items[i] = http->unanswered.items[--http->unanswered.count];
-            return connection;
-        }
-    }
-    return NULL;
+    struct lws **place = find_unanswered(http, request);
+    if (!place)
+        return NULL;
+    struct lws *connection = *place;
+    *place = http->unanswered.items[--http->unanswered.count];
+    return connection;
 }
 
 static void forget(struct lws *connection, exchange *answer)
 {
     take_unanswered(http_of(connection), answer->request);
+    if (answer->has_file)
+        close(answer->file);
+    free(answer->path);
+    free(answer->body.data);
+    free(answer->headers.data);
     free(answer->page.body);
     *answer = (exchange){0};
+}
+
+char *rt_http_header(const rt_http_request *request, const char *name)
+{
+    char key[64];
+    char value[MAX_HEADER_BYTES];
+    int key_size = snprintf(key, sizeof key, "%s:", name);
+    enum lws_token_indexes token = 0;
+    while (token < WSI_TOKEN_COUNT &&
+           !(lws_token_to_string(token) && strcmp((char *)lws_token_to_string(token), key) == 0))
+        token++;
+    int size = token < WSI_TOKEN_COUNT
+                   ? lws_hdr_copy(request->connection, value, sizeof value, token)
+                   : lws_hdr_custom_copy(request->connection, value, sizeof value, key, key_size);
+    if (size <= 0)
+        return NULL;
+    const char *start = value + strspn(value, " \t");
+    return rt_duplicate(start, strlen(start));
 }
 
 char *rt_http_argument(const rt_http_request *request, const char *name)
@@ -79,6 +125,11 @@ bool rt_http_bears(const rt_http_request *request, const char *token)
     const char *given = strtok_r(value + strlen(scheme), " \t", &place);
     return given && strlen(given) == strlen(token) &&
            sodium_memcmp(given, token, strlen(token)) == 0;
+}
+
+uint64_t rt_http_network(const rt_http_request *request)
+{
+    return rt_origin_of(request->connection, &http_of(request->connection)->node->proxies).network;
 }
 
 bool rt_http_is_confidential(const rt_http_request *request)
@@ -108,59 +159,181 @@ void rt_http_answer(rt_http *http, uint64_t request, rt_page page)
     lws_callback_on_writable(connection);
 }
 
-static int add_header(struct lws *connection, const char *name, const char *value, uint8_t **at,
-                      uint8_t *end)
+void rt_http_answer_file(rt_http *http, uint64_t request, const char *type, int file, size_t size)
 {
-    return lws_add_http_header_by_name(connection, (const uint8_t *)name, (const uint8_t *)value,
-                                       (int)strlen(value), at, end);
+    struct lws **place = find_unanswered(http, request);
+    if (!place) {
+        close(file);
+        return;
+    }
+    exchange *answer = lws_wsi_user(*place);
+    answer->has_file = true;
+    answer->file = file;
+    rt_http_answer(http, request, (rt_page){200, type, .size = size});
 }
 
-static int take_request(struct lws *connection, exchange *answer, const char *path)
+static void add_header(exchange *answer, const char *name, const char *value)
 {
-    bool is_head = lws_hdr_total_length(connection, WSI_TOKEN_HEAD_URI) > 0;
-    if (!is_head && lws_hdr_total_length(connection, WSI_TOKEN_GET_URI) == 0) {
-        lws_return_http_status(connection, HTTP_STATUS_METHOD_NOT_ALLOWED, NULL);
-        return -1;
-    }
-    char length[24] = "";
-    if (lws_hdr_copy(connection, length, sizeof length, WSI_TOKEN_HTTP_CONTENT_LENGTH) != 0 &&
-        strcmp(length, "0") != 0) {
-        lws_return_http_status(connection, HTTP_STATUS_BAD_REQUEST, "A GET has no body.");
-        return -1;
-    }
+    answer->has_cache_rule |= strcmp(name, "cache-control") == 0;
+    rt_queue_push(&answer->headers, rt_bytes_of_text(name));
+    rt_queue_push(&answer->headers, rt_bytes_of_text(": "));
+    for (const uint8_t *at = (const uint8_t *)value; *at; at++)
+        *rt_queue_extend(&answer->headers, 1) = *at < ' ' || *at == 0x7f ? ' ' : *at;
+    rt_queue_push(&answer->headers, rt_bytes_of_text("\r\n"));
+}
+
+void rt_http_add_header(rt_http *http, uint64_t request, const char *name, const char *value)
+{
+    struct lws **place = find_unanswered(http, request);
+    if (place)
+        add_header(lws_wsi_user(*place), name, value);
+}
+
+/* The library shuts down what it closes, so it must be left with something else. */
+static bool take_socket_away(struct lws *connection)
+{
+    int stand_in = eventfd(0, EFD_CLOEXEC);
+    if (stand_in < 0)
+        return false;
+    dup3(stand_in, lws_get_socket_fd(connection), O_CLOEXEC);
+    close(stand_in);
+    return true;
+}
+
+bool rt_http_open_feed(rt_http *http, const rt_http_request *request, rt_feed_closed *closed)
+{
+    exchange *answer = lws_wsi_user(request->connection);
+    int socket = rt_feeds_have_room(&http->feeds)
+                     ? fcntl(lws_get_socket_fd(request->connection), F_DUPFD_CLOEXEC, 0)
+                     : -1;
+    answer->has_left = socket >= 0 && take_socket_away(request->connection);
+    if (answer->has_left)
+        return rt_feeds_open(&http->feeds, request->id, socket, rt_queue_from(&answer->headers, 0),
+                             closed);
+    if (socket >= 0)
+        close(socket);
+    rt_http_answer(http, request->id, rt_error_page(503, "too many live streams are open"));
+    return false;
+}
+
+rt_feeds *rt_http_feeds(const rt_http *http)
+{
+    return (rt_feeds *)&http->feeds;
+}
+
+static int serve_request(struct lws *connection, exchange *answer)
+{
     rt_http *http = http_of(connection);
-    forget(connection, answer);
-    *answer = (exchange){++http->last_request, .is_head = is_head};
+    answer->is_whole = true;
+    answer->request = ++http->last_request;
     RT_APPEND(http->unanswered) = connection;
     lws_set_timeout(connection, PENDING_TIMEOUT_HTTP_CONTENT, ANSWER_WITHIN_S);
-    rt_serve_page(http->node, &(rt_http_request){answer->request, path, connection});
+    *rt_queue_extend(&answer->body, 1) = 0;
+    rt_route(http->node, &(rt_http_request){answer->request, answer->method, answer->path,
+                                            .body = {answer->body.data, answer->body_size},
+                                            .connection = connection});
+    if (answer->has_left)
+        return -1;
     /* The library reads no more until it has answered, and would spin on what it leaves unread. */
     if (!answer->page.status)
         set_reading(connection, false);
     return 0;
 }
 
-static bool send_head(struct lws *connection, const rt_page *page)
+static int refuse(struct lws *connection, unsigned status, const char *why)
 {
-    uint8_t head[LWS_PRE + 1024];
+    lws_return_http_status(connection, status, why);
+    return -1;
+}
+
+static bool has_header(struct lws *connection, enum lws_token_indexes token)
+{
+    return lws_hdr_total_length(connection, token) > 0;
+}
+
+static int take_head(struct lws *connection, exchange *answer, const char *path)
+{
+    forget(connection, answer);
+    answer->is_head = has_header(connection, WSI_TOKEN_HEAD_URI);
+    if (has_header(connection, WSI_TOKEN_POST_URI))
+        answer->method = RT_POST;
+    else if (has_header(connection, WSI_TOKEN_OPTIONS_URI))
+        answer->method = RT_OPTIONS;
+    else if (!answer->is_head && !has_header(connection, WSI_TOKEN_GET_URI))
+        return refuse(connection, HTTP_STATUS_METHOD_NOT_ALLOWED, NULL);
+    char length[24] = "0";
+    if (has_header(connection, WSI_TOKEN_HTTP_TRANSFER_ENCODING))
+        return refuse(connection, HTTP_STATUS_LENGTH_REQUIRED, "Send a Content-Length.");
+    if (has_header(connection, WSI_TOKEN_HTTP_CONTENT_LENGTH))
+        lws_hdr_copy(connection, length, sizeof length, WSI_TOKEN_HTTP_CONTENT_LENGTH);
+    uint64_t size = rt_number_in(length);
+    if (size == UINT64_MAX || (size > 0 && answer->method != RT_POST))
+        return refuse(connection, HTTP_STATUS_BAD_REQUEST,
+                      "Only a POST has a body, whose length is a number.");
+    if (size > RT_MAX_BODY_BYTES)
+        return refuse(connection, HTTP_STATUS_REQ_ENTITY_TOO_LARGE, "A body is at most 64 KiB.");
+    answer->path = rt_duplicate(path, strlen(path));
+    answer->body_size = size;
+    if (size == 0)
+        return serve_request(connection, answer);
+    lws_set_timeout(connection, PENDING_TIMEOUT_HTTP_CONTENT, BODY_WITHIN_S);
+    return 0;
+}
+
+static int take_body(exchange *answer, rt_bytes piece)
+{
+    if (piece.size == 0)
+        return 0;
+    if (answer->is_whole || rt_queue_size(&answer->body) + piece.size > answer->body_size)
+        return -1;
+    rt_queue_push(&answer->body, piece);
+    return 0;
+}
+
+/* The library reports the end of an empty body more than once, and that of any body again and
+ * again while other bytes follow it. */
+static int end_body(struct lws *connection, exchange *answer)
+{
+    if (answer->is_whole)
+        return ++answer->ends > MAX_REPEATED_ENDS ? -1 : 0;
+    return rt_queue_size(&answer->body) == answer->body_size ? serve_request(connection, answer)
+                                                             : -1;
+}
+
+static bool send_head(struct lws *connection, exchange *answer)
+{
+    const rt_page *page = &answer->page;
+    if (!answer->has_cache_rule)
+        add_header(answer, "cache-control", "no-store");
+    add_header(answer, "x-content-type-options", "nosniff");
+    if (page->status == 401)
+        add_header(answer, "www-authenticate", "Bearer");
+    if (page->status == 503)
+        add_header(answer, "retry-after", "1");
+    if (answer->method == RT_POST)
+        add_header(answer, "connection", "close");
+    rt_bytes added = rt_queue_from(&answer->headers, 0);
+    uint8_t head[LWS_PRE + 2 * MAX_ADDED_HEADER_BYTES];
     uint8_t *at = head + LWS_PRE;
     uint8_t *end = head + sizeof head;
-    return !(
-        lws_add_http_common_headers(connection, page->status, page->type, page->size, &at, end) ||
-        add_header(connection, "cache-control:", "no-store", &at, end) ||
-        add_header(connection, "x-content-type-options:", "nosniff", &at, end) ||
-        (page->is_for_any_origin &&
-         add_header(connection, "access-control-allow-origin:", "*", &at, end)) ||
-        (page->status == 401 && add_header(connection, "www-authenticate:", "Bearer", &at, end)) ||
-        (page->status == 503 && add_header(connection, "retry-after:", "1", &at, end)) ||
-        lws_finalize_write_http_header(connection, head + LWS_PRE, &at, end));
+    bool has_no_body = page->status == 204 || page->status == 304;
+    if ((has_no_body ? lws_add_http_header_status(connection, page->status, &at, end)
+                     : lws_add_http_common_headers(connection, page->status, page->type, page->size,
+                                                   &at, end)) ||
+        added.size > (size_t)(end - at))
+        return false;
+    at = mempcpy(at, added.data, added.size);
+    return !lws_finalize_write_http_header(connection, head + LWS_PRE, &at, end);
 }
 
 static bool send_chunk(struct lws *connection, exchange *answer)
 {
     uint8_t chunk[LWS_PRE + CHUNK_BYTES];
     size_t size = RT_MIN(answer->page.size - answer->sent, CHUNK_BYTES);
-    memcpy(chunk + LWS_PRE, answer->page.body + answer->sent, size);
+    if (!answer->has_file)
+        memcpy(chunk + LWS_PRE, answer->page.body + answer->sent, size);
+    else if (!rt_read_all(answer->file, answer->sent, chunk + LWS_PRE, size))
+        return false;
     answer->sent += size;
     return lws_write(connection, chunk + LWS_PRE, size,
                      answer->sent == answer->page.size ? LWS_WRITE_HTTP_FINAL : LWS_WRITE_HTTP) >=
@@ -169,13 +342,15 @@ static bool send_chunk(struct lws *connection, exchange *answer)
 
 static int continue_answer(struct lws *connection, exchange *answer)
 {
-    if (!(answer->has_begun ? send_chunk(connection, answer)
-                            : send_head(connection, &answer->page)))
+    if (!(answer->has_begun ? send_chunk(connection, answer) : send_head(connection, answer)))
         return -1;
     answer->has_begun = true;
     lws_set_timeout(connection, PENDING_TIMEOUT_HTTP_CONTENT, CHUNK_WITHIN_S);
     if (!answer->is_head && answer->sent < answer->page.size)
         return lws_callback_on_writable(connection) < 0 ? -1 : 0;
+    /* The library loses its place in what follows a POST. */
+    if (answer->method == RT_POST)
+        return -1;
     forget(connection, answer);
     return lws_http_transaction_completed(connection) ? -1 : 0;
 }
@@ -208,18 +383,11 @@ static bool pass_to_worker(struct lws *connection)
     const char *place = lws_get_urlarg_by_name(connection, "to=", argument, sizeof argument);
     const rt_crew_member *worker =
         &node->workers[rt_lobby_route(node->lobby, place ? (uint32_t)strtoul(place, NULL, 10) : 0)];
-    int socket = lws_get_socket_fd(connection);
     rt_preamble request;
-    /* The library shuts down what it closes, so it must be left with something else. */
-    int stand_in = eventfd(0, EFD_CLOEXEC);
-    if (stand_in < 0)
-        return false;
-    bool passed = !worker->is_gone && restate_request(connection, &request) &&
-                  rt_pass_socket(worker->chute, socket, (rt_bytes){request.bytes, request.size});
-    if (passed)
-        dup3(stand_in, socket, O_CLOEXEC);
-    close(stand_in);
-    return passed;
+    return !worker->is_gone && restate_request(connection, &request) &&
+           rt_pass_socket(worker->chute, lws_get_socket_fd(connection),
+                          (rt_bytes){request.bytes, request.size}) &&
+           take_socket_away(connection);
 }
 
 static int on_upgrade(struct lws *connection)
@@ -239,7 +407,11 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
     exchange *answer = user;
     switch (reason) {
     case LWS_CALLBACK_HTTP:
-        return take_request(connection, answer, in);
+        return take_head(connection, answer, in);
+    case LWS_CALLBACK_HTTP_BODY:
+        return take_body(answer, (rt_bytes){in, size});
+    case LWS_CALLBACK_HTTP_BODY_COMPLETION:
+        return end_body(connection, answer);
     case LWS_CALLBACK_HTTP_WRITEABLE:
         return answer && answer->page.status ? continue_answer(connection, answer) : 0;
     case LWS_CALLBACK_HTTP_DROP_PROTOCOL:
@@ -254,35 +426,6 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
     }
 }
 
-static const struct lws_http_mount *mount_games(rt_http *http)
-{
-    /* For what the library does not know. */
-    static const struct lws_protocol_vhost_options other = {.name = "*",
-                                                            .value = "application/octet-stream"};
-    static const struct lws_protocol_vhost_options module = {&other, NULL, ".mjs",
-                                                             "text/javascript"};
-    static const struct lws_protocol_vhost_options types = {&module, NULL, ".wasm",
-                                                            "application/wasm"};
-    const struct lws_http_mount *first = NULL;
-    for (uint32_t game = 0; game < http->node->desc->game_count; game++) {
-        const char *folder = http->node->desc->games[game].web_dir;
-        if (!folder)
-            continue;
-        char *point = http->mount_points[game];
-        snprintf(point, sizeof http->mount_points[game], "/games/%s",
-                 rt_node_game_name(http->node, game));
-        http->mounts[game] = (struct lws_http_mount){.mount_next = first,
-                                                     .mountpoint = point,
-                                                     .mountpoint_len = (uint8_t)strlen(point),
-                                                     .origin = folder,
-                                                     .origin_protocol = LWSMPRO_FILE,
-                                                     .def = "index.html",
-                                                     .extra_mimetypes = &types};
-        first = &http->mounts[game];
-    }
-    return first;
-}
-
 rt_http *rt_http_create(rt_node *node, int watched)
 {
     static const struct lws_protocols protocols[] = {
@@ -291,13 +434,14 @@ rt_http *rt_http_create(rt_node *node, int watched)
          .per_session_data_size = sizeof(exchange),
          .tx_packet_size = 65536},
         {.name = "watched", .callback = lws_callback_http_dummy},
+        {.name = "feed", .callback = rt_feeds_on_event},
         {0}};
     rt_http *http = RT_NEW(rt_http, 1);
     http->node = node;
     lws_set_log_level(0, NULL);
     struct lws_context_creation_info info = {.port = CONTEXT_PORT_NO_LISTEN_SERVER,
                                              .protocols = protocols,
-                                             .mounts = mount_games(http),
+
                                              .user = http,
                                              .gid = -1,
                                              .uid = -1,
@@ -306,6 +450,7 @@ rt_http *rt_http_create(rt_node *node, int watched)
                                              .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS};
     http->context = lws_create_context(&info);
     http->host = http->context ? lws_create_vhost(http->context, &info) : NULL;
+    http->feeds = (rt_feeds){node, .host = http->host};
     if (http->host && lws_adopt_descriptor_vhost(http->host, LWS_ADOPT_RAW_FILE_DESC,
                                                  (lws_sock_file_fd_type){.filefd = dup(watched)},
                                                  "watched", NULL))
@@ -318,6 +463,7 @@ void rt_http_destroy(rt_http *http)
 {
     if (!http)
         return;
+    http->feeds.is_ending = true;
     if (http->context)
         lws_context_destroy(http->context);
     free(http->unanswered.items);

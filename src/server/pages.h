@@ -1,22 +1,46 @@
-/* What the supervisor answers over HTTP, apart from the games' own files. */
+/* What the supervisor answers over HTTP. */
 #ifndef RT_SERVER_PAGES_H
 #define RT_SERVER_PAGES_H
 
 #include "server/http.h"
 
 #include <jansson.h>
+#include <stdio.h>
 
-/* Each of these sees to it that the request is answered. */
-void rt_serve_page(rt_node *node, const rt_http_request *request);
-/* api.c: all that is under /api/ */
-void rt_serve_api(rt_node *node, const rt_http_request *request);
-/* api_ranks.c */
-void rt_serve_ranks(rt_node *node, const rt_http_request *request, const rt_edition *edition,
-                    const rt_leaderboard_type *board);
+/* Sees to it that the request is answered. */
+typedef void rt_route_handler(rt_node *node, const rt_http_request *request);
 
-/* Pages that any origin may read. The first takes the value; the second is {"error": "..."}. */
+/* routes.c: finds the handler, if the client may reach it */
+void rt_route(rt_node *node, rt_http_request *request);
+
+/* The answer to a request that is not the operator's; with a status of 0 if it is. */
+rt_page rt_refuse_stranger(const rt_node *node, const rt_http_request *request);
+
+/* pages.c */
+rt_route_handler rt_serve_home, rt_serve_health;
+rt_page rt_text_page(unsigned status, const char *text);
+rt_page rt_written_page(const char *type, void (*write)(FILE *, const rt_node *),
+                        const rt_node *node);
+
+/* metrics.c */
+rt_route_handler rt_serve_metrics;
+
+/* web_files.c */
+rt_route_handler rt_serve_game_file;
+/* Answers with the file at `path` in the folder, or with the index.html of a folder there. Nothing
+ * is sent that lies outside, by a link or otherwise, or under a name that starts with a dot. */
+void rt_serve_folder(rt_node *node, const rt_http_request *request, const char *folder,
+                     const char *path);
+
+/* api.c */
+rt_route_handler rt_serve_rooms, rt_serve_room, rt_serve_state, rt_serve_documents, rt_serve_board;
+/* The first takes the value; the second is {"error": "..."}. */
 rt_page rt_json_page(json_t *value);
 __attribute__((format(printf, 2, 3))) rt_page rt_error_page(unsigned status, const char *format,
                                                             ...);
+
+/* api_ranks.c */
+void rt_serve_ranks(rt_node *node, const rt_http_request *request, const rt_edition *edition,
+                    const rt_leaderboard_type *board);
 
 #endif
