@@ -32,6 +32,12 @@ void rt_store_close(rt_store *store);
  * and RT_STORE_INVALID are themselves the answer. `unix_ms` decides periods and which bans hold. */
 rt_store_status rt_store_submit(rt_store *store, uint64_t tag, const rt_store_request *request,
                                 uint64_t unix_ms);
+/* While Redis is away, a read that is not a room's fails as RT_STORE_AWAY, within `lock_wait_ms`,
+ * and everything else waits. So answers keep their order only among requests that agree in this. */
+static inline bool rt_store_overtakes(const rt_store_request *request)
+{
+    return !request->once.room && !rt_store_verb_writes(request->verb);
+}
 /* Readable while answers wait: collect until there is none, and do not read it. -1 in memory. */
 int rt_store_descriptor(const rt_store *store);
 /* The next answer, in the order of submission, which is good until the next call. Never blocks. */
