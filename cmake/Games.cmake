@@ -1,32 +1,9 @@
-# roomtick_schema(TARGET SCHEMA): generates NAME.h and NAME.ts, and lets TARGET include the header.
-function(roomtick_schema target schema)
-  get_filename_component(schema ${schema} ABSOLUTE)
-  get_filename_component(name ${schema} NAME_WE)
-  file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${schema})
-  get_filename_component(folder ${folder} DIRECTORY)
-  set(out ${PROJECT_BINARY_DIR}/generated/${folder})
-  string(MAKE_C_IDENTIFIER generate_${folder}_${name} generator)
-  if(NOT TARGET ${generator})
-    add_custom_command(
-      OUTPUT ${out}/${name}.stamp
-      BYPRODUCTS ${out}/${name}.h ${out}/${name}.ts
-      COMMAND roomtick gen ${schema} --out ${out} --c ${name}.h --ts ${name}.ts > /dev/null
-      COMMAND ${CMAKE_COMMAND} -E touch ${out}/${name}.stamp
-      DEPENDS roomtick ${schema}
-      COMMENT "Generating ${name}.h and ${name}.ts")
-    add_custom_target(${generator} DEPENDS ${out}/${name}.stamp)
-  endif()
-  add_dependencies(${target} ${generator})
-  target_include_directories(${target} PRIVATE ${out} ${PROJECT_SOURCE_DIR}/include)
-endfunction()
-
 # roomtick_game(NAME SCHEMA FOLDER SOURCE...): builds the target game_NAME as FOLDER/NAME.so. The
 # program that loads it supplies Roomtick's calls.
 function(roomtick_game name schema folder)
   add_library(game_${name} MODULE ${ARGN})
   roomtick_schema(game_${name} ${schema})
   target_compile_options(game_${name} PRIVATE ${ROOMTICK_WARNINGS} -fvisibility=hidden)
-  target_link_libraries(game_${name} PRIVATE m)
   set_target_properties(game_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                                                 LIBRARY_OUTPUT_DIRECTORY ${folder})
 endfunction()

@@ -13,12 +13,14 @@ function(roomtick_sdk_part part output)
     OUTPUT ${sdk}/${output}
     COMMAND ${NODE} ${web}/tools/build-sdk.mjs ${part} ${sdk}
     DEPENDS ${web_tools} ${ARGN}
-    COMMENT "Building the SDK's ${part}")
+    COMMENT "Building the SDK's ${part}"
+    VERBATIM)
 endfunction()
 roomtick_sdk_part(core roomtick.wasm ${core_sources} ${web_core})
 roomtick_sdk_part(script index.js ${web_scripts})
 roomtick_sdk_part(types types/src/index.d.ts ${web_scripts})
-add_custom_target(web_runtime DEPENDS ${sdk}/roomtick.wasm ${sdk}/index.js)
+roomtick_sdk_part(package package.json ${sdk}/roomtick.wasm ${sdk}/index.js package.json)
+add_custom_target(web_runtime DEPENDS ${sdk}/package.json)
 add_custom_target(web_sdk ALL DEPENDS ${sdk}/types/src/index.d.ts)
 add_dependencies(web_sdk web_runtime)
 

@@ -1,5 +1,5 @@
-// build-sdk.mjs core|script|types OUT: builds that part of the npm package in the folder OUT.
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
+// build-sdk.mjs core|script|package|types|all OUT: builds that part of the npm package in OUT.
+import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 
@@ -36,8 +36,8 @@ const parts = {
       filesIn(join(root, folder), pattern),
     );
     const flags = ["-std=c11", "-flto", "-Wall", "-Wextra", "-DRT_TERSE_PARSER"];
-    const scratch = mkdtempSync(join(tmpdir(), "roomtick-core-"));
-    process.on("exit", () => rmSync(scratch, { recursive: true }));
+    const scratch = fs.mkdtempSync(join(tmpdir(), "roomtick-core-"));
+    process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
     const hot = join(scratch, "hot.o");
     const included = runForEachEntity.flatMap((source) => ["-include", join(root, source)]);
     compileObject(hot, [...flags, "-Os", ...included, "-xc", "/dev/null"]);
@@ -49,7 +49,7 @@ const parts = {
     await build({
       entryPoints: Object.entries({ index: "src", kit: "kit", wallet: "wallet" })
         .map(([out, folder]) => ({ in: join(root, "web", folder, "index.ts"), out }))
-        .filter((entry) => existsSync(entry.in)),
+        .filter((entry) => fs.existsSync(entry.in)),
       outdir: out,
       external: ["roomtick"],
       bundle: true,
@@ -58,8 +58,21 @@ const parts = {
       minify: true,
       sourcemap: true,
     });
-    copyFileSync(join(root, "web/package.json"), join(out, "package.json"));
-    copyFileSync(join(root, "LICENSE"), join(out, "LICENSE"));
+    },
+
+  package(out) {
+    // The checkout is the package too, for installing from git, with these files in build/npm.
+    const manifest = fs.readFileSync(join(root, "package.json"), "utf8").replaceAll("build/npm/", "");
+    const published = { ...JSON.parse(manifest), scripts: undefined, devDependencies: undefined };
+    fs.writeFileSync(join(out, "package.json"), JSON.stringify(published, null, 2) + "\n");
+    fs.copyFileSync(join(root, "LICENSE"), join(out, "LICENSE"));
+
+    // Vite's development server moves a package's scripts away from its other files.
+    const core = fs.readFileSync(join(out, "roomtick.wasm"), "base64");
+    const script = fs.readFileSync(join(out, "index.js"), "utf8").replace(/^\/\/# source.*\n/m, "");
+    const inline = script.replace('"./roomtick.wasm"', `"data:application/wasm;base64,${core}"`);
+    if (inline === script) fail("the SDK no longer names ./roomtick.wasm");
+    fs.writeFileSync(join(out, "development.js"), inline);
   },
 
   types(out) {
@@ -70,6 +83,7 @@ const parts = {
 };
 
 const [part, out] = process.argv.slice(2);
-if (!Object.hasOwn(parts, part) || !out) fail("usage: build-sdk.mjs core|script|types OUT");
-mkdirSync(out, { recursive: true });
-await parts[part](out);
+const chosen = Object.keys(parts).filter((name) => part === name || part === "all");
+if (chosen.length === 0 || !out) fail("usage: build-sdk.mjs core|script|package|types|all OUT");
+fs.mkdirSync(out, { recursive: true });
+for (const name of chosen) await parts[name](out);
