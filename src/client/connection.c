@@ -75,10 +75,15 @@ static bool take_unit(void *context, const rt_unit *unit)
 {
     rt_client *client = context;
     rt_notice notice;
-    if (unit->kind == RT_UNIT_NOTICE && rt_read_notice(unit->body, &notice) &&
-        notice.kind == RT_NOTICE_REDIRECT) {
+    bool is_notice = unit->kind == RT_UNIT_NOTICE && rt_read_notice(unit->body, &notice);
+    if (is_notice && notice.kind == RT_NOTICE_REDIRECT) {
+        rt_nodes_go_to(&client->connection.nodes, notice.bytes);
         redirect(&client->connection, notice.number % RT_ROUTES);
         return false;
+    }
+    if (is_notice && notice.kind == RT_NOTICE_NODES) {
+        rt_nodes_take_spares(&client->connection.nodes, notice.bytes);
+        return true;
     }
     if (unit->kind != RT_UNIT_CLOSE)
         return rt_session_receive(client, unit);
@@ -169,8 +174,9 @@ void rt_client_wire_failed(rt_client *client, uint64_t now_us, const char *detai
     if (connection->stage == RT_LINK_DOWN || connection->failed)
         return;
     /* One that opened has met a server, whose worker may just have died. */
-    connection->refusals +=
-        connection->stage == RT_LINK_DIALING || connection->attempts > 2 * ways(&connection->wire);
+    connection->refusals += !rt_nodes_is_elsewhere(connection->nodes) &&
+                            (connection->stage == RT_LINK_DIALING ||
+                             connection->attempts > 2 * ways(&connection->wire));
     fail(connection, detail);
     /* What the server said before it hung up may still be on its pretended way. */
     if (connection->incoming.held.count > 0 && !rt_has_datagrams(client)) {
@@ -202,16 +208,30 @@ void rt_connection_shut(rt_client *client)
         connection->wire.shut(connection->wire.context);
     connection->stage = RT_LINK_DOWN;
     connection->failed = connection->blocked = connection->redirected = connection->is_heard =
-        false;
+        connection->fell_silent = false;
     rt_link_free(&connection->link);
     rt_shaper_clear(&connection->incoming);
     rt_shaper_clear(&connection->outgoing);
 }
 
+void rt_connection_free(rt_client *client)
+{
+    rt_connection *connection = &client->connection;
+    if (connection->stage >= RT_LINK_JOINING)
+        rt_connection_say_goodbye(client);
+    rt_connection_shut(client);
+    if (connection->wire.destroy)
+        connection->wire.destroy(connection->wire.context);
+    free(connection->packet.data);
+    free(connection->nodes);
+}
+
 static void dial(rt_client *client)
 {
     rt_connection *connection = &client->connection;
-    const rt_wire *wire = &connection->wire;
+    rt_wire *wire = &connection->wire;
+    rt_nodes_aim(connection->nodes, wire);
+    connection->way %= ways(wire);
     connection->transport =
         wire->has_udp && connection->way == 0 ? RT_TRANSPORT_UDP : RT_TRANSPORT_WEBSOCKET;
     connection->stage = RT_LINK_DIALING;
@@ -231,6 +251,9 @@ static void drop(rt_client *client)
     bool was_seated = connection->stage == RT_LINK_SEATED;
     bool was_waiting = connection->is_heard;
     bool redirected = connection->redirected;
+    /* A node that says nothing may be gone, and any other knows where its rooms are now. */
+    if (connection->fell_silent && (was_seated || was_waiting))
+        rt_nodes_try_next(connection->nodes);
     if (redirected && rt_has_datagrams(client))
         rt_connection_flush(client);
     if (connection->link.latest_rtt_us)
@@ -248,7 +271,7 @@ static void drop(rt_client *client)
         connection->give_up_us = client->now_us + REJOIN_LOBBY_US;
     } else if (redirected && ++connection->redirects <= QUICK_REDIRECTS) {
         connection->attempts = connection->refusals = 0;
-    } else {
+    } else if (redirected || !rt_nodes_try_next(connection->nodes)) {
         connection->way = (connection->way + 1) % ways(&connection->wire);
     }
     uint32_t rounds = connection->attempts / ways(&connection->wire);
@@ -272,9 +295,12 @@ static uint64_t patience_us(const rt_client *client)
         return connection->dial_us + pretended +
                (connection->dialer.stage == RT_DIAL_KNOCKING ? UDP_ANSWER_US : DIAL_US);
     if (connection->stage == RT_LINK_DIALING)
-        return connection->dial_us + (wire->paths > 1 && connection->attempts <= ways(wire)
-                                          ? ONE_OF_MANY_PATHS_US
-                                          : DIAL_US);
+        return connection->dial_us +
+               ((wire->paths > 1 || connection->nodes) &&
+                        connection->attempts <=
+                            ways(wire) + (connection->nodes ? RT_MAX_SPARE_NODES : 0)
+                    ? ONE_OF_MANY_PATHS_US
+                    : DIAL_US);
     const rt_link *link = &connection->link;
     /* The queue speaks every two seconds, but a list only when it changes. */
     if (connection->stage == RT_LINK_JOINING)
@@ -319,8 +345,10 @@ void rt_connection_maintain(rt_client *client)
     if (client->reason != RT_REASON_NONE)
         return;
     excuse_stall(client);
-    if (connection->stage != RT_LINK_DOWN && client->now_us >= patience_us(client))
+    if (connection->stage != RT_LINK_DOWN && client->now_us >= patience_us(client)) {
+        connection->fell_silent = !connection->failed;
         fail(connection, "the server does not answer");
+    }
     if (connection->failed)
         drop(client);
     if (connection->stage == RT_LINK_SEATED)

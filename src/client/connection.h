@@ -3,6 +3,7 @@
 #define RT_CLIENT_CONNECTION_H
 
 #include "client/dialer.h"
+#include "client/nodes.h"
 #include "client/shaper.h"
 #include "link/units.h"
 
@@ -24,9 +25,11 @@ typedef struct rt_connection {
     uint64_t farewell_us;  /* until when it dials to repeat a goodbye that was not answered */
     uint32_t known_rtt_us; /* of the last link; 0 for none */
     bool failed, blocked;
-    bool is_heard;   /* the lobby has left this link waiting */
-    bool redirected; /* it has failed only in that it must dial again */
+    bool fell_silent; /* which is how it has failed */
+    bool is_heard;    /* the lobby has left this link waiting */
+    bool redirected;  /* it has failed only in that it must dial again */
     char failure[RT_MAX_DETAIL_BYTES + 1];
+    rt_nodes *nodes; /* NULL until the server names another */
     rt_link link;
     rt_dialer dialer;
     rt_writer packet;
@@ -41,6 +44,7 @@ void rt_connection_flush(rt_client *client);
 /* Sends what waits and a CLOSE, once, on a link that is about to be shut. */
 void rt_connection_say_goodbye(rt_client *client);
 void rt_connection_shut(rt_client *client);
+void rt_connection_free(rt_client *client);
 uint64_t rt_connection_deadline(const rt_client *client);
 
 /* Whether its link is one of datagrams. */

@@ -29,6 +29,9 @@ typedef struct rt_wire {
     /* One datagram or one binary message. False if a WebSocket cannot take it yet. */
     bool (*send)(void *context, int32_t path, rt_bytes bytes);
     void (*destroy)(void *context); /* may be NULL */
+    /* While nothing is open: from now on, dial this node of a cluster, or for "" the program's own
+     * URL. It may change the transports and paths. False if the URL is of no use. May be NULL. */
+    bool (*aim)(void *context, const char *url, struct rt_wire *wire);
 
     /* If not NULL, the desc's schema, parsed already: many clients share it, and it outlives them.
      */

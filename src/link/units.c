@@ -61,9 +61,10 @@ void rt_write_join(rt_writer *out, const rt_join *join)
     rt_write_varint(out, join->epoch);
     if (join->ticket.size == 0) {
         rt_write_varint(out, join->how);
-        rt_write_varint(out, join->is_private + 2U * join->is_tool);
+        bool has_region = join->texts[RT_JOIN_REGION].size > 0;
+        rt_write_varint(out, join->is_private + 2U * join->is_tool + 4U * has_region);
         rt_write_varint(out, join->party_size);
-        for (int i = 0; i < RT_JOIN_TEXT_COUNT; i++)
+        for (int i = 0; i < RT_JOIN_REGION + has_region; i++)
             rt_write_blob(out, join->texts[i]);
     }
 }
@@ -94,12 +95,13 @@ bool rt_read_join(rt_bytes body, rt_join *join)
     join->epoch = rt_read_bounded(&in, UINT32_MAX);
     if (join->ticket.size == 0) {
         join->how = rt_read_bounded(&in, RT_WATCH_ROOMS);
-        uint32_t flags = rt_read_bounded(&in, 3);
+        uint32_t flags = rt_read_bounded(&in, 7);
         join->is_private = flags & 1;
         join->is_tool = flags & 2;
         join->party_size = rt_read_bounded(&in, RT_MAX_SEATS);
-        for (int i = 0; i < RT_JOIN_TEXT_COUNT; i++)
-            join->texts[i] = rt_read_blob(&in);
+        for (uint32_t i = 0; i < RT_JOIN_TEXT_COUNT; i++)
+            join->texts[i] =
+                i < RT_JOIN_REGION + flags / 4 ? rt_read_blob(&in) : rt_bytes_of_text("");
     }
     return rt_reader_done(&in) && rt_join_texts_fit(join);
 }

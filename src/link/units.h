@@ -3,8 +3,8 @@
  *   JOIN     varint version, blob game, u64 hash of the client's schema, blob name, blob options,
  *            varint room, byte 1 to spectate, blob ticket, varint the last post that the client
  *            has, varint turn (0 until this client has been seated), u64 nonce, varint epoch;
- *            and without a ticket: varint how, varint 1 if private + 2 for a tool, varint the
- *            party's size, and a blob for each rt_join_text
+ *            and without a ticket: varint how, varint 1 if private + 2 for a tool + 4 for a region,
+ *            varint the party's size, and a blob for each rt_join_text (the region's if it has one)
  *
  *   SEATED   varint room, varint seat, the ticket, varint turn, varint the last post that the
  *            server has, varint the post after which the server goes on, varint hold in ms,
@@ -33,7 +33,9 @@ enum {
     RT_MAX_OPTIONS_TEXT_BYTES = 6000,
     RT_MAX_JOIN_TEXT_BYTES = 256,
     RT_MAX_TOKEN_BYTES = 8192,
-    RT_MAX_LISTED_ROOMS = 5000
+    RT_MAX_LISTED_ROOMS = 5000,
+    RT_MAX_NODE_URL_BYTES = 280,
+    RT_MAX_SPARE_NODES = 3,
 };
 
 typedef enum rt_join_text {
@@ -45,6 +47,7 @@ typedef enum rt_join_text {
     RT_JOIN_INSTEAD_OF,
     RT_JOIN_CONTENT,
     RT_JOIN_TOKEN,
+    RT_JOIN_REGION,
     RT_JOIN_TEXT_COUNT
 } rt_join_text;
 
@@ -53,15 +56,19 @@ typedef enum rt_join_text {
 enum { RT_ROUTES = 256, RT_PLACES = 65536 };
 
 typedef enum rt_notice_kind {
-    RT_NOTICE_REDIRECT,    /* ends the connection; `number` is the route to dial */
-    RT_NOTICE_CODE,        /* the room has new rules for the same schema; `number` is their hash */
-                           /* The rest come before any SEATED. */
+    /* Ends the connection. `number` is the route to dial, at the node whose URL is in the bytes, if
+       any. */
+    RT_NOTICE_REDIRECT,
+    RT_NOTICE_CODE, /* the room has new rules for the same schema; `number` is their hash */
+
+    /* These four come before any SEATED. */
     RT_NOTICE_WAITING,     /* `number` people are in the queue */
     RT_NOTICE_LIST_BEGINS, /* the client forgets the rooms that it knew */
     /* The room `number` has gone, if there are no bytes. Or else varints players, bots, spectators,
      * seats, and 1 if it is open + 2 for a password; then its JSON. */
     RT_NOTICE_ROOM,
     RT_NOTICE_LIST_STANDS, /* the list is whole again */
+    RT_NOTICE_NODES, /* the bytes are a blob for the URL of each node to try if this one fails */
 } rt_notice_kind;
 
 typedef struct rt_notice {

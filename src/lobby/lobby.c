@@ -140,6 +140,11 @@ void rt_lobby_record_room(rt_lobby *lobby, rt_lobby_room *room)
     rt_lobby_tell(lobby, room->route, (rt_memo){RT_MEMO_RECORD, .room = room->entry.listing.id});
 }
 
+void rt_lobby_close_room(rt_lobby *lobby, const rt_lobby_room *room)
+{
+    rt_tell_room(lobby, room, (rt_memo){.kind = RT_MEMO_CLOSE});
+}
+
 void rt_lobby_kick(rt_lobby *lobby, const rt_lobby_room *room, rt_seat seat)
 {
     rt_tell_room(lobby, room, (rt_memo){RT_MEMO_KICK, .number = (uint32_t)seat});

@@ -165,6 +165,7 @@ bool rt_lobby_is_draining(const rt_lobby *lobby, uint32_t route);
 
 void rt_lobby_record_game(rt_lobby *lobby, uint32_t game);
 void rt_lobby_record_room(rt_lobby *lobby, rt_lobby_room *room);
+void rt_lobby_close_room(rt_lobby *lobby, const rt_lobby_room *room);
 void rt_lobby_kick(rt_lobby *lobby, const rt_lobby_room *room, rt_seat seat);
 
 /* ---- Crashes and restarts ---- */

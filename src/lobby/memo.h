@@ -23,6 +23,7 @@ typedef enum rt_memo_kind {
                          options */
     RT_MEMO_UNFIT,    /* it could not be adopted or recoded; `body` says why */
     RT_MEMO_EVICTED,  /* `body` is its image */
+    RT_MEMO_SURVEYED, /* the answer to the survey `key`: see server/survey.h */
 
     /* ---- For the archive. `body` is an image. ---- */
     RT_MEMO_SEGMENT, /* of a replay */
@@ -40,6 +41,8 @@ typedef enum rt_memo_kind {
     RT_MEMO_RECODE,  /* carry it over to the code `key` */
     RT_MEMO_RECORD,  /* from now on */
     RT_MEMO_KICK,    /* the seat `number` */
+    RT_MEMO_CLOSE,   /* at the operator's word */
+    RT_MEMO_SURVEY,  /* the question `number`, to be answered with `key`: see server/survey.h */
     RT_MEMO_VACATE,  /* the seat `number`, if it still has the stay `key`: its player has another */
     RT_MEMO_ABANDON, /* close it, if nobody has ever had a seat in it */
     RT_MEMO_EXPEL,   /* from every room, the player whose ban is the request in `body` */

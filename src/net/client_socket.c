@@ -158,27 +158,51 @@ static rt_result look_up(rt_native *native, bool *all_loopback, rt_error *error)
                          : rt_fail(error, RT_ERROR_SYSTEM, "%s has no address", native->url.host);
 }
 
-static rt_result prepare(rt_native *native, rt_wire *wire, const rt_client_desc *desc,
-                         rt_error *error)
+static rt_result aim_at(rt_native *native, const rt_url *url, rt_wire *wire, rt_error *error)
 {
     bool all_loopback = false;
-    if (rt_url_parse(&native->url, desc->url, error) != RT_OK ||
-        look_up(native, &all_loopback, error) != RT_OK)
+    native->url = *url;
+    native->paths = 0;
+    if (look_up(native, &all_loopback, error) != RT_OK)
         return RT_ERROR_INVALID;
+    bool has_udp = native->transport != RT_TRANSPORT_WEBSOCKET && (wire->has_key || all_loopback);
+    bool has_websocket = native->transport != RT_TRANSPORT_UDP && rt_websocket_is_built;
+    if (!has_udp && !has_websocket)
+        return rt_fail(
+            error, RT_ERROR_INVALID, "%s",
+            native->transport == RT_TRANSPORT_WEBSOCKET
+                ? "this client was built without libwebsockets"
+                : "UDP to another machine needs the URL with #key=..., as the server prints it");
+    wire->paths = native->paths;
+    wire->has_udp = has_udp;
+    wire->has_websocket = has_websocket;
+    return RT_OK;
+}
+
+/* All the nodes of a cluster have one key, so the program's stands. */
+static bool aim_wire(void *context, const char *text, rt_wire *wire)
+{
+    rt_native *native = context;
+    rt_native before = *native;
+    rt_url url = native->own_url;
+    bool is_good = (!*text || rt_url_parse(&url, text, NULL) == RT_OK) &&
+                   aim_at(native, &url, wire, NULL) == RT_OK;
+    if (!is_good)
+        *native = before;
+    return is_good;
+}
+
+rt_result rt_native_init(rt_native *native, const rt_url *url, rt_transport transport,
+                         rt_wire *wire, rt_error *error)
+{
+    *native = (rt_native){.own_url = *url, .transport = transport};
+    memset(native->sockets, 0xff, sizeof native->sockets);
+    *wire = (rt_wire){
+        native, .has_key = url->has_key, .open = open_wire, shut_wire, send_wire, free, aim_wire};
+    memcpy(wire->key, url->key, sizeof wire->key);
     RT_ASSERT(sodium_init() >= 0, "libsodium cannot start");
     randombytes_buf(&wire->nonce, sizeof wire->nonce);
-    wire->paths = native->paths;
-    wire->has_key = native->url.has_key;
-    memcpy(wire->key, native->url.key, sizeof wire->key);
-    wire->has_udp = desc->transport != RT_TRANSPORT_WEBSOCKET && (wire->has_key || all_loopback);
-    wire->has_websocket = desc->transport != RT_TRANSPORT_UDP && rt_websocket_is_built;
-    if (wire->has_udp || wire->has_websocket)
-        return RT_OK;
-    return rt_fail(
-        error, RT_ERROR_INVALID, "%s",
-        desc->transport == RT_TRANSPORT_WEBSOCKET
-            ? "this client was built without libwebsockets"
-            : "UDP to another machine needs the URL with #key=..., as the server prints it");
+    return aim_at(native, url, wire, error);
 }
 
 /* A file that is missing or empty is written once the server has made a guest. */
@@ -223,17 +247,14 @@ static void keep_token(rt_native *native)
 rt_client *rt_connect(const rt_client_desc *desc, rt_error *error)
 {
     rt_native *native = RT_NEW(rt_native, 1);
-    memset(native->sockets, 0xff, sizeof native->sockets);
-    rt_wire wire = {.context = native,
-                    .open = open_wire,
-                    .shut = shut_wire,
-                    .send = send_wire,
-                    .destroy = free};
+    rt_wire wire;
+    rt_url url;
     char token[RT_MAX_TOKEN_BYTES + 1];
     rt_client_desc whole = *desc;
     bool reads_token = desc->token_file && !desc->token;
     whole.token = reads_token ? token : desc->token;
-    if (prepare(native, &wire, desc, error) == RT_OK &&
+    if (rt_url_parse(&url, desc->url, error) == RT_OK &&
+        rt_native_init(native, &url, desc->transport, &wire, error) == RT_OK &&
         (!reads_token || read_token(native, desc->token_file, token, error) == RT_OK))
         native->client = rt_client_create(&whole, &wire, error);
     if (native->client)

@@ -9,7 +9,8 @@ enum { RT_MAX_PATHS = 4, RT_ADDRESS_TEXT_BYTES = 64, RT_MAX_TOKEN_PATH_BYTES = 1
 
 typedef struct rt_native {
     rt_client *client;
-    rt_url url;
+    rt_url url, own_url;    /* of the node that it dials; and as the program gave it */
+    rt_transport transport; /* that the program asked for */
     char addresses[RT_MAX_PATHS][RT_ADDRESS_TEXT_BYTES];
     uint32_t paths;
     rt_transport open; /* RT_TRANSPORT_ANY for none */
@@ -21,6 +22,9 @@ typedef struct rt_native {
                                                  written, or "" */
 } rt_native;
 
+/* Looks the host up, and makes the wire, whose `destroy` frees `native`. Set `client` next. */
+rt_result rt_native_init(rt_native *native, const rt_url *url, rt_transport transport,
+                         rt_wire *wire, rt_error *error);
 /* Hands what has arrived to the core. */
 void rt_native_receive(rt_native *native);
 /* The core's deadline, or sooner while there is something that no socket will announce. */

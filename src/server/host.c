@@ -142,7 +142,8 @@ static void take_room_memo(rt_hosted_room *hosted, const rt_memo *memo)
         unseat(hosted, memo->number, RT_REASON_KICKED, "by the server's operator");
     } else if (memo->kind == RT_MEMO_VACATE) {
         vacate(hosted, memo->number, memo->key);
-    } else if (memo->kind == RT_MEMO_ABANDON && hosted->room->last_serial == 0) {
+    } else if (memo->kind == RT_MEMO_CLOSE ||
+               (memo->kind == RT_MEMO_ABANDON && hosted->room->last_serial == 0)) {
         rt_hosted_room_close(hosted, RT_REASON_ROOM_CLOSED);
     } else if (memo->kind == RT_MEMO_ANSWER) {
         rt_take_answer_to_ask(hosted, memo);

@@ -30,14 +30,25 @@ export function socketUrl(server: string | URL): string {
 
 export class Wire {
   #socket?: Socket;
-  readonly #url: string;
+  #url: string;
+  readonly #ownUrl: string;
   readonly #Socket: SocketClass;
   readonly #events: WireEvents;
 
   constructor(url: string, Socket: SocketClass, events: WireEvents) {
-    this.#url = url;
+    this.#url = this.#ownUrl = url;
     this.#Socket = Socket;
     this.#events = events;
+  }
+
+  /** At another node of the cluster, or for "" at the program's own URL. */
+  aim(url: string): boolean {
+    try {
+      this.#url = url ? socketUrl(url) : this.#ownUrl;
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   open(place: number): void {
