@@ -180,6 +180,8 @@ void rt_peer_schedule(rt_peer *peer);
 void rt_peer_dismiss(rt_peer *peer, rt_reason reason, const char *detail);
 /* Likewise, but the client is to dial this route. */
 void rt_peer_redirect(rt_peer *peer, uint32_t route);
+/* At the node with this URL, unless it is empty. */
+void rt_peer_redirect_to(rt_peer *peer, uint32_t route, rt_bytes url);
 /* As the host stops: for good, or until it is back. */
 void rt_peer_see_off(rt_peer *peer);
 /* Also gives up its seat. */
