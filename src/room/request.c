@@ -175,6 +175,10 @@ static const uint8_t traits[RT_STORE_VERB_COUNT] = {
     [RT_STORE_BANS] = COUNT,
     [RT_STORE_SETTLE] = WRITES | ROOM,
     [RT_STORE_END] = WRITES | ROOM,
+    [RT_STORE_SPEND] = WRITES | GAME | KEY,
+    [RT_STORE_CLAIM] = WRITES | KEY,
+    [RT_STORE_APPEND] = WRITES | GAME,
+    [RT_STORE_PRUNE] = WRITES,
 };
 
 static bool is_text(const char *text, size_t capacity)
@@ -195,9 +199,27 @@ static bool rows_valid(const rt_store_request *request)
     return true;
 }
 
+static bool suits_verb(const rt_store_request *request)
+{
+    switch (request->verb) {
+    case RT_STORE_CALL:
+        return false;
+    case RT_STORE_SPEND:
+        return request->amount > 0;
+    case RT_STORE_CLAIM:
+        return request->until_ms >> 48 == 0;
+    case RT_STORE_EVENTS:
+        return request->count <= RT_MAX_PAGE_EVENTS;
+    case RT_STORE_PRUNE:
+        return request->amount >= 0 && request->amount <= INT32_MAX;
+    default:
+        return request->count <= RT_MAX_PAGE_ROWS;
+    }
+}
+
 bool rt_store_request_valid(const rt_store_request *request)
 {
-    if ((unsigned)request->verb >= RT_STORE_CALL)
+    if ((unsigned)request->verb >= RT_STORE_VERB_COUNT || !suits_verb(request))
         return false;
     unsigned has = WRITES | (request->game[0] ? GAME : 0) | (request->player[0] ? PLAYER : 0) |
                    (request->key[0] ? KEY : 0) | (request->count ? COUNT : 0) |
@@ -205,7 +227,7 @@ bool rt_store_request_valid(const rt_store_request *request)
     return !(traits[request->verb] & ~has) && IS_TEXT(request->game) && IS_TEXT(request->player) &&
            IS_TEXT(request->key) && IS_TEXT(request->text) &&
            request->value.size <= RT_MAX_RECORD_BYTES + RT_RECORD_SPARE_BYTES &&
-           request->count <= RT_MAX_PAGE_ROWS && (unsigned)request->board.policy <= RT_BOARD_SUM &&
+           (unsigned)request->board.policy <= RT_BOARD_SUM &&
            (unsigned)request->board.span <= RT_BOARD_WEEKLY && request->once.number <= INT64_MAX &&
            request->until_ms <= INT64_MAX && request->after.arrival < INT64_MAX &&
            request->rank <= INT64_MAX && rows_valid(request);
@@ -238,6 +260,11 @@ bool rt_blank_repeated_players(rt_store_row *rows, uint32_t count)
 bool rt_store_verb_writes(rt_store_verb verb)
 {
     return traits[verb] & WRITES;
+}
+
+bool rt_store_keeps_receipt(const rt_store_request *request)
+{
+    return request->once.room && (traits[request->verb] & (WRITES | ROOM)) == WRITES;
 }
 
 const char *rt_store_status_text(rt_store_status status)

@@ -19,16 +19,21 @@ enum {
     RT_RECORD_SPARE_BYTES = 1024, /* for names and small fields beside a value of the full size */
     RT_MAX_PAGE_ROWS = 100,
     RT_MAX_RATED_PLAYERS = 1024,
+    RT_MAX_PAGE_EVENTS = 1000,
+    RT_EVENT_PAGE_BYTES = 1 << 20, /* a page of the ledger ends with the record that passes this */
+    RT_MAX_SCANNED_EVENTS = 2000,  /* and after looking at this many */
 };
 
-/* The fields that each reads -> those that it answers with. All but SETTLE, END and those of bans
- * need a `game`. For records and counters, an empty `player` is the game as a whole. */
+/* The fields that each reads -> those that it answers with. All before SETTLE, but for those of
+ * bans, need a `game`. Journals hold these numbers. For records and counters, an empty `player` is
+ * the game as a whole. */
 typedef enum rt_store_verb {
     RT_STORE_READ,    /* player, key -> value, version; or MISSING */
     RT_STORE_WRITE,   /* player, key, value, if_version -> version; or CONFLICT, version */
     RT_STORE_DELETE,  /* player, key, if_version; or MISSING; or CONFLICT, version */
     RT_STORE_ADD,     /* player, key, amount -> the counter's new amount; or OVERFLOW, amount */
-    RT_STORE_SCORE,   /* key, board, player, text (a name), amount -> amount, rank; or OVERFLOW */
+    RT_STORE_SCORE,   /* key, board, player, text (a name), amount, version (the row's `room`) ->
+                         amount, rank; or OVERFLOW */
     RT_STORE_UNRANK,  /* key, board, player: takes the player off the board; or MISSING */
     RT_STORE_PAGE,    /* key, board, count, and `after` or else `rank` -> rows */
     RT_STORE_AROUND,  /* key, board, count, player -> amount, rank, rows; or MISSING */
@@ -43,6 +48,22 @@ typedef enum rt_store_verb {
     /* For the backend, not the store: text (a path), value, amount (1 to POST) -> amount (the HTTP
      * status), value; or FAILED, with a sentence as its value */
     RT_STORE_CALL,
+    /* game, player, key, amount (above 0): takes it from the counter -> the counter's new amount;
+       or CONFLICT, amount, if it has less */
+    RT_STORE_SPEND,
+    /* key, any game and player, until_ms (a length, below 2^48), amount: unless that claim stands,
+       makes it and adds to the counter of its name -> amount; or CONFLICT, amount, version (the ms
+       that the claim has left); or OVERFLOW, amount */
+    RT_STORE_CLAIM,
+    /* game, value (a batch of once.room, for ledger/chain.h) -> amount (the ledger's last index) */
+    RT_STORE_APPEND,
+    /* The ledger's records after the index `rank`: count, and as filters any of game, player and
+       version (a room) -> value (each: varint index, blob record), total (the last index), rank
+       (how far it has looked, which is `total` at the end) */
+    RT_STORE_EVENTS,
+    /* amount (days, at least 0): drops some of the daily and weekly boards that ended that long ago
+       -> total (how many), amount (1 if there is more to do) */
+    RT_STORE_PRUNE,
     RT_STORE_VERB_COUNT
 } rt_store_verb;
 
@@ -98,7 +119,10 @@ typedef struct rt_store_row {
     char text[RT_MAX_DETAIL_BYTES + 1];   /* a score's name, or a ban's reason */
     int64_t amount;                       /* the score or the rating */
     uint64_t rank, arrival;               /* both from 1; of equal scores, the earlier leads */
-    uint64_t until_ms;
+    union {
+        uint64_t until_ms;
+        uint64_t room; /* where the score last changed, or 0 */
+    };
     uint32_t games;
     int32_t change;
     uint32_t team, placing; /* as in store/rating.h */
@@ -117,7 +141,7 @@ typedef struct rt_store_request {
     rt_leaderboard board;
     uint64_t rank; /* the page's first; 0 is the top too */
     rt_cursor after;
-    uint32_t count;    /* of rows, at most RT_MAX_PAGE_ROWS */
+    uint32_t count;    /* at most RT_MAX_PAGE_ROWS, or RT_MAX_PAGE_EVENTS */
     uint64_t until_ms; /* Unix time; 0 is for ever */
     bool asymmetric;   /* as in store/rating.h */
     const rt_store_row *rows;
@@ -163,6 +187,8 @@ bool rt_store_request_valid(const rt_store_request *request);
 /* Makes a bot of each row whose player an earlier row has. True if there was one. */
 bool rt_blank_repeated_players(rt_store_row *rows, uint32_t count);
 bool rt_store_verb_writes(rt_store_verb verb);
+/* Whether its answer is kept, for a repeat to get. */
+bool rt_store_keeps_receipt(const rt_store_request *request);
 /* For a person, such as "the disk is full". */
 const char *rt_store_status_text(rt_store_status status);
 

@@ -5,6 +5,7 @@
 #ifndef RT_STORE_STORE_H
 #define RT_STORE_STORE_H
 
+#include "ledger/chain.h"
 #include "room/request.h"
 #include "store/redis.h"
 
@@ -18,6 +19,7 @@ typedef struct rt_store_desc {
      * while the key PREFIX owner:ROOM holds anything but `node`. */
     const rt_redis_address *redis;
     const char *node;        /* at most RT_MAX_NODE_ID_BYTES */
+    rt_notary *notary;       /* must outlive the store; without one, APPEND is INVALID */
     uint32_t lock_wait_ms;   /* how long after its submission a request gives up on a lock; 5,000 */
     uint32_t max_requests;   /* submitted and not yet collected; 65,536 */
     size_t max_queued_bytes; /* of those requests; 64 MiB */
