@@ -54,20 +54,30 @@ typedef struct rt_server_desc {
     /* "ADDRESS" or "ADDRESS/BITS": whose X-Forwarded-For counts, besides loopback's */
     const char *const *trusted_proxies;
     uint32_t trusted_proxy_count;
+    /* "https://HOST[:PORT]", where HOST may start with "*.": the sites whose pages may connect and
+     * read the API, besides the server's own. Any may unless one is given. */
+    const char *const *allowed_origins;
+    uint32_t allowed_origin_count;
+    /* "ADDRESS" or "ADDRESS/BITS": who may read /metrics, besides this machine and the operator */
+    const char *const *metrics_readers;
+    uint32_t metrics_reader_count;
     const char *backend_url;         /* under which rt_call_backend's paths lie */
     const char *backend_secret_file; /* holds the bearer token that goes with each call */
 
     const rt_dialect_port *dialects; /* at most 32 */
     uint32_t dialect_count;
-    const char *advertised_host; /* in dialects' redirects; the one that was dialled unless given */
+    /* In dialects' redirects and WebRTC's candidates; the one that was dialled unless given. */
+    const char *advertised_host;
+    bool refuses_webrtc; /* keeps browsers on WebSocket */
 
     /* A cluster: see docs/cluster.md. */
     const char *redis_url; /* "redis://[USER:PASSWORD@]HOST[:PORT][/DATABASE]" */
-    const char *cluster;   /* its name, which keeps it apart from others; "roomtick" unless given */
+    const char *cluster;   /* its name, which keeps it apart from others; "main" unless given */
     const char *advertised_url; /* at which clients reach this very node */
     const char *region;
 
     bool checks_determinism; /* runs every event twice, and logs a room's first difference */
+    bool logs_json;          /* each line of the log is one object */
 
     /* Called once clients can connect, with the URL to give them. May be NULL. */
     void (*ready)(const char *url, void *user);

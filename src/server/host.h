@@ -8,6 +8,7 @@
 #include "net/address.h"
 #include "room/image.h"
 #include "room/room.h"
+#include "server/stats.h"
 
 enum {
     RT_MAX_CONNECTIONS = 60000,
@@ -37,16 +38,6 @@ typedef struct rt_host_io {
 /* The upper ends of all but the last bucket. */
 extern const uint32_t rt_lateness_bounds_us[RT_LATENESS_BUCKETS - 1];
 
-/* Nothing but uint64_t, so that several can be added up. */
-typedef struct rt_host_stats {
-    uint64_t connections, rooms;
-    uint64_t ticks, skipped_ticks, frames, skipped_frames;
-    uint64_t dropped_packets; /* forged, repeated or meaningless */
-    uint64_t refused_messages, resyncs, resumes, redirects;
-    uint64_t unrepeatable_rooms;
-    uint64_t lateness[RT_LATENESS_BUCKETS], lateness_sum_us;
-} rt_host_stats;
-
 /* Enough to tell a UDP client that its connection is gone. An id of zeros is none. */
 typedef struct rt_udp_note {
     rt_address address;
@@ -71,6 +62,7 @@ typedef struct rt_host_desc {
     bool checks_determinism;     /* runs everything twice, and logs a room's first difference */
     rt_board *board;             /* must outlive the host */
     rt_host_io io;
+    const struct rt_channel_io *channels; /* for WebRTC; may be NULL */
 } rt_host_desc;
 
 rt_host *rt_host_create(const rt_host_desc *desc);

@@ -1,50 +1,92 @@
-/* The node's figures, as Prometheus text. */
+/* The node's figures, as Prometheus text. docs/operating.md has the same list. */
 #include "server/pages.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static void write_metric(FILE *out, const char *name, const char *help, uint64_t value)
+static void write_heading(FILE *out, const char *name, const char *help, const char *type)
 {
-    fprintf(out, "# HELP roomtick_%s %s\n# TYPE roomtick_%s %s\nroomtick_%s %" PRIu64 "\n", name,
-            help, name, strstr(name, "_total") ? "counter" : "gauge", name, value);
+    fprintf(out, "# HELP roomtick_%s %s\n# TYPE roomtick_%s %s\n", name, help, name, type);
+}
+
+void rt_write_metric(FILE *out, const char *name, const char *help, uint64_t value)
+{
+    write_heading(out, name, help, strstr(name, "_total") ? "counter" : "gauge");
+    fprintf(out, "roomtick_%s %" PRIu64 "\n", name, value);
+}
+
+/* `per_unit` of the histogram's numbers make one of the metric's. */
+static void write_histogram(FILE *out, const char *name, const char *help,
+                            const rt_histogram *histogram, const rt_bounds bounds, double per_unit)
+{
+    write_heading(out, name, help, "histogram");
+    uint64_t count = 0;
+    for (uint32_t i = 0; i < RT_BUCKETS - 1; i++)
+        fprintf(out, "roomtick_%s_bucket{le=\"%g\"} %" PRIu64 "\n", name, bounds[i] / per_unit,
+                count += histogram->buckets[i]);
+    count += histogram->buckets[RT_BUCKETS - 1];
+    fprintf(out, "roomtick_%s_bucket{le=\"+Inf\"} %" PRIu64 "\n", name, count);
+    fprintf(out, "roomtick_%s_sum %.15g\n", name, (double)histogram->sum / per_unit);
+    fprintf(out, "roomtick_%s_count %" PRIu64 "\n", name, count);
+}
+
+static void write_histograms(FILE *out, const rt_host_stats *stats)
+{
+    write_histogram(out, "tick_duration_seconds", "How long a tick took, with making its updates.",
+                    &stats->tick_us, rt_tick_bounds_us, 1e6);
+    write_histogram(out, "tick_lateness_seconds", "How long after its time a tick began.",
+                    &stats->lateness_us, rt_tick_bounds_us, 1e6);
+    write_histogram(out, "frame_size_bytes", "The size of a state update to one client.",
+                    &stats->frame_bytes, rt_frame_bounds_bytes, 1);
+    write_histogram(out, "round_trip_seconds", "A client's round trip, each second that it speaks.",
+                    &stats->round_trip_us, rt_round_trip_bounds_us, 1e6);
+    write_histogram(out, "packet_loss_ratio", "The part of its datagrams that a client missed.",
+                    &stats->loss_ppm, rt_loss_bounds_ppm, 1e6);
 }
 
 static void write_metrics(FILE *out, const rt_node *node)
 {
     rt_host_stats stats = rt_crew_stats(node);
-    static const char lateness[] = "roomtick_tick_lateness_seconds";
-    write_metric(out, "connections", "Open connections.", stats.connections);
-    write_metric(out, "rooms", "Running rooms.", stats.rooms);
-    write_metric(out, "ticks_total", "Ticks run.", stats.ticks);
-    write_metric(out, "skipped_ticks_total", "Ticks given up after a stall.", stats.skipped_ticks);
-    write_metric(out, "frames_total", "State updates sent.", stats.frames);
-    write_metric(out, "skipped_frames_total", "Updates not sent to a client that was behind.",
-                 stats.skipped_frames);
-    write_metric(out, "dropped_packets_total", "Forged, repeated or meaningless datagrams.",
-                 stats.dropped_packets);
-    write_metric(out, "refused_messages_total", "Malformed or too frequent messages.",
-                 stats.refused_messages);
-    write_metric(out, "resyncs_total", "Whole states sent after a wrong hash.", stats.resyncs);
-    write_metric(out, "resumes_total", "Seats reclaimed with a ticket.", stats.resumes);
-    write_metric(out, "redirects_total", "Clients sent to another worker.", stats.redirects);
-    write_metric(out, "workers", "Processes that run rooms.", node->worker_count);
-    write_metric(out, "worker_deaths_total", "Workers that were replaced.", node->worker_deaths);
     rt_dialect_stats foreign = rt_gateways_stats(node);
-    write_metric(out, "dialect_connections", "Clients of other protocols.", foreign.connections);
-    write_metric(out, "dialect_dropped_total",
-                 "Their short, oversized, unknown or malformed packets.", foreign.dropped);
-    write_metric(out, "dialect_resends_total", "Packets that they had to be sent again.",
-                 foreign.resends);
-    fprintf(out, "# HELP %s How long after its time a tick began.\n# TYPE %s histogram\n", lateness,
-            lateness);
-    uint64_t count = 0;
-    for (uint32_t i = 0; i < RT_LATENESS_BUCKETS - 1; i++)
-        fprintf(out, "%s_bucket{le=\"%g\"} %" PRIu64 "\n", lateness, rt_lateness_bounds_us[i] / 1e6,
-                count += stats.lateness[i]);
-    count += stats.lateness[RT_LATENESS_BUCKETS - 1];
-    fprintf(out, "%s_bucket{le=\"+Inf\"} %" PRIu64 "\n%s_sum %.6f\n%s_count %" PRIu64 "\n",
-            lateness, count, lateness, (double)stats.lateness_sum_us / 1e6, lateness, count);
+    const struct {
+        const char *name, *help;
+        uint64_t value;
+    } metrics[] = {
+        {"connections", "Open connections.", stats.connections},
+        {"rooms", "Running rooms.", stats.rooms},
+        {"workers", "Processes that run rooms.", node->worker_count},
+        {"worker_deaths_total", "Workers that were replaced.", node->worker_deaths},
+        {"ticks_total", "Ticks run.", stats.ticks},
+        {"skipped_ticks_total", "Ticks given up after a stall.", stats.skipped_ticks},
+        {"frames_total", "State updates sent.", stats.frames},
+        {"skipped_frames_total", "Updates not sent to a client that was behind.",
+         stats.skipped_frames},
+        {"sent_bytes_total", "Sent to clients, before encryption and framing.", stats.sent_bytes},
+        {"received_bytes_total", "Received from clients, counted likewise.", stats.received_bytes},
+        {"dropped_packets_total", "Forged, repeated or meaningless datagrams.",
+         stats.dropped_packets},
+        {"refused_messages_total", "Malformed or too frequent messages.", stats.refused_messages},
+        {"resyncs_total", "Whole states sent after a wrong hash.", stats.resyncs},
+        {"resumes_total", "Seats reclaimed with a ticket.", stats.resumes},
+        {"redirects_total", "Clients sent to another worker.", stats.redirects},
+        {"foreign_writes_total", "Clients' writes to another's entity.", stats.foreign_writes},
+        {"stale_writes_total", "Writes that were replayed or out of order.", stats.stale_writes},
+        {"invalid_writes_total", "Writes beyond a range, a speed or a limit.",
+         stats.invalid_writes},
+        {"vetoed_writes_total", "Writes that the rules refused.", stats.vetoed_writes},
+        {"host_changes_total", "Times that a room's host role changed hands.", stats.host_changes},
+        {"webrtc_connections", "Connections whose updates go over WebRTC.",
+         stats.webrtc_connections},
+        {"webrtc_fallbacks_total", "Times that a WebSocket took over from a silent WebRTC channel.",
+         stats.webrtc_fallbacks},
+        {"dialect_connections", "Clients of other protocols.", foreign.connections},
+        {"dialect_dropped_total", "Their short, oversized, unknown or malformed packets.",
+         foreign.dropped},
+        {"dialect_resends_total", "Packets that they had to be sent again.", foreign.resends},
+    };
+    for (size_t i = 0; i < RT_LENGTH(metrics); i++)
+        rt_write_metric(out, metrics[i].name, metrics[i].help, metrics[i].value);
+    write_histograms(out, &stats);
 }
 
 void rt_serve_metrics(rt_node *node, const rt_http_request *request)

@@ -24,6 +24,8 @@ rt_page rt_written_page(const char *type, void (*write)(FILE *, const rt_node *)
 
 /* metrics.c */
 rt_route_handler rt_serve_metrics;
+/* As roomtick_NAME: a counter if the name ends in _total, and otherwise a gauge. */
+void rt_write_metric(FILE *out, const char *name, const char *help, uint64_t value);
 
 /* web_files.c */
 rt_route_handler rt_serve_game_file;
