@@ -1,28 +1,23 @@
-/* The native client's sockets: all that has to change for another operating system. */
+/* The native client's sockets. */
 #include "net/native.h"
 
 #include "base/heap.h"
 #include "base/text.h"
 #include "link/units.h"
 #include "net/now.h"
+#include "net/system.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <netdb.h>
-#include <netinet/in.h>
-#include <poll.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 enum { MAX_DATAGRAMS_AT_ONCE = 1024, WEBSOCKET_POLL_US = 1000 };
 
 static void close_socket(rt_native *native, uint32_t path)
 {
     if (native->sockets[path] >= 0)
-        close(native->sockets[path]);
+        rt_socket_close(native->sockets[path]);
     native->sockets[path] = -1;
 }
 
@@ -33,13 +28,14 @@ static void lose_path(rt_native *native, uint32_t path, int cause)
     for (uint32_t i = 0; i < native->paths; i++)
         if (native->sockets[i] >= 0)
             return;
+    char why[RT_CAUSE_TEXT_BYTES];
+    rt_cause_text(cause, why);
     rt_error error;
-    rt_fail(&error, RT_ERROR_SYSTEM, "%s port %u: %s", native->url.host, native->url.port,
-            strerror(cause));
+    rt_fail(&error, RT_ERROR_SYSTEM, "%s port %u: %s", native->url.host, native->url.port, why);
     rt_client_wire_failed(native->client, rt_now_us(), error.text);
 }
 
-static int open_socket(const rt_native *native, uint32_t path)
+static int open_socket(const rt_native *native, uint32_t path, int *cause)
 {
     char port[8];
     snprintf(port, sizeof port, "%u", native->url.port);
@@ -48,11 +44,11 @@ static int open_socket(const rt_native *native, uint32_t path)
     struct addrinfo *address;
     if (getaddrinfo(native->addresses[path], port, &hints, &address) != 0)
         return -1;
-    int opened = socket(address->ai_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (opened >= 0 && connect(opened, address->ai_addr, address->ai_addrlen) != 0) {
-        int cause = errno;
-        close(opened);
-        errno = cause;
+    int opened = rt_udp_socket(address->ai_family);
+    if (opened < 0 || connect(opened, address->ai_addr, address->ai_addrlen) != 0) {
+        *cause = rt_socket_cause();
+        if (opened >= 0)
+            rt_socket_close(opened);
         opened = -1;
     }
     freeaddrinfo(address);
@@ -68,10 +64,11 @@ static void open_wire(void *context, rt_transport transport, uint32_t path, uint
         return;
     }
     native->sockets_opened++;
+    int cause = 0;
     for (path = 0; path < native->paths; path++)
-        native->sockets[path] = open_socket(native, path);
+        native->sockets[path] = open_socket(native, path, &cause);
     if (native->sockets[0] < 0)
-        lose_path(native, 0, errno);
+        lose_path(native, 0, cause);
 }
 
 static void shut_wire(void *context)
@@ -93,9 +90,9 @@ static bool send_wire(void *context, int32_t only, rt_bytes bytes)
         if (only != RT_EVERY_PATH && (uint32_t)only != path)
             close_socket(native, path);
         else if (native->sockets[path] >= 0 &&
-                 send(native->sockets[path], bytes.data, bytes.size, 0) < 0 && errno != EAGAIN &&
-                 errno != ENOBUFS && errno != EINTR)
-            lose_path(native, path, errno);
+                 send(native->sockets[path], (const char *)bytes.data, bytes.size, 0) < 0 &&
+                 !rt_cause_passes(rt_socket_cause()))
+            lose_path(native, path, rt_socket_cause());
     }
     return true;
 }
@@ -109,11 +106,11 @@ void rt_native_receive(rt_native *native)
     for (uint32_t path = 0; path < native->paths; path++)
         for (int i = 0; i < MAX_DATAGRAMS_AT_ONCE && native->sockets[path] >= 0; i++) {
             uint8_t packet[RT_MAX_DATAGRAM_BYTES + 1];
-            ssize_t size = recv(native->sockets[path], packet, sizeof packet, 0);
-            if (size < 0 && (errno == EAGAIN || errno == EINTR))
+            ssize_t size = recv(native->sockets[path], (char *)packet, sizeof packet, 0);
+            if (size < 0 && rt_cause_passes(rt_socket_cause()))
                 break;
             if (size < 0)
-                lose_path(native, path, errno);
+                lose_path(native, path, rt_socket_cause());
             else
                 rt_client_wire_data(native->client, rt_now_us(), (int32_t)path,
                                     (rt_bytes){packet, (size_t)size});
@@ -200,7 +197,7 @@ rt_result rt_native_init(rt_native *native, const rt_url *url, rt_transport tran
     *wire = (rt_wire){
         native, .has_key = url->has_key, .open = open_wire, shut_wire, send_wire, free, aim_wire};
     memcpy(wire->key, url->key, sizeof wire->key);
-    RT_ASSERT(sodium_init() >= 0, "libsodium cannot start");
+    RT_ASSERT(sodium_init() >= 0 && rt_sockets_start(), "libsodium or the sockets cannot start");
     randombytes_buf(&wire->nonce, sizeof wire->nonce);
     return aim_at(native, url, wire, error);
 }
@@ -234,13 +231,11 @@ static void keep_token(rt_native *native)
     const char *token = rt_client_token(native->client);
     if (!*native->token_file || !*token)
         return;
-    int file = open(native->token_file, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    bool kept = file >= 0 && dprintf(file, "%s\n", token) > 0;
-    if (!kept)
+    FILE *file = rt_create_private_file(native->token_file);
+    bool written = file && fprintf(file, "%s\n", token) > 0;
+    if (!file || fclose(file) != 0 || !written)
         fprintf(stderr, "roomtick: the guest's token cannot be kept in %s: %s\n",
                 native->token_file, strerror(errno));
-    if (file >= 0)
-        close(file);
     native->token_file[0] = '\0';
 }
 
@@ -276,12 +271,8 @@ rt_status rt_client_wait(rt_client *client, uint32_t timeout_ms)
     const rt_native *native = rt_client_wire_context(client);
     uint64_t now_us = rt_now_us();
     uint64_t deadline = rt_native_deadline(native);
-    if (deadline > now_us && rt_client_status(client) != RT_STATUS_CLOSED) {
-        struct pollfd sockets[RT_MAX_PATHS];
-        for (uint32_t path = 0; path < RT_MAX_PATHS; path++)
-            sockets[path] = (struct pollfd){.fd = native->sockets[path], .events = POLLIN};
-        poll(sockets, RT_MAX_PATHS,
-             (int)RT_MIN((deadline - now_us + 999) / 1000, RT_MIN(timeout_ms, 60000)));
-    }
+    if (deadline > now_us && rt_client_status(client) != RT_STATUS_CLOSED)
+        rt_sockets_wait(native->sockets,
+                        (int)RT_MIN((deadline - now_us + 999) / 1000, RT_MIN(timeout_ms, 60000)));
     return rt_client_poll(client);
 }
