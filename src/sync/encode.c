@@ -27,6 +27,9 @@ static const rt_entity_cache *cache_whole(rt_snapshot *snapshot, uint32_t index,
         cache->whole.start = (uint32_t)rt_written(pieces).size * 8;
         cache->hash = rt_layer_hash(pieces, &snapshot->tables[layer->type], layer, slot);
         cache->whole.bits = (uint32_t)pieces->bits - cache->whole.start;
+        if (snapshot->meter)
+            rt_meter_note_whole(snapshot->meter, &snapshot->tables[layer->type], layer, index, slot,
+                                cache->whole.start);
     }
     return cache;
 }
@@ -44,9 +47,13 @@ static rt_piece write_catch_up(rt_snapshot *snapshot, uint32_t index, uint32_t s
     rt_edit_log **logs = always_seen ? snapshot->layers[index].logs : NULL;
     for (uint32_t leaf = 0; leaf < layer->leaf_count; leaf++) {
         const rt_edit_log *log = logs ? logs[(size_t)slot * layer->leaf_count + leaf] : NULL;
-        if (rt_write_flag(pieces, changed_at[leaf] > since) &&
-            !(rt_is_sequence(layer->leaves[leaf].type) && rt_edit_log_write(pieces, log, since)))
+        if (!rt_write_flag(pieces, changed_at[leaf] > since))
+            continue;
+        size_t leaf_start = pieces->bits;
+        if (!(rt_is_sequence(layer->leaves[leaf].type) && rt_edit_log_write(pieces, log, since)))
             rt_leaf_write(pieces, &snapshot->tables[layer->type], layer, slot, leaf);
+        if (snapshot->meter)
+            rt_meter_note(snapshot->meter, index, leaf, leaf_start, pieces->bits);
     }
     return (rt_piece){start, (uint32_t)pieces->bits - start};
 }
@@ -164,6 +171,15 @@ static void write_changes(rt_writer *out, rt_snapshot *snapshot, const rt_change
     }
 }
 
+static void count_changes(rt_meter *meter, const rt_change *first, const rt_change *end,
+                          size_t bits)
+{
+    rt_meter_count_layer(meter, first->layer, bits);
+    for (const rt_change *change = first; change < end; change++)
+        if (!change->deferred)
+            rt_meter_count_piece(meter, change->body.start, change->body.bits);
+}
+
 /* Writes the layer's changes, which start at `*at`, and swaps the new list into `known`. */
 static bool write_layer(rt_writer *out, rt_snapshot *snapshot, uint32_t index, uint32_t *at,
                         uint32_t old_count, rt_known_list *known)
@@ -176,8 +192,11 @@ static bool write_layer(rt_writer *out, rt_snapshot *snapshot, uint32_t index, u
     if (rt_write_flag(out, any)) {
         const rt_change *changes = encoder->changes.items;
         uint32_t max = encoder->shape.tables[layer_at(snapshot, index)->type].max;
+        size_t start = out->bits;
         write_changes(out, snapshot, changes + first, changes + *at, false, old_count);
         write_changes(out, snapshot, changes + first, changes + *at, true, max);
+        if (snapshot->meter)
+            count_changes(snapshot->meter, changes + first, changes + *at, out->bits - start);
     }
     rt_known_list old = *known;
     *known = encoder->next[index];
@@ -444,6 +463,8 @@ bool rt_frame_write(rt_writer *out, rt_snapshot *snapshot, rt_viewer *viewer, rt
         says_something |= write_layer(out, snapshot, index, &private_at, old_count, known);
         encoder->changes.count = public_count;
     }
+    if (snapshot->meter)
+        snapshot->meter->shared_frames += viewer->in_step;
     if (!behind && !viewer->in_step) {
         drop_lists(snapshot, viewer, false);
         viewer->in_step = true;

@@ -75,6 +75,7 @@ void rt_snapshot_free(rt_snapshot *snapshot)
     for (uint32_t type = 0; type < shape->table_count; type++)
         free(snapshot->alive[type].items);
     rt_tables_destroy(shape, snapshot->tables);
+    rt_meter_destroy(snapshot->meter);
     free(snapshot->alive);
     free(snapshot->layers);
 }
@@ -144,8 +145,12 @@ static uint32_t next_changed_leaf(const subject *entity, uint32_t from)
 }
 
 /* True if it wrote a delta. */
-static bool write_delta(rt_encoder *encoder, const subject *entity, bool teleported, uint32_t tick)
+static bool write_delta(const rt_snapshot *snapshot, uint32_t index, const subject *entity,
+                        bool teleported)
 {
+    rt_encoder *encoder = snapshot->encoder;
+    rt_meter *meter = snapshot->meter;
+    uint32_t tick = snapshot->tick;
     const rt_layer *layer = entity->layer;
     bool turned = choose_turns(entity, teleported, encoder->turns);
     uint32_t changed = next_changed_leaf(entity, layer->smooth_count);
@@ -154,7 +159,10 @@ static bool write_delta(rt_encoder *encoder, const subject *entity, bool telepor
 
     rt_writer *out = &encoder->pieces;
     for (uint32_t i = 0; i < layer->smooth_count; i++) {
+        size_t start = out->bits;
         rt_turn_write(out, layer->leaves[i].type, &entity->tracks[i], encoder->turns[i]);
+        if (meter)
+            rt_meter_note(meter, index, i, start, out->bits);
         if (encoder->turns[i].kind != RT_TURN_KEEP)
             entity->leaf_changed_at[i] = tick;
     }
@@ -166,6 +174,8 @@ static bool write_delta(rt_encoder *encoder, const subject *entity, bool telepor
                       rt_at(entity->is, leaf->offset));
         rt_value_copy(leaf->type, rt_at(entity->was, leaf->offset),
                       rt_at(entity->is, leaf->offset));
+        if (meter)
+            rt_meter_note(meter, index, changed, start, out->bits);
         if (entity->logs && rt_is_sequence(leaf->type))
             rt_edit_log_add(&entity->logs[changed], tick, entity->leaf_changed_at[changed], out,
                             start,
@@ -197,7 +207,7 @@ static void capture_entity(rt_snapshot *snapshot, rt_table *table, uint32_t slot
         uint32_t start = (uint32_t)encoder->pieces.bits;
         if (is_new)
             start_afresh(&entity, snapshot->tick);
-        else if (!write_delta(encoder, &entity, teleported, snapshot->tick))
+        else if (!write_delta(snapshot, i, &entity, teleported))
             continue;
         state->caches[slot].delta = (rt_piece){start, (uint32_t)encoder->pieces.bits - start};
         state->caches[slot].changed_before = state->changed_at[slot];
@@ -216,6 +226,8 @@ void rt_snapshot_capture(rt_snapshot *snapshot)
         encoder->pieces = (rt_writer){0};
     }
     encoder->pieces.bits = 0;
+    if (snapshot->meter)
+        rt_meter_begin_capture(snapshot->meter);
 
     uint32_t types = room->schema->entities.count;
     for (uint32_t type = 0; type < types; type++) {
@@ -241,4 +253,6 @@ void rt_snapshot_capture(rt_snapshot *snapshot)
     RT_APPEND(snapshot->alive[types]) = state_id;
     capture_entity(snapshot, &snapshot->tables[types], 0, state_id, room->state, false);
     rt_encode_shared_layers(snapshot);
+    if (snapshot->meter)
+        rt_meter_end_capture(snapshot->meter);
 }

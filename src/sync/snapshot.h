@@ -6,6 +6,7 @@
 #include "room/room.h"
 #include "sync/edit_log.h"
 #include "sync/frame.h"
+#include "sync/meter.h"
 
 /* An entity in a client's list. */
 typedef struct rt_known {
@@ -71,6 +72,7 @@ typedef struct rt_snapshot {
     const rt_room *room;
     uint32_t tick, captures;
     uint32_t shared_bits;
+    rt_meter *meter; /* NULL unless it is being measured. The snapshot owns it. */
     rt_table *tables;
     rt_ids *alive; /* by type */
     rt_layer_state *layers;
