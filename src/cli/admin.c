@@ -17,25 +17,27 @@
 
 static const char summary[] =
     "Acts on the server that runs from the data folder.\n\n"
-    "  rooms, workers            List them\n"
-    "  move ROOM [WORKER]        Move a room, to the least loaded other worker unless one is "
-    "named\n"
-    "  drain [WORKER]            Move a worker's rooms away, and give it no more; or, for the "
-    "whole\n"
-    "                            server, start no more rooms\n"
-    "  undrain [WORKER]          Take rooms again\n"
-    "  reload [GAME...]          Load new code into running rooms. GAME is a library, its folder, "
-    "or\n"
-    "                            a game's name for the file that it was last loaded from\n"
-    "  record ROOM               Record it from now on\n"
-    "  kick ROOM SEAT            Free a person's seat\n"
+    "  nodes, workers, games     List them\n"
+    "  rooms, replays, bans      List them\n"
+    "  stats                     Tick time, bytes, round trip and loss, for each second\n"
+    "  connections [ROOM]        The slowest players: transport, round trip and loss\n"
+    "  bandwidth ROOM            Measure which fields and messages its bytes go to\n"
     "  players ROOM              List its people: seat, id and name\n"
     "  state ROOM                Print all of it as JSON\n"
+    "  schema GAME|ROOM          Print the schema as JSON\n"
     "  export ROOM DIR           Write the game's documents there\n"
-    "  ban PLAYER [GAME]         Kick a player and keep them out, of every game unless one is "
-    "named\n"
+    "  record ROOM               Record it from now on\n"
+    "  move ROOM [WORKER]        Move it, by default to the least loaded other worker\n"
+    "  close ROOM                End it, for good even if it is a lasting world\n"
+    "  kick ROOM SEAT            Free a person's seat\n"
+    "  ban PLAYER [GAME]         Kick a player and keep them out, by default of every game\n"
     "  unban PLAYER [GAME]       Lift that ban\n"
-    "  bans                      List them";
+    "  guest                     Make a new guest, and print their token\n"
+    "  drain [WORKER]            Move a worker's rooms away, and give it no more; or drain\n"
+    "                            the whole node\n"
+    "  undrain [WORKER]          Take rooms again\n"
+    "  reload [GAME...]          Load new code into running rooms. GAME is a library, its\n"
+    "                            folder, or a game's name for the file that it came from";
 
 /* The server has another working folder. A word without a slash or a dot is a game's name. */
 static json_t *library_word(const char *word)
@@ -108,9 +110,13 @@ static void print_json(const json_t *value, size_t layout)
 
 static rt_error cell_of(const char *name, const json_t *value)
 {
-    char *text = value && !json_is_string(value) ? json_dumps(value, JSON_ENCODE_ANY) : NULL;
+    char *text = value && !json_is_string(value)
+                     ? json_dumps(value, JSON_ENCODE_ANY | RT_JSON_FLOATS)
+                     : NULL;
     rt_error cell;
     rt_fail(&cell, RT_OK, "%s", text ? text : value ? json_string_value(value) : name);
+    if (json_is_null(value))
+        RT_SET_TEXT(cell.text, "-");
     rt_text_make_printable(cell.text);
     free(text);
     return cell;
@@ -172,6 +178,9 @@ static int print_answer(const json_t *answer, char **words, bool as_json)
         print_json(shown, as_json ? JSON_COMPACT : JSON_INDENT(2));
     else
         print_table(shown);
+    json_int_t total = json_integer_value(json_object_get(answer, "total"));
+    if (!as_json && (size_t)total > json_array_size(shown))
+        printf("%zu of %lld are shown\n", json_array_size(shown), (long long)total);
     const json_t *errors = json_object_get(answer, "errors");
     int status = 0;
     for (size_t i = 0; i < json_array_size(errors); i++)
@@ -184,24 +193,33 @@ int rt_command_admin(char **words)
     const char *data_dir = "roomtick-data";
     bool as_json = false;
     double seconds = 0;
+    double count = 0;
     const char *reason = NULL;
+    const char *find = NULL;
+    const char *sort = NULL;
     const rt_flag flags[] = {
         {"--data", "DIR", "The server's data folder (roomtick-data)", .text = &data_dir},
         {"--json", NULL, "Print JSON, on one line", .on = &as_json},
-        {"--seconds", "N", "How long a ban lasts (for ever)", .number = &seconds, .low = 1,
-         .high = UINT32_MAX},
+        {"--seconds", "N", "Of a ban (for ever), of `bandwidth` (1) or of `stats` (10)",
+         .number = &seconds, .low = 1, .high = UINT32_MAX},
         {"--reason", "TEXT", "What a banned player is told", .text = &reason},
+        {"--find", "TEXT", "Only the rooms, connections or replays with this in a name or id",
+         .text = &find},
+        {"--sort", "COLUMN", "Of rooms; -players puts the fullest first", .text = &sort},
+        {"--count", "N", "Only the first rooms or replays", .number = &count, .low = 1,
+         .high = UINT32_MAX},
     };
     rt_parse_flags(
         &(rt_usage){"admin VERB [WORD...]", summary, 1, UINT32_MAX, flags, RT_LENGTH(flags)},
         words);
-    if ((seconds > 0 || reason) && strcmp(words[0], "ban") != 0)
-        return rt_complain(RT_EXIT_USAGE, "--seconds and --reason go only with `ban`");
     if (strcmp(words[0], "export") == 0 && words[1] && words[2] && !*words[2])
         return rt_complain(RT_EXIT_USAGE, "the folder's name is empty");
     json_t *request = make_request(words);
-    json_object_set_new(request, "seconds", json_integer((json_int_t)seconds));
-    json_object_set_new(request, "reason", checked(json_string(reason ? reason : "")));
+    json_object_update_new(
+        request, checked(json_pack("{so* so* ss* ss* ss*}", "seconds",
+                                   seconds > 0 ? json_integer((json_int_t)seconds) : NULL, "count",
+                                   count > 0 ? json_integer((json_int_t)count) : NULL, "reason",
+                                   reason, "find", find, "sort", sort)));
     json_t *answer = ask(data_dir, request);
     int cause = errno;
     json_decref(request);

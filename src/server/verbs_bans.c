@@ -6,19 +6,15 @@
 #include "server/words.h"
 
 #include <ctype.h>
-#include <time.h>
 
 enum { GUEST_DIGITS = 32 };
 
 static json_t *describe_ban(const char *player, const char *game, uint64_t until_ms,
                             const char *reason)
 {
-    char until[32] = "for ever";
-    struct tm utc;
-    if (until_ms && gmtime_r(&(time_t){(time_t)(until_ms / 1000)}, &utc))
-        strftime(until, sizeof until, "%Y-%m-%dT%H:%M:%SZ", &utc);
-    return json_pack("{so ss ss so}", "player", rt_json_text(player), "game", *game ? game : "*",
-                     "until", until, "reason", rt_json_text(reason));
+    return json_pack("{so ss so so}", "player", rt_json_text(player), "game", *game ? game : "*",
+                     "until", until_ms ? rt_json_time(until_ms) : json_string("for ever"), "reason",
+                     rt_json_text(reason));
 }
 
 /* A ban on a name or on half an id would keep nobody out, and look as if it did. */
@@ -75,16 +71,14 @@ static void submit(rt_node *node, rt_task *task, const rt_store_request *request
 void rt_verb_ban(const rt_verb_call *asked)
 {
     rt_store_request request = {.verb = RT_STORE_BAN};
-    const char *reason = json_string_value(json_object_get(asked->request, "reason"));
-    uint32_t seconds = (uint32_t)json_integer_value(json_object_get(asked->request, "seconds"));
     if (!read_player(asked, &request) || !read_game(asked, &request))
         return;
-    if (reason && strlen(reason) > RT_MAX_DETAIL_BYTES) {
+    if (strlen(asked->reason) > RT_MAX_DETAIL_BYTES) {
         rt_task_fail(asked->task, "a reason has at most %d bytes", RT_MAX_DETAIL_BYTES);
         return;
     }
-    RT_SET_TEXT(request.text, reason ? reason : "");
-    request.until_ms = seconds ? rt_unix_ms() + seconds * 1000ULL : 0;
+    RT_SET_TEXT(request.text, asked->reason);
+    request.until_ms = asked->seconds ? rt_unix_ms() + asked->seconds * 1000ULL : 0;
     json_array_append_new(asked->task->rows, describe_ban(request.player, request.game,
                                                           request.until_ms, request.text));
     submit(asked->node, asked->task, &request, take_change);

@@ -10,6 +10,8 @@
 uint64_t rt_number_in(const char *text);
 /* As much of the text as is UTF-8. */
 json_t *rt_json_text(const char *text);
+/* Such as "2030-01-31T23:59:59Z". */
+json_t *rt_json_time(uint64_t unix_ms);
 /* One printable line, cut if it is long. */
 json_t *rt_json_line(const char *format, va_list arguments);
 
