@@ -64,23 +64,42 @@ bool rt_subnet_read(const char *text, rt_subnet *subnet)
     return bits <= most;
 }
 
-static bool holds(const rt_subnet *subnet, const uint8_t *address)
+static rt_subnet subnet_of(struct in6_addr six)
+{
+    rt_subnet subnet = {.bits = 128};
+    memcpy(subnet.bytes, &six, sizeof six);
+    return subnet;
+}
+
+rt_subnet rt_subnet_of(const void *remote)
+{
+    return subnet_of(address_of(remote));
+}
+
+uint64_t rt_subnet_network(const rt_subnet *subnet)
+{
+    struct in6_addr six;
+    memcpy(&six, subnet->bytes, sizeof six);
+    return network_of(six);
+}
+
+bool rt_subnet_holds(const rt_subnet *subnet, const rt_subnet *address)
 {
     uint32_t whole = subnet->bits / 8, rest = subnet->bits % 8;
-    return memcmp(subnet->bytes, address, whole) == 0 &&
-           (rest == 0 || (subnet->bytes[whole] ^ address[whole]) >> (8 - rest) == 0);
+    return address->bits >= subnet->bits && memcmp(subnet->bytes, address->bytes, whole) == 0 &&
+           (rest == 0 || (subnet->bytes[whole] ^ address->bytes[whole]) >> (8 - rest) == 0);
 }
 
 bool rt_is_proxy(const rt_proxies *proxies, const void *remote)
 {
-    struct in6_addr six = address_of(remote);
+    rt_subnet address = rt_subnet_of(remote);
     for (uint32_t i = 0; i < proxies->count; i++)
-        if (holds(&proxies->subnets[i], six.s6_addr))
+        if (rt_subnet_holds(&proxies->subnets[i], &address))
             return true;
-    return network_of(six) == RT_THIS_MACHINE;
+    return rt_network_of(remote) == RT_THIS_MACHINE;
 }
 
-uint64_t rt_forwarded_network(const char *header)
+rt_subnet rt_forwarded_address(const char *header)
 {
     const char *end = header + strlen(header);
     while (end > header && strchr(" \t", end[-1]))
@@ -94,5 +113,5 @@ uint64_t rt_forwarded_network(const char *header)
     else if (colon && !strchr(colon + 1, ':'))
         end = colon;
     struct in6_addr six;
-    return read_address(start, (size_t)(end - start), &six) ? network_of(six) : RT_UNKNOWN_NETWORK;
+    return read_address(start, (size_t)(end - start), &six) ? subnet_of(six) : (rt_subnet){0};
 }

@@ -1,6 +1,8 @@
 #ifndef RT_NET_ADDRESS_H
 #define RT_NET_ADDRESS_H
 
+#include "net/origins.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -25,15 +27,24 @@ typedef struct rt_subnet {
 /* "ADDRESS" or "ADDRESS/BITS", in either family. */
 bool rt_subnet_read(const char *text, rt_subnet *subnet);
 
-/* Whose word is taken for where a request comes from, besides this machine's. */
+/* Of a subnet's first address. */
+uint64_t rt_subnet_network(const rt_subnet *subnet);
+/* The one address of a sockaddr. */
+rt_subnet rt_subnet_of(const void *remote);
+/* False for an `address` of no bits, which stands for an unknown one, unless the subnet is all. */
+bool rt_subnet_holds(const rt_subnet *subnet, const rt_subnet *address);
+
+/* Who may pass on a player's requests: proxies besides this machine, whose word is taken for where
+ * a request comes from, and sites' pages. */
 typedef struct rt_proxies {
     rt_subnet *subnets;
     uint32_t count;
+    rt_origins origins;
 } rt_proxies;
 
 bool rt_is_proxy(const rt_proxies *proxies, const void *remote);
-/* By the last entry of an X-Forwarded-For, which may have a port. RT_UNKNOWN_NETWORK if that is no
- * address. */
-uint64_t rt_forwarded_network(const char *header);
+/* The last entry of an X-Forwarded-For, which may have a port. Zeros if that is no address, whose
+ * network is RT_UNKNOWN_NETWORK. */
+rt_subnet rt_forwarded_address(const char *header);
 
 #endif

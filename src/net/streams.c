@@ -15,6 +15,7 @@ enum {
      * be skipped. */
     UNSENT_BYTES = 16384,
     MAX_HEADER_BYTES = 16384,
+    MAX_SITE_BYTES = 320,
     TIDY_EVERY_US = 1000000,
 };
 
@@ -42,20 +43,32 @@ rt_origin rt_origin_of(struct lws *connection, const rt_proxies *proxies)
     struct sockaddr_in6 peer = {0};
     if (getpeername(lws_get_socket_fd(connection), (struct sockaddr *)&peer,
                     &(socklen_t){sizeof peer}) != 0)
-        return (rt_origin){RT_UNKNOWN_NETWORK, false};
-    rt_origin origin = {rt_network_of(&peer), false};
+        return (rt_origin){.network = RT_UNKNOWN_NETWORK};
+    rt_origin origin = {rt_subnet_of(&peer), rt_network_of(&peer), false};
     if (!rt_is_proxy(proxies, &peer))
         return origin;
     char value[MAX_HEADER_BYTES];
     int size = lws_hdr_copy(connection, value, sizeof value, WSI_TOKEN_X_FORWARDED_FOR);
     if (size != 0)
-        origin.network = size > 0 ? rt_forwarded_network(value) : RT_UNKNOWN_NETWORK;
+        origin.address = rt_forwarded_address(size > 0 ? value : "");
+    origin.network = rt_subnet_network(&origin.address);
     bool used_tls = lws_hdr_custom_copy(connection, value, sizeof value, scheme_header,
                                         sizeof scheme_header - 1) > 0 &&
                     strcasecmp(value + strspn(value, " \t"), "https") == 0;
     origin.is_confidential =
         used_tls || (rt_network_of(&peer) == RT_THIS_MACHINE && origin.network == RT_THIS_MACHINE);
     return origin;
+}
+
+bool rt_is_from_allowed_page(struct lws *connection, const rt_proxies *proxies)
+{
+    if (proxies->origins.count == 0 || lws_hdr_total_length(connection, WSI_TOKEN_ORIGIN) == 0)
+        return true;
+    char origin[MAX_SITE_BYTES] = "";
+    char host[MAX_SITE_BYTES] = "";
+    lws_hdr_copy(connection, origin, sizeof origin, WSI_TOKEN_ORIGIN);
+    lws_hdr_copy(connection, host, sizeof host, WSI_TOKEN_HOST);
+    return rt_origins_allow(proxies->origins, origin, host);
 }
 
 static void disown(rt_streams *streams, stream *state)
@@ -121,6 +134,12 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
         return 0;
     stream *state = &streams->by_socket.items[socket];
     switch (reason) {
+    case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
+        if (rt_is_from_allowed_page(connection, &streams->proxies))
+            return 0;
+        lws_return_http_status(connection, HTTP_STATUS_FORBIDDEN,
+                               "This site is not an allowed origin.");
+        return -1;
     case LWS_CALLBACK_ESTABLISHED:
         streams->ownerless--;
         state->owner = streams->on.opened(streams->on.context, (int)socket,

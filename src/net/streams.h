@@ -42,11 +42,15 @@ uint64_t rt_streams_tidy(rt_streams *streams, uint64_t now_us);
 
 /* Where any request comes from, while the library has its headers. Only a proxy's headers count. */
 typedef struct rt_origin {
+    rt_subnet address;
     uint64_t network;
     bool is_confidential; /* it never left this machine, or came to the proxy over TLS */
 } rt_origin;
 
 struct lws;
 rt_origin rt_origin_of(struct lws *connection, const rt_proxies *proxies);
+
+/* False if it comes from the page of a site that is not allowed. */
+bool rt_is_from_allowed_page(struct lws *connection, const rt_proxies *proxies);
 
 #endif

@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "net/now.h"
 
-#include <ctype.h>
 #include <curl/curl.h>
 #include <inttypes.h>
 #include <pthread.h>
@@ -234,13 +233,9 @@ static const char *read_secret(rt_backend *backend, rt_bytes file)
 {
     if (file.size == 0)
         return NULL;
-    const uint8_t *start = file.data;
-    const uint8_t *end = start + file.size;
-    start += file.size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    while (start < end && isspace(*start))
-        start++;
-    while (start < end && isspace(end[-1]))
-        end--;
+    rt_bytes word = rt_text_trimmed(file);
+    const uint8_t *start = word.data;
+    const uint8_t *end = start + word.size;
     bool is_word = start < end && end - start <= MAX_SECRET_BYTES;
     for (const uint8_t *at = start; at < end; at++)
         is_word &= *at > ' ' && *at <= '~';

@@ -127,15 +127,24 @@ bool rt_http_bears(const rt_http_request *request, const char *token)
            sodium_memcmp(given, token, strlen(token)) == 0;
 }
 
+static rt_origin origin_of(const rt_http_request *request)
+{
+    return rt_origin_of(request->connection, &http_of(request->connection)->node->proxies);
+}
+
 uint64_t rt_http_network(const rt_http_request *request)
 {
-    return rt_origin_of(request->connection, &http_of(request->connection)->node->proxies).network;
+    return origin_of(request).network;
+}
+
+rt_subnet rt_http_address(const rt_http_request *request)
+{
+    return origin_of(request).address;
 }
 
 bool rt_http_is_confidential(const rt_http_request *request)
 {
-    return rt_origin_of(request->connection, &http_of(request->connection)->node->proxies)
-        .is_confidential;
+    return origin_of(request).is_confidential;
 }
 
 /* While it does not read, the library does not write either. */

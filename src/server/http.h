@@ -65,6 +65,7 @@ char *rt_http_argument(const rt_http_request *request, const char *name);
 char *rt_http_header(const rt_http_request *request, const char *name);
 /* The client's, as rt_network_of gives it, or as a trusted proxy tells it. */
 uint64_t rt_http_network(const rt_http_request *request);
+rt_subnet rt_http_address(const rt_http_request *request);
 /* Whether it has this bearer token, in a time that says nothing of how nearly. */
 bool rt_http_bears(const rt_http_request *request, const char *token);
 /* Whether it comes from this machine, or through a trusted proxy's TLS. */

@@ -1,12 +1,15 @@
 /* Every HTTP route, and who may reach it. docs/http.md has the same list. */
 #include "server/pages.h"
 
+#include "net/streams.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 typedef enum access {
     ANYONE,   /* but no other site's script can read the answer */
     ORIGINS,  /* anyone, and the scripts of the allowed origins */
+    MONITORS, /* this machine, those of --metrics-from, and the operator */
     OPERATOR, /* with the admin token, and not over plain HTTP from another machine */
 } access;
 
@@ -23,7 +26,7 @@ static const route routes[] = {
     {RT_GET, ANYONE, "/", rt_serve_home},
     {RT_GET, ANYONE, "/games/*/...", rt_serve_game_file},
     {RT_GET, ANYONE, "/healthz", rt_serve_health},
-    {RT_GET, ANYONE, "/metrics", rt_serve_metrics},
+    {RT_GET, MONITORS, "/metrics", rt_serve_metrics},
     {RT_GET, ORIGINS, "/api/rooms", rt_serve_rooms},
     {RT_GET, ORIGINS, "/api/rooms/*", rt_serve_room},
     {RT_GET, OPERATOR, "/api/rooms/*/state", rt_serve_state},
@@ -57,14 +60,17 @@ static bool matches(const char *pattern, char *path, const char *parts[RT_MAX_WI
     return !*path;
 }
 
-static void allow_origin(rt_node *node, const rt_http_request *request)
+static rt_page refuse_other_site(rt_node *node, const rt_http_request *request)
 {
+    if (!rt_is_from_allowed_page(request->connection, &node->proxies))
+        return rt_error_page(403, "this site is not an allowed origin");
+    /* The check above is made for each request, as nothing may be taken from a cache without it. */
     rt_http_add_header(node->http, request->id, "access-control-allow-origin", "*");
+    return (rt_page){0};
 }
 
 static void answer_preflight(rt_node *node, const rt_http_request *request)
 {
-    allow_origin(node, request);
     rt_http_add_header(node->http, request->id, "access-control-allow-methods", "GET, POST");
     rt_http_add_header(node->http, request->id, "access-control-allow-headers",
                        "content-type, authorization");
@@ -83,20 +89,44 @@ rt_page rt_refuse_stranger(const rt_node *node, const rt_http_request *request)
     return (rt_page){0};
 }
 
+static rt_page refuse_onlooker(const rt_node *node, const rt_http_request *request)
+{
+    rt_subnet address = rt_http_address(request);
+    bool may_read =
+        rt_http_is_confidential(request) && (rt_subnet_network(&address) == RT_THIS_MACHINE ||
+                                             rt_http_bears(request, node->admin_token));
+    rt_subnet readers;
+    for (uint32_t i = 0; i < node->desc->metrics_reader_count; i++)
+        may_read |= rt_subnet_read(node->desc->metrics_readers[i], &readers) &&
+                    rt_subnet_holds(&readers, &address);
+    return may_read ? (rt_page){0}
+                    : rt_error_page(403, "this is for the server's own machine, for the addresses "
+                                         "of --metrics-from, and for the admin token over TLS");
+}
+
 static rt_page refusal(rt_node *node, const rt_http_request *request, access access)
 {
-    if (access == ORIGINS)
-        allow_origin(node, request);
-    return access == OPERATOR ? rt_refuse_stranger(node, request) : (rt_page){0};
+    switch (access) {
+    case ANYONE:
+        return (rt_page){0};
+    case ORIGINS:
+        return refuse_other_site(node, request);
+    case MONITORS:
+        return refuse_onlooker(node, request);
+    default:
+        return rt_refuse_stranger(node, request);
+    }
 }
 
 static rt_page not_found(rt_node *node, const rt_http_request *request)
 {
     if (strncmp(request->path, "/api/", strlen("/api/")) != 0)
         return rt_text_page(404, "Nothing is here.\n");
-    allow_origin(node, request);
-    return rt_error_page(404, "nothing is here; there are /api/rooms, /api/rooms/ID and "
-                              "/api/leaderboards/GAME/BOARD");
+    rt_page refused = refuse_other_site(node, request);
+    return refused.status
+               ? refused
+               : rt_error_page(404, "nothing is here; there are /api/rooms, /api/rooms/ID and "
+                                    "/api/leaderboards/GAME/BOARD");
 }
 
 void rt_route(rt_node *node, rt_http_request *request)
@@ -115,12 +145,10 @@ void rt_route(rt_node *node, rt_http_request *request)
             by_other_method = each;
     }
     rt_page page = {0};
-    if (found && request->method == RT_OPTIONS) {
-        answer_preflight(node, request);
-    } else if (found) {
+    if (found) {
         page = refusal(node, request, found->access);
         if (!page.status)
-            found->handle(node, request);
+            (request->method == RT_OPTIONS ? answer_preflight : found->handle)(node, request);
     } else if (by_other_method) {
         const char *method = by_other_method->method == RT_GET ? "GET" : "POST";
         rt_http_add_header(node->http, request->id, "allow", method);

@@ -1,10 +1,11 @@
-/* Whom the operator trusts: those who sign players' tokens, proxies, and a backend. An error names
- * the flag and not its value, as a secret may have been given in place of its file. */
-#include "server/node.h"
+/* Whom the operator trusts: those who sign players' tokens, proxies, sites and a backend. */
+#include "server/trust.h"
 
 #include "base/text.h"
 #include "net/files.h"
+#include "server/node.h"
 
+#include <curl/curl.h>
 #include <errno.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -27,6 +28,30 @@ static void wipe(rt_bytes secret)
     if (secret.data)
         sodium_memzero((void *)secret.data, secret.size);
     free((void *)secret.data);
+}
+
+char *rt_url_with_password(const char *url, const char *flag, const char *path, rt_error *error)
+{
+    rt_bytes file = {0};
+    rt_result result = read_secret(flag, path, &file, error);
+    rt_bytes word = rt_text_trimmed(file);
+    if (result == RT_OK && (word.size == 0 || strcspn((const char *)word.data, "\r\n") < word.size))
+        result = rt_fail(error, RT_ERROR_INVALID, "the file of %s must hold one line", flag);
+    CURLU *parts = curl_url();
+    char *whole = NULL;
+    if (result == RT_OK) {
+        ((uint8_t *)word.data)[word.size] = '\0';
+        if (curl_url_set(parts, CURLUPART_URL, url, CURLU_NON_SUPPORT_SCHEME) != CURLUE_OK ||
+            curl_url_set(parts, CURLUPART_PASSWORD, (const char *)word.data, CURLU_URLENCODE) !=
+                CURLUE_OK ||
+            curl_url_get(parts, CURLUPART_URL, &whole, 0) != CURLUE_OK)
+            rt_fail(error, RT_ERROR_INVALID, "the URL that goes with %s is malformed", flag);
+    }
+    char *copy = whole ? rt_duplicate(whole, strlen(whole)) : NULL;
+    curl_free(whole);
+    curl_url_cleanup(parts);
+    wipe(file);
+    return copy;
 }
 
 static rt_result load_jwt(rt_node *node, rt_error *error)
@@ -56,18 +81,34 @@ static rt_result load_jwt(rt_node *node, rt_error *error)
     return node->jwt ? RT_OK : RT_ERROR_INVALID;
 }
 
+static rt_result read_subnet(const char *flag, const char *text, rt_subnet *subnet, rt_error *error)
+{
+    return rt_subnet_read(text, subnet)
+               ? RT_OK
+               : rt_fail(error, RT_ERROR_INVALID,
+                         "%s takes an address such as 10.0.0.7 or 10.0.0.0/24, not \"%s\"", flag,
+                         text);
+}
+
 static rt_result load_proxies(rt_node *node, rt_error *error)
 {
     const rt_server_desc *desc = node->desc;
-    node->proxies =
-        (rt_proxies){RT_NEW(rt_subnet, desc->trusted_proxy_count), desc->trusted_proxy_count};
-    for (uint32_t i = 0; i < desc->trusted_proxy_count; i++)
-        if (!rt_subnet_read(desc->trusted_proxies[i], &node->proxies.subnets[i]))
-            return rt_fail(error, RT_ERROR_INVALID,
-                           "--trust-proxy takes an address such as 10.0.0.7 or 10.0.0.0/24, not "
-                           "\"%s\"",
-                           desc->trusted_proxies[i]);
-    return RT_OK;
+    node->proxies = (rt_proxies){RT_NEW(rt_subnet, desc->trusted_proxy_count),
+                                 desc->trusted_proxy_count,
+                                 {desc->allowed_origins, desc->allowed_origin_count}};
+    rt_result result = RT_OK;
+    for (uint32_t i = 0; i < desc->trusted_proxy_count && result == RT_OK; i++)
+        result = read_subnet("--trust-proxy", desc->trusted_proxies[i], &node->proxies.subnets[i],
+                             error);
+    for (uint32_t i = 0; i < desc->metrics_reader_count && result == RT_OK; i++)
+        result = read_subnet("--metrics-from", desc->metrics_readers[i], &(rt_subnet){0}, error);
+    for (uint32_t i = 0; i < desc->allowed_origin_count && result == RT_OK; i++)
+        if (!rt_is_origin_pattern(desc->allowed_origins[i]))
+            result = rt_fail(error, RT_ERROR_INVALID,
+                             "--allow-origin takes a site without a path, such as "
+                             "https://example.com or https://*.example.com, not \"%s\"",
+                             desc->allowed_origins[i]);
+    return result;
 }
 
 static rt_result load_backend(rt_node *node, rt_error *error)

@@ -22,7 +22,7 @@ test("a mistake is one clear line and a failure", async (t) => {
   const serve = ["serve", "--port", 0, "--data", join(folder, "data")];
   for (const [args, pattern] of [
     [["srve"], /no command `srve`/],
-    [["serve", "--prot", 1], /no flag --prot; use .*--port/],
+    [["serve", "--prot", 1], /no flag --prot; did you mean --port\?/],
     [["serve", "--port"], /write --port N/],
     [["serve", "--port", "80x"], /--port takes a whole number from 0 to 65535/],
     [[...serve, "chess"], /no game "chess".*trails/],

@@ -30,7 +30,7 @@ static bool trusts(const char *subnet_text, const char *peer_text)
     rt_subnet subnet;
     struct sockaddr_in6 peer = peer_at(peer_text);
     assert_true(rt_subnet_read(subnet_text, &subnet));
-    return rt_is_proxy(&(rt_proxies){&subnet, 1}, &peer);
+    return rt_is_proxy(&(rt_proxies){&subnet, .count = 1}, &peer);
 }
 
 static void a_subnet_holds_the_addresses_that_share_its_bits(void **state)
@@ -65,6 +65,12 @@ static void a_subnet_holds_the_addresses_that_share_its_bits(void **state)
         assert_false(rt_subnet_read(wrong[i], &(rt_subnet){0}));
 }
 
+static uint64_t forwarded_network(const char *header)
+{
+    rt_subnet address = rt_forwarded_address(header);
+    return rt_subnet_network(&address);
+}
+
 static void only_the_last_forwarded_address_counts(void **state)
 {
     (void)state;
@@ -78,11 +84,11 @@ static void only_the_last_forwarded_address_counts(void **state)
     };
     for (size_t i = 0; i < RT_LENGTH(cases); i++) {
         struct sockaddr_in6 peer = peer_at(cases[i][1]);
-        assert_int_equal(rt_forwarded_network(cases[i][0]), rt_network_of(&peer));
+        assert_int_equal(forwarded_network(cases[i][0]), rt_network_of(&peer));
     }
     const char *unknown[] = {"", "unknown", "127.0.0.1, unix:", "127.0.0.1,", "[", "[]", "::"};
     for (size_t i = 0; i < RT_LENGTH(unknown); i++)
-        assert_int_equal(rt_forwarded_network(unknown[i]), RT_UNKNOWN_NETWORK);
+        assert_int_equal(forwarded_network(unknown[i]), RT_UNKNOWN_NETWORK);
 }
 
 static void a_path_cannot_leave_the_backend(void **state)
