@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "net/now.h"
 
+#include <ctype.h>
 #include <curl/curl.h>
 #include <inttypes.h>
 #include <pthread.h>

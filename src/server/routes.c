@@ -2,6 +2,7 @@
 #include "server/pages.h"
 
 #include "net/streams.h"
+#include "server/admin_http.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,9 @@ static const route routes[] = {
     {RT_GET, OPERATOR, "/api/rooms/*/documents", rt_serve_documents},
     {RT_GET, OPERATOR, "/api/rooms/*/documents/*", rt_serve_documents},
     {RT_GET, ORIGINS, "/api/leaderboards/*/*", rt_serve_board},
+    {RT_POST, OPERATOR, "/admin/api/*", rt_serve_verb},
+    {RT_GET, OPERATOR, "/admin/api/replays/*", rt_serve_replay},
+    {RT_GET, ANYONE, "/admin/...", rt_serve_dashboard},
 };
 
 /* Cuts `path` into the parts. A slash at its end makes no difference. */
