@@ -1,14 +1,18 @@
 # Each target installs what it lacks. CMakeLists.txt holds the build itself.
 #
-#   make         build build/roomtick, the libraries and the games
-#   make run     serve the bundled games; ARGS="--port 8000" passes flags on
-#   make test    run every test under ASan and UBSan, and each fuzzer briefly
-#   make fuzz    run each fuzzer for FUZZ_SECONDS
-#   make lint    check formatting, clang-tidy, ESLint and types
-#   make bench   measure Roomtick beside its peers; ARGS="--workloads arena" narrows it
+#   make            build build/roomtick, the libraries and the games
+#   make run        serve the bundled games; ARGS="--port 8000" passes flags on
+#   make deb        build the Debian package, build/roomtick_VERSION_ARCH.deb
+#   make npm        build the npm package, build/roomtick-VERSION.tgz
+#   make test       run every quick test under ASan and UBSan, and each fuzzer briefly
+#   make test-slow  run each tests/*/*.slow.mjs, or those in SLOW
+#   make fuzz       run each fuzzer for FUZZ_SECONDS
+#   make lint       check formatting, clang-tidy, ESLint and types
+#   make bench      measure Roomtick beside its peers; ARGS="--workloads arena" narrows it
 
 WERROR ?= OFF
 FUZZ_SECONDS ?= 60
+SLOW ?= $(wildcard tests/*/*.slow.mjs)
 JOBS := $(shell nproc)
 
 # $(call build,FOLDER,CMAKE FLAGS,TARGETS)
@@ -16,15 +20,23 @@ build = @cmake -S . -B $(1) -G Ninja --log-level=WARNING -DROOMTICK_WERROR=$(WER
         cmake --build $(1) --target $(3)
 sanitized = -DROOMTICK_SANITIZE=ON -DROOMTICK_TESTS=ON
 
-.PHONY: all run test fuzz lint bench clean test-programs fuzzers
+.PHONY: all run deb npm test test-slow fuzz lint bench clean test-programs fuzzers
 .NOTPARALLEL:
 
 all:
 	@scripts/setup build
-	$(call build,build,,all)
+	$(call build,build,-DROOMTICK_TESTS=OFF,all)
 
 run: all
 	build/roomtick serve $(ARGS)
+
+deb: all
+	@scripts/setup deb
+	rm -f build/*.deb
+	cd build && cpack
+
+npm: all
+	cd build && npm pack ./web --loglevel=warn
 
 test-programs:
 	@scripts/setup test
@@ -37,6 +49,14 @@ fuzzers:
 test: test-programs fuzzers
 	ctest --test-dir build/fuzz --tests-regex '_fuzz$$' --parallel $(JOBS) --output-on-failure --no-tests=error
 	ctest --test-dir build/test --parallel $(JOBS) --output-on-failure --no-tests=error
+
+# These have the programs as users do, without sanitizers, and the machine to themselves.
+test-slow: deb
+	@scripts/setup test
+	@scripts/setup slow
+	$(call build,build,-DROOMTICK_TESTS=ON,all)
+	@failed=; for test in $(SLOW); do node $$test || failed="$$failed $$test"; done; \
+	    [ -z "$$failed" ] || { echo "Failed:$$failed"; exit 1; }
 
 fuzz: fuzzers
 	for fuzzer in build/fuzz/tests/fuzz/*_fuzz; do \

@@ -7,7 +7,7 @@ import ts from "typescript-eslint";
 const hasBenchPackages = existsSync(new URL("bench/node_modules", import.meta.url));
 
 export default ts.config(
-  { ignores: ["**/build/", "**/*.generated.ts", ...(hasBenchPackages ? [] : ["bench/"])] },
+  { ignores: ["**/build/", "**/.roomtick/", "**/*.generated.ts", ...(hasBenchPackages ? [] : ["bench/"])] },
   js.configs.recommended,
   ts.configs.recommended,
   {

@@ -55,7 +55,7 @@ if(ROOMTICK_WEB)
   install(DIRECTORY web/tools web/wasm DESTINATION ${ROOMTICK_HOME}/web USE_SOURCE_PERMISSIONS
           PATTERN build-sdk.mjs EXCLUDE PATTERN tsconfig.json EXCLUDE)
   install(DIRECTORY include templates DESTINATION ${ROOMTICK_HOME} OPTIONAL
-          PATTERN build EXCLUDE PATTERN *.generated.ts EXCLUDE)
+          PATTERN build EXCLUDE PATTERN .roomtick EXCLUDE PATTERN *.generated.ts EXCLUDE)
   install(DIRECTORY src/base src/schema DESTINATION ${ROOMTICK_HOME}/src)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/tools DESTINATION ${ROOMTICK_HOME} OPTIONAL)
 endif()
