@@ -1,7 +1,6 @@
 #include "ledger/chain.h"
 
 #include "base/text.h"
-#include "ledger/batch.h"
 #include "ledger/record.h"
 #include "ledger/statement.h"
 

@@ -3,6 +3,7 @@
 #ifndef RT_LEDGER_CHAIN_H
 #define RT_LEDGER_CHAIN_H
 
+#include "ledger/batch.h"
 #include "ledger/notary.h"
 
 /* The chain's last record. Zero is an empty chain. */

@@ -28,6 +28,12 @@ void rt_page_hash(const json_t *page, uint8_t hash[RT_HASH_BYTES])
     free(text.data);
 }
 
+bool rt_is_event(const json_t *event, const char *kind)
+{
+    const char *own = json_string_value(json_object_get(event, "kind"));
+    return own && strcmp(own, kind) == 0;
+}
+
 json_t *rt_base64_json(rt_bytes bytes)
 {
     char *text = RT_NEW(char, RT_BASE64_BYTES(bytes.size));

@@ -17,6 +17,8 @@ void rt_record_hash(uint64_t index, const uint8_t previous[RT_HASH_BYTES], rt_by
 /* Of a page that has neither its `events` nor its `signature`. */
 void rt_page_hash(const json_t *page, uint8_t hash[RT_HASH_BYTES]);
 
+bool rt_is_event(const json_t *event, const char *kind);
+
 json_t *rt_base64_json(rt_bytes bytes);
 /* A string's bytes; none for anything else. */
 rt_bytes rt_json_bytes(const json_t *value);

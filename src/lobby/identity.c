@@ -2,6 +2,7 @@
 #include "lobby/question.h"
 
 #include "base/text.h"
+#include "ledger/notary.h"
 
 #include <stdlib.h>
 
@@ -82,17 +83,6 @@ static bool make_guest(rt_question *asked)
     return true;
 }
 
-/* It may have been read from a file, with a byte order mark and a line's end. */
-static rt_bytes trimmed(rt_bytes token)
-{
-    static const char blanks[] = " \t\r\n\xef\xbb\xbf";
-    while (token.size > 0 && strchr(blanks, token.data[token.size - 1]))
-        token.size--;
-    while (token.size > 0 && strchr(blanks, token.data[0]))
-        token = (rt_bytes){token.data + 1, token.size - 1};
-    return token;
-}
-
 bool rt_identify(rt_question *asked)
 {
     const rt_lobby *lobby = asked->lobby;
@@ -102,7 +92,7 @@ bool rt_identify(rt_question *asked)
         memcpy(asked->new_token, place->new_token, sizeof asked->new_token);
         return true;
     }
-    rt_bytes token = trimmed(asked->join.texts[RT_JOIN_TOKEN]);
+    rt_bytes token = rt_text_trimmed(asked->join.texts[RT_JOIN_TOKEN]);
     const char *refusal = NULL;
     if (memchr(token.data, '.', token.size))
         refusal = lobby->desc.jwt ? rt_jwt_refusal(lobby->desc.jwt, token, rt_lobby_unix_ms(lobby),
@@ -112,6 +102,9 @@ bool rt_identify(rt_question *asked)
         refusal = "the server takes no guests; sign in";
     else if (token.size == 0)
         return make_guest(asked);
+    else if (rt_is_wallet_token(token))
+        refusal = rt_wallet_token_refusal(lobby->desc.key.secret, token, rt_lobby_unix_ms(lobby),
+                                          asked->identity.player);
     else if (!rt_guest_verify(lobby->desc.key.secret, token, &asked->identity))
         refusal = "the guest's token is not from this server";
     if (refusal)

@@ -61,25 +61,9 @@ struct rt_jwt_verifier {
     char *audience, *issuer;
 };
 
-static bool is_space(uint8_t byte)
-{
-    return byte && strchr(WHITE_SPACE, byte);
-}
-
 static bool starts_with(rt_bytes bytes, const char *start, size_t size)
 {
     return bytes.size >= size && memcmp(bytes.data, start, size) == 0;
-}
-
-static rt_bytes trimmed(rt_bytes file)
-{
-    if (starts_with(file, "\xef\xbb\xbf", 3))
-        file = (rt_bytes){file.data + 3, file.size - 3};
-    while (file.size && is_space(file.data[0]))
-        file = (rt_bytes){file.data + 1, file.size - 1};
-    while (file.size && is_space(file.data[file.size - 1]))
-        file.size--;
-    return file;
 }
 
 static const char *find(rt_bytes bytes, const char *text)
@@ -212,7 +196,7 @@ static const char *configure(rt_jwt_verifier *verifier, const rt_jwt_desc *desc)
         verifier->issuer = rt_duplicate(desc->issuer, strlen(desc->issuer));
     if (!desc->secret.size == !desc->public_key.size)
         return "JWTs need either a secret or a public key, and not both";
-    rt_bytes key = trimmed(desc->secret.size ? desc->secret : desc->public_key);
+    rt_bytes key = rt_text_trimmed(desc->secret.size ? desc->secret : desc->public_key);
     if (key.size > MAX_KEY_BYTES)
         return "the JWT key is longer than 4,096 bytes; is it the right file?";
     if ((starts_with(key, "\xff\xfe", 2) || starts_with(key, "\xfe\xff", 2)) &&
