@@ -24,25 +24,6 @@ add_custom_target(web_runtime DEPENDS ${sdk}/package.json)
 add_custom_target(web_sdk ALL DEPENDS ${sdk}/types/src/index.d.ts)
 add_dependencies(web_sdk web_runtime)
 
-foreach(name ${ROOMTICK_GAMES})
-  set(folder ${PROJECT_SOURCE_DIR}/games/${name})
-  set(out ${PROJECT_BINARY_DIR}/games/${name})
-  file(GLOB main CONFIGURE_DEPENDS ${folder}/web/main.ts)
-  if(NOT main)
-    continue()
-  endif()
-  file(GLOB_RECURSE inputs CONFIGURE_DEPENDS ${folder}/*)
-  list(FILTER inputs EXCLUDE REGEX "\\.generated\\.ts$")
-  add_custom_command(
-    OUTPUT ${out}/web/main.js
-    COMMAND ${NODE} ${web}/tools/build-game.mjs ${folder} --out ${out} --page-only --roomtick
-            $<TARGET_FILE:roomtick>
-    DEPENDS roomtick ${sdk}/roomtick.wasm ${sdk}/index.js ${inputs}
-    COMMENT "Building the page of ${name}")
-  add_custom_target(page_${name} ALL DEPENDS ${out}/web/main.js)
-  add_dependencies(page_${name} web_runtime game_${name})
-endforeach()
-
 # The program holds the controls of a replay's page.
 set_property(SOURCE src/replay/theatre.c APPEND PROPERTY OBJECT_DEPENDS ${web}/replay/index.html
                                                          ${web}/replay/controls.js)

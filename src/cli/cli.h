@@ -39,12 +39,23 @@ __attribute__((format(printf, 2, 3))) int rt_complain(int status, const char *fo
 
 int rt_command_admin(char **words);
 int rt_command_bots(char **words);
+int rt_command_build(char **words);
 int rt_command_check(char **words);
 __attribute__((weak)) int rt_command_copy(char **words);
+int rt_command_dev(char **words);
 int rt_command_gen(char **words);
 __attribute__((weak)) int rt_command_ledger(char **words);
+int rt_command_new(char **words);
+__attribute__((weak)) int rt_command_prune(char **words);
 int rt_command_replay(char **words);
 int rt_command_serve(char **words);
 int rt_command_sim(char **words);
+int rt_command_test(char **words);
+
+/* What the scripts in web/tools/game ask of this program. The help does not list them. */
+int rt_command_run_tests(char **words);     /* LIBRARY, part of a name, seconds for each */
+int rt_command_serve_for_dev(char **words); /* `serve`, until the parent ends */
+int rt_command_try_library(char **words);   /* LIBRARY */
+int rt_command_try_schema(char **words);    /* a schema's text */
 
 #endif

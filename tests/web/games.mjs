@@ -17,10 +17,7 @@ export async function buildGame(source, edits = {}) {
   fs.cpSync(join(root, source), folder, { recursive: true });
   for (const [name, edit] of Object.entries(edits))
     fs.writeFileSync(join(folder, name), edit(fs.readFileSync(join(folder, name), "utf8")));
-  execFileSync(join(root, "web/tools/build-game.mjs"), [folder], {
-    env: { ...process.env, ROOMTICK: binary },
-    stdio: "pipe",
-  });
+  execFileSync(binary, ["build", folder], { stdio: "pipe" });
   return {
     folder,
     built: join(folder, "build"),

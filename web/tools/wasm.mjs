@@ -17,12 +17,12 @@ export function fail(message) {
 
 /**
  * The program has said what is wrong by the time this ends the script.
- * @type {(program: string, words: string[], advice?: string, output?: "inherit" | "ignore") => void}
+ * @type {(program: string, words: string[]) => void}
  */
-export function run(program, words, advice = "", output = "inherit") {
-  const { error, status } = spawnSync(program, words, { stdio: ["ignore", output, "inherit"] });
+export function run(program, words) {
+  const { error, status } = spawnSync(program, words, { stdio: ["ignore", "inherit", "inherit"] });
   if (error) fail(`cannot run ${program}: ${error.message}`);
-  if (status !== 0) fail(`${program} failed${advice}`);
+  if (status !== 0) fail(`${program} failed`);
 }
 
 /** @type {(folder: string, pattern: RegExp) => string[]} */
@@ -32,10 +32,22 @@ export const filesIn = (folder, pattern) =>
     .sort()
     .map((name) => join(folder, name));
 
-const wasmFlags = [
+export const wasmFlags = [
   ...["--target=wasm32-wasi", "--sysroot=/usr", "-D_GNU_SOURCE"],
   ...["-mbulk-memory", "-mnontrapping-fptoint", "-msign-ext"],
   ...[...exactMaths, ...includes, "-I", join(root, "src")],
+];
+
+/** The stack comes first in memory, so that overflowing it traps. */
+export const wasmLinking = [
+  "-mexec-model=reactor",
+  "-Wl,--stack-first,-z,stack-size=1048576,--max-memory=1073741824,--strip-debug",
+];
+
+/** For wasm-opt. */
+export const wasmShrinking = [
+  ...["-Oz", "--converge", "--zero-filled-memory", "--low-memory-unused"],
+  ...["--strip-debug", "--strip-producers", "--strip-target-features"],
 ];
 
 /** @type {(out: string, words: string[]) => void} */
@@ -43,14 +55,8 @@ export function compileObject(out, words) {
   run("clang", [...wasmFlags, "-c", ...words, "-o", out]);
 }
 
-/**
- * The stack comes first in memory, so that overflowing it traps.
- * @type {(out: string, words: string[], advice?: string) => void}
- */
-export function compileWasm(out, words, advice) {
-  const linking = "-Wl,--stack-first,-z,stack-size=1048576,--max-memory=1073741824,--strip-debug";
-  run("clang", [...wasmFlags, "-mexec-model=reactor", linking, ...words, "-o", out], advice);
-  const facts = ["--zero-filled-memory", "--low-memory-unused"];
-  const strip = ["--strip-debug", "--strip-producers", "--strip-target-features"];
-  run("wasm-opt", ["-Oz", "--converge", ...facts, ...strip, out, "-o", out]);
+/** @type {(out: string, words: string[]) => void} */
+export function compileWasm(out, words) {
+  run("clang", [...wasmFlags, ...wasmLinking, ...words, "-o", out]);
+  run("wasm-opt", [...wasmShrinking, out, "-o", out]);
 }

@@ -1,9 +1,8 @@
 // Keys, mouse and touch, turned into the room's input.
-import { keys, onKey } from "roomtick/kit";
+import { byId, keys, onKey } from "roomtick/kit";
 import { killers } from "./content";
 import type { Prompts } from "./fog.generated";
 import type { Point } from "./land";
-import { find } from "./page";
 import type { FogRoom } from "./scene";
 
 type Button = keyof Prompts | "attack" | "crouch";
@@ -36,7 +35,7 @@ export class Controls {
   ) {
     for (const button of Object.keys(codes) as Button[]) {
       onKey(codes[button], () => this.press(button));
-      const element = find(button);
+      const element = byId(button);
       element.onpointerdown = () => this.hold(button);
       element.onpointerup = element.onpointerleave = () => this.touched.delete(button);
     }

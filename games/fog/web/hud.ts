@@ -1,7 +1,8 @@
 // What is written over a match: the survivors' cards, the objective, prompts and progress.
+import { byId } from "roomtick/kit";
 import { characters, deeds, items, killers, perks } from "./content";
 import type { Card, Figure, Noise, Prompts, State } from "./fog.generated";
-import { announce, find, make, show, showText } from "./page";
+import { announce, make, show, showText } from "./page";
 import type { FogRoom, Scene } from "./scene";
 import { play } from "./sounds";
 
@@ -67,7 +68,7 @@ export class Hud {
       cards.map((card) => buildCard(card, own, card.number === obsession)),
     );
     showText("objective", objectiveOf(room.state, own?.team ?? killers));
-    find("objective").classList.toggle("is-urgent", room.state.collapse_s >= 0);
+    byId("objective").classList.toggle("is-urgent", room.state.collapse_s >= 0);
     if (!own) return;
     this.showPrompts(own);
     this.showDeed(own);
@@ -87,8 +88,8 @@ export class Hud {
     const isDown = own.health === "dying" && own.hold === "free";
     const plight = own.carrying ? "Find a hook" : isDown ? "Dying: crawl to help" : holds[own.hold];
     showText("deed", deeds[own.deed] || (plight ?? ""));
-    find("leave").hidden = own.hold !== "escaped" && own.hold !== "lost";
-    const bar = find("progress");
+    byId("leave").hidden = own.hold !== "escaped" && own.hold !== "lost";
+    const bar = byId("progress");
     bar.hidden = own.deed === "none" && !isStruggle;
     bar.style.setProperty("--share", `${own.progress}%`);
     bar.classList.toggle("is-urgent", own.deed === "none");
@@ -96,7 +97,7 @@ export class Hud {
 
   /** The needle stops at a tap, without waiting for the server's word. */
   private showCheck(own: Figure): void {
-    const dial = find("check");
+    const dial = byId("check");
     if (own.check > 0 && this.check === 0) play("check");
     if (own.check > 0 && own.acting) dial.classList.add("is-tapped");
     if (own.check === 0) dial.classList.remove("is-tapped");

@@ -1,8 +1,8 @@
 // Before and after a match: who is here, readying up, the offerings, and the result.
-import type { ReadyUp } from "roomtick/kit";
+import { byId, type ReadyUp } from "roomtick/kit";
 import { killers, offerings, realms } from "./content";
 import type { Card, Fog, Layout } from "./fog.generated";
-import { find, make, show, showText } from "./page";
+import { make, show, showText } from "./page";
 import type { FogRoom } from "./scene";
 import { play } from "./sounds";
 import { Wardrobe } from "./wardrobe";
@@ -25,10 +25,10 @@ export class LobbyScreen {
     private readonly lobby: ReadyUp<typeof Fog>,
   ) {
     this.wardrobe = new Wardrobe(room);
-    find("ready").onclick = () => (lobby.ready = !lobby.ready);
-    find("swap").onclick = () => room.send("Swap", {});
-    find("back").onclick = () => this.closeResult();
-    find("again").onclick = () => {
+    byId("ready").onclick = () => (lobby.ready = !lobby.ready);
+    byId("swap").onclick = () => room.send("Swap", {});
+    byId("back").onclick = () => this.closeResult();
+    byId("again").onclick = () => {
       this.closeResult();
       lobby.ready = true;
     };
@@ -57,7 +57,7 @@ export class LobbyScreen {
     showText("side", own?.team === killers ? "You are the killer" : "You are a survivor");
     showText("ready", lobby.ready ? "Not ready" : "Ready");
     showText("swap", own?.team === killers ? "Play as a survivor" : "Play as the killer");
-    find<HTMLButtonElement>("swap").disabled =
+    byId("swap", HTMLButtonElement).disabled =
       isLocked || !room.entities.Member.some(({ bot, team }) => bot && team !== own?.team);
     if (isLocked && layout) this.countDown(layout);
   }
@@ -86,14 +86,14 @@ export class LobbyScreen {
     const fateOf = ({ number, fate }: Card): string =>
       number === 0 ? `took ${lost} of 4` : fate === "escaped" ? "escaped" : "lost to the fog";
     showText("verdict", verdicts[this.room.state.verdict]);
-    find("scores").replaceChildren(
+    byId("scores").replaceChildren(
       ...cards.map((card) => {
         const classes = `${card.fate} team-${card.team} ${card.number === ownNumber ? "own" : ""}`;
         const parts = [make("small", "", fateOf(card)), make("b", "", `${card.score}`)];
         return make("li", classes, make("span", "", card.name), ...parts);
       }),
     );
-    find("banner").replaceChildren();
+    byId("banner").replaceChildren();
     document.body.classList.add("has-result");
   }
 

@@ -1,5 +1,5 @@
 // Fog in the browser: the lobby, the countdown and the match, on one page that never reloads.
-import { fitCanvas, readyUp } from "roomtick/kit";
+import { byId, fitCanvas, readyUp } from "roomtick/kit";
 import { drawCamp } from "./camp";
 import { killers, realms } from "./content";
 import { Controls } from "./controls";
@@ -8,16 +8,16 @@ import { announceSound, Hud } from "./hud";
 import { centreOf, distance, type Point } from "./land";
 import { LobbyScreen } from "./lobby";
 import { Mist } from "./mist";
-import { announce, find } from "./page";
+import { announce } from "./page";
 import { findRoom } from "./rooms";
 import { Scene } from "./scene";
 import { play } from "./sounds";
 
 const maxDread = 8;
 
-const canvas = fitCanvas(find<HTMLCanvasElement>("scene"));
+const canvas = fitCanvas(byId("scene", HTMLCanvasElement));
 const pen = canvas.getContext("2d", { alpha: false })!;
-const minimap = fitCanvas(find<HTMLCanvasElement>("minimap")).getContext("2d")!;
+const minimap = fitCanvas(byId("minimap", HTMLCanvasElement)).getContext("2d")!;
 const mist = new Mist();
 const page = document.body;
 
@@ -64,7 +64,7 @@ function pulse(dt: number): void {
   beats += dt * (0.8 + dread * 1.7);
   if (beats >= 1 && dread > 0) play("beat", 0.25 + dread * 0.75);
   beats %= 1;
-  find("dread").style.opacity = `${dread * (1 - beats * 0.55)}`;
+  byId("dread").style.opacity = `${dread * (1 - beats * 0.55)}`;
 
   chugs += dt * 5;
   for (const { kind, spot, progress } of chugs >= 1 ? room.entities.Prop : [])

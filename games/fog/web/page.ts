@@ -1,7 +1,5 @@
 // The page's elements. Strings become text, never markup.
-export function find<T extends HTMLElement = HTMLElement>(id: string): T {
-  return document.getElementById(id) as T;
-}
+import { byId } from "roomtick/kit";
 
 export function make<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
@@ -18,7 +16,7 @@ const shown = new Map<string, string>();
 /** Rebuilds an element's children only when `data` has changed. */
 export function show<Data>(id: string, data: Data, build: (data: Data) => (Node | string)[]): void {
   const key = JSON.stringify(data);
-  if (shown.get(id) !== key) find(id).replaceChildren(...build(data));
+  if (shown.get(id) !== key) byId(id).replaceChildren(...build(data));
   shown.set(id, key);
 }
 
@@ -28,5 +26,5 @@ export function showText(id: string, text: string): void {
 
 /** A line that fades by itself. */
 export function announce(text: string, detail = ""): void {
-  find("banner").replaceChildren(make("div", "", make("b", "", text), detail));
+  byId("banner").replaceChildren(make("div", "", make("b", "", text), detail));
 }

@@ -1,9 +1,9 @@
 // Which room the page is in: any open one, a private one for friends, or one from the queue. The
 // address says which, so a link can be shared and a reload comes back to the same seat.
 import type { JoinOptions, RoomtickError } from "roomtick";
-import { changeRoom, enter, enterAgain, enterQueue } from "roomtick/kit";
+import { byId, changeRoom, enter, enterAgain, enterQueue } from "roomtick/kit";
 import { Fog } from "./fog.generated";
-import { announce, find, showText } from "./page";
+import { announce, showText } from "./page";
 import type { FogRoom } from "./scene";
 
 const query = new URLSearchParams(location.search);
@@ -15,7 +15,7 @@ function addressWith(asked: Record<string, string>): string {
 
 async function queueAs(role: "killer" | "survivor"): Promise<FogRoom> {
   history.replaceState(null, "", addressWith({}));
-  find("cancel").onclick = () => location.reload();
+  byId("cancel").onclick = () => location.reload();
   document.body.classList.add("is-queuing");
   const onWaiting = (people: number): void => showText("waiting", `Waiting now: ${people}`);
   return enterQueue(Fog, { role, onWaiting }).finally(() =>
@@ -36,21 +36,21 @@ export async function findRoom(): Promise<FogRoom> {
     changeRoom(Fog, room, options).catch(({ reason, message }: RoomtickError) =>
       announce("", reason === "unknown_room" ? "No room has that code" : message),
     );
-  find("host").onclick = () => change({ private: true });
-  find("join").onsubmit = (event) => {
+  byId("host").onclick = () => change({ private: true });
+  byId("join").onsubmit = (event) => {
     event.preventDefault();
-    void change({ code: find<HTMLInputElement>("typed").value.trim() });
+    void change({ code: byId("typed", HTMLInputElement).value.trim() });
   };
   const leaveFor = async (asked: Record<string, string>): Promise<void> => {
     await room.leave();
     location.assign(addressWith(asked));
   };
-  find("leave").onclick = () => leaveFor({});
-  find("find-killer").onclick = () => leaveFor({ find: "killer" });
-  find("find-survivor").onclick = () => leaveFor({ find: "survivor" });
-  find("host").hidden = query.has("code");
-  find("invitation").hidden = !query.has("code");
-  Object.assign(find<HTMLAnchorElement>("code"), {
+  byId("leave").onclick = () => leaveFor({});
+  byId("find-killer").onclick = () => leaveFor({ find: "killer" });
+  byId("find-survivor").onclick = () => leaveFor({ find: "survivor" });
+  byId("host").hidden = query.has("code");
+  byId("invitation").hidden = !query.has("code");
+  Object.assign(byId("code", HTMLAnchorElement), {
     href: `?${new URLSearchParams({ code: room.code })}`,
     textContent: room.code,
   });

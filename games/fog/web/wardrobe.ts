@@ -1,7 +1,8 @@
 // Choosing a load-out. The server's copy is the one on show, and the last of each side is kept.
+import { byId } from "roomtick/kit";
 import { addons, characters, items, killers, offerings, perks, skins, type Entry } from "./content";
 import type { Loadout, Member } from "./fog.generated";
-import { find, make, show, showText } from "./page";
+import { make, show, showText } from "./page";
 import type { FogRoom } from "./scene";
 
 const storageKey = (team: number): string => `fog load-out ${team}`;
@@ -25,7 +26,7 @@ export class Wardrobe {
 
   update(member: Member, isLocked: boolean): void {
     if (member.team !== this.team && !isLocked) this.restore(member.team);
-    find<HTMLFieldSetElement>("loadout").disabled = isLocked;
+    byId("loadout", HTMLFieldSetElement).disabled = isLocked;
     show("loadout", [member.team, member.loadout], () => this.build(member));
   }
 
@@ -93,7 +94,7 @@ export class Wardrobe {
       return make("span", "part", make("h3", "", title), ...chips);
     };
     const third = swatches("item", team === killers ? "Blade" : "Legs");
-    if (!find("loadout").matches(":hover, :focus-within")) explain(characters[loadout.character]);
+    if (!byId("loadout").matches(":hover, :focus-within")) explain(characters[loadout.character]);
     return [
       row("Character", characters, [loadout.character], (_, character) => ({ character })),
       make("div", "row", swatches("head", "Head"), swatches("body", "Coat"), third),

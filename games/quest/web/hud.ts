@@ -1,6 +1,6 @@
 // What is written over the picture: health and gear, the log, and the list of worlds.
 import type { RoomInfo, RoomtickError } from "roomtick";
-import { changeRoom, element, headline, pageServer } from "roomtick/kit";
+import { byId, changeRoom, element, headline, pageServer } from "roomtick/kit";
 import { Brush } from "./brush";
 import { drawPerson, heroIn } from "./figures";
 import { armors, weapons, type Gear } from "./kinds";
@@ -9,12 +9,9 @@ import { Quest, type Hero } from "./quest.generated";
 
 const logLines = 7;
 
-export const part = <Kind extends HTMLElement>(id: string): Kind =>
-  document.getElementById(id) as Kind;
-
 /** Strings become text, never markup. */
 export function report(className: string, ...words: (Node | string)[]): void {
-  const log = part("log");
+  const log = byId("log");
   const line = element("li", { className }, ...words);
   line.onanimationend = () => line.remove();
   log.append(line);
@@ -24,20 +21,20 @@ export function report(className: string, ...words: (Node | string)[]): void {
 function showGear(id: string, kinds: Partial<Record<number, Gear>>, kind: number): void {
   const { name = "", level = 0 } = kinds[kind] ?? {};
   const pips = "●".repeat(level) + "○".repeat(Object.keys(kinds).length - level);
-  part(id).replaceChildren(element("span", {}, name), element("small", {}, pips));
+  byId(id).replaceChildren(element("span", {}, name), element("small", {}, pips));
 }
 
 export function showHero(hero: Hero): void {
   const hp = Math.max(hero.hp, 0);
-  part("own").textContent = hero.name;
-  part("kills").textContent = `${hero.kills} slain`;
-  part("health").textContent = `${hp} / ${hero.max_hp}`;
-  part("health").style.setProperty("--left", `${(100 * hp) / hero.max_hp}%`);
+  byId("own").textContent = hero.name;
+  byId("kills").textContent = `${hero.kills} slain`;
+  byId("health").textContent = `${hp} / ${hero.max_hp}`;
+  byId("health").style.setProperty("--left", `${(100 * hp) / hero.max_hp}%`);
   showGear("weapon", weapons, hero.weapon);
   showGear("armor", armors, hero.armor);
   document.body.classList.toggle("is-weak", hp > 0 && hp < hero.max_hp / 4);
 
-  const brush = new Brush(part<HTMLCanvasElement>("portrait").getContext("2d")!);
+  const brush = new Brush(byId("portrait", HTMLCanvasElement).getContext("2d")!);
   brush.pen.setTransform(3, 0, 0, 3, 54, 128);
   brush.pen.clearRect(-50, -50, 100, 100);
   const pose = { seconds: 0, stride: 0, swing: 0 };
@@ -45,9 +42,9 @@ export function showHero(hero: Hero): void {
 }
 
 export function showPlace({ at }: Hero, { chart }: Land): void {
-  part("map").style.setProperty("--aspect", `${chart.width / chart.height}`);
-  part("here").style.left = `${(100 * (at.x + 0.5)) / chart.width}%`;
-  part("here").style.top = `${(100 * (at.y + 0.5)) / chart.height}%`;
+  byId("map").style.setProperty("--aspect", `${chart.width / chart.height}`);
+  byId("here").style.left = `${(100 * (at.x + 0.5)) / chart.width}%`;
+  byId("here").style.top = `${(100 * (at.y + 0.5)) / chart.height}%`;
 }
 
 /** Keeps the list of worlds and their populations up to date. */
@@ -61,7 +58,7 @@ export function offerWorlds(world: World): void {
   function show(worlds: readonly RoomInfo<typeof Quest>[]): void {
     const everywhere = worlds.reduce((sum, { state }) => sum + state.population, 0);
     const here = world.state.population;
-    part("population").textContent = `Worlds: ${here} here · ${everywhere} in all`;
+    byId("population").textContent = `Worlds: ${here} here · ${everywhere} in all`;
     for (const [id, row] of rows) {
       if (worlds.some((other) => other.id === id)) continue;
       row.remove();
@@ -69,7 +66,7 @@ export function offerWorlds(world: World): void {
     }
     for (const { id, code, open, seats, state } of worlds) {
       const row = rows.get(id) ?? element("button", { onclick: () => go({ room: id }) });
-      if (!rows.has(id)) part("found").before(row);
+      if (!rows.has(id)) byId("found").before(row);
       rows.set(id, row);
       row.textContent = `World ${code} · ${state.population} of ${seats}`;
       row.ariaCurrent = String(id === world.id);
@@ -79,10 +76,10 @@ export function offerWorlds(world: World): void {
 
   let latest: readonly RoomInfo<typeof Quest>[] = [];
   const showFault = ({ reason }: RoomtickError): void =>
-    void (part("population").textContent = headline(reason));
+    void (byId("population").textContent = headline(reason));
   pageServer().rooms(Quest, (worlds) => show((latest = worlds)), showFault);
   world.onState(() => show(latest));
   // Or Space and Enter would go on working the list. A click by key has no `detail`.
-  part("population").onclick = ({ detail }) => void (detail > 0 && part("population").blur());
-  part("found").onclick = () => go({ create: "always" });
+  byId("population").onclick = ({ detail }) => void (detail > 0 && byId("population").blur());
+  byId("found").onclick = () => go({ create: "always" });
 }

@@ -1,6 +1,6 @@
 // Quest in the browser: joins a world, brings the hero in, and tells what becomes of them.
-import { element, enter, fitCanvas, onKey, playerName, setPlayerName } from "roomtick/kit";
-import { offerWorlds, part, report, showHero, showPlace } from "./hud";
+import { byId, element, enter, fitCanvas, onKey, playerName, setPlayerName } from "roomtick/kit";
+import { offerWorlds, report, showHero, showPlace } from "./hud";
 import { boss, nameOf } from "./kinds";
 import { Land } from "./land";
 import { Orders } from "./orders";
@@ -10,11 +10,11 @@ import { paintOverview } from "./terrain";
 
 const world = await enter(Quest);
 const land = await Land.of(world);
-const canvas = fitCanvas(part<HTMLCanvasElement>("scene"));
+const canvas = fitCanvas(byId("scene", HTMLCanvasElement));
 const scene = new Scene(canvas, world, land);
 const orders = new Orders(canvas, world, land, scene);
 
-paintOverview(part<HTMLCanvasElement>("overview"), land);
+paintOverview(byId("overview", HTMLCanvasElement), land);
 offerWorlds(world);
 // New rules may bring a new map. The seat outlasts the page.
 world.onReload(() => location.reload());
@@ -25,9 +25,9 @@ world.onFrame((seconds) => {
 
 // ---- The hero ----
 
-const nameField = part<HTMLInputElement>("name");
+const nameField = byId("name", HTMLInputElement);
 nameField.value = playerName();
-part("gate").onsubmit = (event) => {
+byId("gate").onsubmit = (event) => {
   event.preventDefault();
   setPlayerName(nameField.value);
   if (world.status !== "closed") world.send("Enter", { name: nameField.value.trim() });
@@ -35,10 +35,10 @@ part("gate").onsubmit = (event) => {
 
 function showLife({ life }: Hero): void {
   document.body.dataset.life = life;
-  part("headline").textContent = life === "dead" ? "You have fallen" : "Quest";
-  part("play").textContent = life === "dead" ? "Rise again" : "Play";
+  byId("headline").textContent = life === "dead" ? "You have fallen" : "Quest";
+  byId("play").textContent = life === "dead" ? "Rise again" : "Play";
   if (life === "alive") (document.activeElement as HTMLElement | null)?.blur();
-  else part("play").focus();
+  else byId("play").focus();
 }
 
 function showChanges(hero: Hero, fields: (keyof Hero)[]): void {
@@ -62,14 +62,14 @@ world.onMessage("Kill", ({ kind }) => {
 
 // ---- Chat ----
 
-const chatField = part<HTMLInputElement>("say");
+const chatField = byId("say", HTMLInputElement);
 onKey(["Enter", "KeyT"], (event) => {
   if (event.target !== document.body) return;
   event.preventDefault();
   chatField.focus();
 });
 chatField.onkeydown = ({ key }) => void (key === "Escape" && chatField.blur());
-part("chat").onsubmit = (event) => {
+byId("chat").onsubmit = (event) => {
   event.preventDefault();
   const text = chatField.value.trim();
   if (text && world.status !== "closed") world.send("Chat", { text });

@@ -1,11 +1,11 @@
 // Squadron in the browser: from the menu into a room, through its flights, and back.
 import type { JoinOptions, RoomtickError } from "roomtick";
-import { attend, enterAgain, fitCanvas, headline, leaderboardPanel } from "roomtick/kit";
+import { attend, byId, enterAgain, fitCanvas, headline, leaderboardPanel } from "roomtick/kit";
 import { onKey, pageServer, playerName, setPlayerName } from "roomtick/kit";
 import { Blast } from "./blasts";
 import { readControls } from "./controls";
 import { drawBullet, drawEnemy, drawLaser, drawShip } from "./craft";
-import { isUnderWay, part, showScreen, type Flight } from "./screens";
+import { isUnderWay, showScreen, type Flight } from "./screens";
 import { drawSky, field } from "./sky";
 import { Squadron } from "./squadron.generated";
 import { drawTerrain } from "./terrain";
@@ -61,26 +61,26 @@ function steer(): void {
 // At once, so that a slow picture does not delay the ship.
 for (const change of ["keydown", "keyup", "pointerdown", "pointermove", "pointerup"])
   addEventListener(change, steer);
-part("start").onclick = start;
-part("back").onclick = part("quit").onclick = leave;
+byId("start").onclick = start;
+byId("back").onclick = byId("quit").onclick = leave;
 onKey("Enter", (event) => event.target === document.body && start());
 
 // ---- The menu ----
 
-const menu = part("menu");
-const nameField = part<HTMLInputElement>("name");
+const menu = byId("menu");
+const nameField = byId("name", HTMLInputElement);
 
 async function join(wish: JoinOptions<typeof Squadron>): Promise<void> {
   if (menu.ariaBusy === "true") return;
   menu.ariaBusy = "true";
-  part("fault").textContent = "";
+  byId("fault").textContent = "";
   try {
     const seat = { name: playerName(), rules: "rules.wasm" };
     sitIn(attend(await pageServer().join(Squadron, { ...seat, ...wish })));
   } catch (error) {
     const { reason, message } = error as RoomtickError;
     const isUnknown = wish.code && reason === "unknown_room";
-    part("fault").textContent = `${isUnknown ? "Not found" : headline(reason)}: ${message}.`;
+    byId("fault").textContent = `${isUnknown ? "Not found" : headline(reason)}: ${message}.`;
   }
   menu.ariaBusy = "false";
 }
@@ -88,17 +88,17 @@ async function join(wish: JoinOptions<typeof Squadron>): Promise<void> {
 const options = query.has("sectors") ? { sectors: Number(query.get("sectors")) } : undefined;
 nameField.value = playerName();
 nameField.oninput = () => setPlayerName(nameField.value);
-part("find").onclick = () => join({ options });
-part("host").onclick = () => join({ options, private: true });
+byId("find").onclick = () => join({ options });
+byId("host").onclick = () => join({ options, private: true });
 menu.onsubmit = (event) => {
   event.preventDefault();
-  void join({ code: part<HTMLInputElement>("code").value });
+  void join({ code: byId("code", HTMLInputElement).value });
 };
-part("hangar").after(board.element);
+byId("hangar").after(board.element);
 
 // ---- Each frame ----
 
-const pen = fitCanvas(part<HTMLCanvasElement>("field")).getContext("2d", { alpha: false })!;
+const pen = fitCanvas(byId("field", HTMLCanvasElement)).getContext("2d", { alpha: false })!;
 let lastSeconds = 0;
 
 function drawFight({ entities }: Flight, seconds: number): void {

@@ -1,15 +1,12 @@
 // What is written over the field: the hangar before and after a flight, and the score during it.
 import type { Room } from "roomtick";
-import { element } from "roomtick/kit";
+import { byId, element } from "roomtick/kit";
 import { colourOf } from "./craft";
 import type { Pilot, Squadron } from "./squadron.generated";
 
 export type Flight = Room<typeof Squadron>;
 
 const seats = 4;
-
-export const part = <Kind extends HTMLElement>(id: string): Kind =>
-  document.getElementById(id) as Kind;
 
 export const isUnderWay = ({ state }: Flight): boolean =>
   state.phase === "boarding" || state.phase === "flying";
@@ -30,26 +27,26 @@ function showHangar(room: Flight, pilots: Pilot[]): void {
   const vacant = Array.from({ length: isGathering ? seats - pilots.length : 0 }, () =>
     element("li", { className: "vacant" }, "Free seat"),
   );
-  part("headline").textContent = isGathering ? "Waiting room" : ending;
-  part("invite").textContent = room.code;
-  part("invitation").hidden = !isGathering;
-  part("total").hidden = isGathering;
-  part("total").textContent = score.toLocaleString();
-  part("pilots").replaceChildren(...pilots.map((pilot) => rowOf(pilot, note(pilot))), ...vacant);
-  part("start").textContent = isGathering ? "Start" : "Fly again";
-  part("start").hidden = !room.mine("Pilot");
+  byId("headline").textContent = isGathering ? "Waiting room" : ending;
+  byId("invite").textContent = room.code;
+  byId("invitation").hidden = !isGathering;
+  byId("total").hidden = isGathering;
+  byId("total").textContent = score.toLocaleString();
+  byId("pilots").replaceChildren(...pilots.map((pilot) => rowOf(pilot, note(pilot))), ...vacant);
+  byId("start").textContent = isGathering ? "Start" : "Fly again";
+  byId("start").hidden = !room.mine("Pilot");
 }
 
 function showFlight(room: Flight, pilots: Pilot[]): void {
   const flies = (pilot: Pilot): boolean =>
     room.entities.Ship.some((ship) => ship.owner === pilot.owner);
   const isDown = room.mine("Pilot") && !room.mine("Ship") && room.entities.Ship.length > 0;
-  part("score").textContent = room.state.score.toLocaleString();
-  part<HTMLProgressElement>("progress").value = room.state.progress;
-  part("wing").replaceChildren(
+  byId("score").textContent = room.state.score.toLocaleString();
+  byId("progress", HTMLProgressElement).value = room.state.progress;
+  byId("wing").replaceChildren(
     ...pilots.map((pilot) => rowOf(pilot, `${pilot.score}`, flies(pilot) ? "" : "down")),
   );
-  part("banner").textContent =
+  byId("banner").textContent =
     room.state.phase === "boarding" ? "Get ready" : isDown ? "Shot down. The others fly on." : "";
 }
 
