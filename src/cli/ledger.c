@@ -1,4 +1,5 @@
 /* roomtick ledger */
+#include "base/text.h"
 #include "cli/cli.h"
 #include "ledger/audit.h"
 #include "ledger/fetch.h"

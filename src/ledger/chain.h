@@ -3,8 +3,8 @@
 #ifndef RT_LEDGER_CHAIN_H
 #define RT_LEDGER_CHAIN_H
 
-#include "ledger/batch.h"
 #include "ledger/notary.h"
+#include "room/batch.h"
 
 /* The chain's last record. Zero is an empty chain. */
 typedef struct rt_chain_head {
@@ -21,7 +21,7 @@ typedef struct rt_draft {
 /* Zero is empty. */
 typedef RT_ARRAY(rt_draft) rt_drafts;
 
-/* Replaces `drafts` with those of a batch from ledger/batch.h. It checks the players' signatures,
+/* Replaces `drafts` with those of a batch from room/batch.h. It checks the players' signatures,
  * which is slow, and leaves out and counts the wrong ones. False for a malformed batch. */
 bool rt_draft_batch(rt_notary *notary, const char *game, uint64_t room, rt_bytes batch,
                     uint64_t unix_ms, rt_drafts *drafts);

@@ -6,9 +6,10 @@
  *
  *   fields     up to the body's end, each: text path, u8 rt_kind, and a text for text or an enum,
  *              or else the value's 32 bits
- *   update     u8 rt_update_kind, and what the client made: see client/updates.h */
-#ifndef RT_LEDGER_BATCH_H
-#define RT_LEDGER_BATCH_H
+ *   update     a deed (room/deed.h), which starts with 0; or u8 1, u32 the tick that the client
+ *              meant it for, and an input */
+#ifndef RT_ROOM_BATCH_H
+#define RT_ROOM_BATCH_H
 
 #include "schema/schema.h"
 
