@@ -109,6 +109,7 @@ typedef struct rt_client_desc {
     rt_conditions conditions;
     rt_client_callbacks on;
     void *user;
+    const char *region; /* in a cluster; that of the node at `url` unless given */
 } rt_client_desc;
 
 /* Starts to join. Blocks only to look up the host's name. On failure gives NULL and fills `error`;

@@ -18,7 +18,9 @@
 
 RT_BEGIN_C
 
+#ifndef _WIN32 /* where <windows.h> takes this name */
 #define RT_VERSION "0.1.0"
+#endif
 
 enum {
     RT_MAX_MESSAGE_BYTES = 1 << 20, /* the fields of one message; its framing comes on top */
@@ -80,7 +82,8 @@ typedef enum rt_reason {
     RT_REASON_UNAUTHORIZED, /* the token is missing, forged or expired */
     RT_REASON_BANNED,
     RT_REASON_WRONG_PASSWORD,
-    RT_REASON_OUTDATED, /* the client's content is not the game's, so it must update */
+    RT_REASON_OUTDATED,  /* the client's content is not the game's, so it must update */
+    RT_REASON_TRY_AGAIN, /* the server is overloaded, or has lost its Redis for now */
     RT_REASON_COUNT
 } rt_reason;
 

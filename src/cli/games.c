@@ -1,6 +1,7 @@
 #include "cli/games.h"
 
 #include "base/text.h"
+#include "net/home.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -9,7 +10,6 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 static char *join(rt_found_games *found, const char *folder, size_t folder_size, const char *name)
 {
@@ -84,13 +84,11 @@ rt_result rt_find_games(rt_found_games *found, const char *name, rt_error *error
         return RT_OK;
     }
 
-    char program[PATH_MAX] = "";
-    if (readlink("/proc/self/exe", program, sizeof program - 1) < 0)
-        program[0] = '\0';
+    char home[PATH_MAX];
+    rt_home_path("games", home);
     char known[300] = "";
     uint32_t before = found->list.count;
-    for (const char **folder = list_folder(found, beside(found, program, "games"), is_visible);
-         *folder; folder++) {
+    for (const char **folder = list_folder(found, home, is_visible); *folder; folder++) {
         const char *bundled = strrchr(*folder, '/') + 1;
         library = library_in(found, *folder, &several);
         if (library && (!name || strcasecmp(name, bundled) == 0))

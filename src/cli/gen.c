@@ -1,5 +1,7 @@
 /* roomtick gen */
 #include "cli/cli.h"
+
+#include "base/text.h"
 #include "cli/schema_file.h"
 #include "schema/generate.h"
 
@@ -40,7 +42,7 @@ static bool inspect(output *file)
     char *held = RT_NEW(char, size + 2);
     file->stale = fread(held, 1, size + 1, stream) != size || memcmp(held, file->text, size) != 0;
     fclose(stream);
-    const char *start = held + (strncmp(held, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+    const char *start = (const char *)rt_text_unmarked(rt_bytes_of_text(held)).data;
     bool ours =
         status.st_size == 0 || strncmp(start, RT_GENERATED_MARK, strlen(RT_GENERATED_MARK)) == 0;
     free(held);

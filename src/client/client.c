@@ -23,11 +23,11 @@ void rt_client_write_ticket(rt_client *client)
 /* It may have been saved in a file. */
 static bool read_ticket(rt_client *client, const char *text)
 {
-    static const char blanks[] = " \t\r\n\xef\xbb\xbf"; /* with a byte order mark */
     uint8_t bytes[TICKET_AND_NUMBER_BYTES] = {0};
-    text += strspn(text, blanks);
+    rt_bytes word = rt_text_trimmed(rt_bytes_of_text(text));
+    text = (const char *)word.data;
     size_t digits = strspn(text, "0123456789abcdefABCDEF");
-    if (digits != 2 * sizeof bytes || text[digits + strspn(text + digits, blanks)])
+    if (digits != 2 * sizeof bytes || digits != word.size)
         return false;
     for (size_t i = 0; i < digits; i++)
         bytes[i / 2] =
@@ -84,7 +84,7 @@ static rt_result take_desc(rt_client *client, const rt_client_desc *desc, rt_err
         desc->content || !ours ? desc->content : rt_content_in(ours, ours->options->initial);
     const char *texts[RT_JOIN_TEXT_COUNT] = {desc->code,  desc->filter, desc->password,
                                              desc->roles, desc->party,  desc->instead_of,
-                                             content,     desc->token};
+                                             content,     desc->token,  desc->region};
     rt_join *join = &client->join;
     join->options = rt_bytes_of_text(desc->options);
     for (int i = 0; i < RT_JOIN_TEXT_COUNT; i++)
@@ -144,13 +144,7 @@ void rt_client_destroy(rt_client *client)
 {
     if (!client)
         return;
-    rt_connection *connection = &client->connection;
-    if (connection->stage >= RT_LINK_JOINING)
-        rt_connection_say_goodbye(client);
-    rt_connection_shut(client);
-    if (connection->wire.destroy)
-        connection->wire.destroy(connection->wire.context);
-
+    rt_connection_free(client);
     rt_predictor_free(&client->predictor);
     rt_inputs_free(&client->inputs);
     rt_view_free(&client->view, &client->mirror);
@@ -166,7 +160,7 @@ void rt_client_destroy(rt_client *client)
     free(client->room_code);
     free(client->player);
     rt_waiting_free(&client->lobby);
-    free(connection->packet.data);
+
     free(client->options);
     free(client->outbox.queue.data);
     free(client->requests.data);

@@ -199,7 +199,7 @@ void rt_inputs_translate(rt_client *client, const rt_schema *old)
 
 static const rt_stream *stream_of(const rt_client *client)
 {
-    return rt_has_datagrams(client) ? client->connection.link.stream : NULL;
+    return client->connection.link.stream;
 }
 
 static bool has_arrived(const rt_stream *stream, uint32_t end)

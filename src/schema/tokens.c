@@ -160,8 +160,8 @@ rt_tokens rt_tokenise(rt_bytes source, const char *file, rt_error *error)
     const char *text = source.size ? (const char *)source.data : "";
     rt_tokens tokens = {.file = file, .source = text, .source_end = text + source.size};
     tokens.error = error;
-    if (source.size >= 3 && memcmp(text, "\xef\xbb\xbf", 3) == 0)
-        tokens.source += 3;
+    tokens.source =
+        (const char *)rt_text_unmarked((rt_bytes){(const uint8_t *)text, source.size}).data;
 
     rt_token token = {.kind = RT_TOKEN_NEWLINE, .text = tokens.source};
     if (source.size >= 2 &&

@@ -276,16 +276,6 @@ static void end_holds(rt_hosted_room *hosted)
     }
 }
 
-static void count_lateness(rt_host_stats *stats, uint64_t late_us)
-{
-    uint32_t bucket = 0;
-    while (bucket < RT_LATENESS_BUCKETS - 1 && late_us > rt_lateness_bounds_us[bucket])
-        bucket++;
-    stats->lateness[bucket]++;
-    stats->lateness_sum_us += late_us;
-    stats->ticks++;
-}
-
 static void tick(rt_hosted_room *hosted)
 {
     const rt_schema *schema = hosted->room->schema;
@@ -293,7 +283,8 @@ static void tick(rt_hosted_room *hosted)
     uint64_t late_us = host->now_us - hosted->tick_due_us;
     uint64_t skipped =
         late_us > MAX_CATCH_UP_US ? (late_us - MAX_CATCH_UP_US) * schema->tick_hz / 1000000 : 0;
-    count_lateness(host->stats, late_us);
+    rt_observe(&host->stats->lateness_us, rt_tick_bounds_us, late_us);
+    host->stats->ticks++;
     host->stats->skipped_ticks += skipped;
     plan_tick(hosted, hosted->next_slice + SLICES * (1 + skipped));
 

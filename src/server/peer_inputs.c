@@ -4,6 +4,7 @@
 
 #include "client/clock.h"
 #include "client/input_unit.h"
+#include "server/survey.h"
 
 enum { MAX_QUEUE_BYTES = 65536, SPARE_TICKS = 8 };
 enum { CLIENTS_HASH, ROOMS_HASH };
@@ -197,6 +198,7 @@ void rt_peer_put_correction(rt_peer *peer)
     }
     rt_write_flag(out, false);
     rt_bytes correction = rt_written(out);
+    rt_count_usage(peer, RT_USAGE_CORRECTIONS, correction.size);
     if (correction.size <= RT_MAX_LOOSE_BYTES) {
         rt_link_put_loose(&peer->link, RT_UNIT_CORRECTION, correction);
         return;

@@ -10,7 +10,7 @@ export interface Bridge {
     /** The addresses of a request's texts, then its numbers. */
   create(...values: number[]): number;
 opened(nowMs: number): void;
-  received(nowMs: number, at: number, size: number): void;
+  received(nowMs: number, at: number, size: number, path?: number): void;
   failed(nowMs: number, detail: number): void;
   update(nowMs: number): number;
   deadline(): number;

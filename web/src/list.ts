@@ -46,6 +46,7 @@ export function watchRooms(
     let hasNews = false;
     const core: Core = await Core.start(platform.core, {
       open: (_context, _transport, _path, place) => wire.open(place),
+      aim: (_context, url) => wire.aim(core.heap.text(url)),
       shut: () => wire.shut(),
       send: (at, size) => wire.send(core.heap.refresh().bytes, at, size),
       listed(at) {

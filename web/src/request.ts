@@ -48,7 +48,7 @@ export function requestFor(game: Game, wish: Wish): Request {
   const texts = [
     ...[game.schema, wish.name, optionsText(wish.options ?? {}), wish.ticket, wish.code],
     ...[filterText(wish.filter), wish.password, [wish.role].flat().join(), friends?.name],
-    ...[wish.insteadOf?.ticket, wish.token, wish.content],
+    ...[wish.insteadOf?.ticket, wish.token, wish.content, wish.region],
   ];
   return {
     texts: texts.map((text) => String(text ?? "")),
@@ -60,5 +60,5 @@ export function requestFor(game: Game, wish: Wish): Request {
 export const wishKey = (wish: Wish): string =>
   JSON.stringify([
     ...[wish.how, wish.create, optionsText(wish.options ?? {}), filterText(wish.filter)],
-    ...[wish.role, !!wish.private, !!wish.password, wish.party?.size],
+    ...[wish.role, !!wish.private, !!wish.password, wish.party?.size, wish.region],
   ]);

@@ -165,6 +165,7 @@ const layout = (this.#layout = readLayout(core));
     const news = this.#news;
     return {
       open: (_context, _transport, _path, place) => this.#wire.open(place),
+      aim: (_context, url) => this.#wire.aim(this.#core.heap.text(url)),
       shut: () => this.#wire.shut(),
       send: (at, size) => this.#wire.send(this.#core.heap.refresh().bytes, at, size),
       step: (type, entity, input, dt, tick) => this.#steps!.run(type, entity, input, dt, tick),

@@ -77,6 +77,7 @@ export type Reason =
   | "banned"
   | "wrong_password"
   | "outdated"
+  | "try_again"
   | "unknown" // from a newer server
   | "invalid" // the program gave a wrong value
   | "closed" // the program used a room that it has left
@@ -92,7 +93,10 @@ export class RoomtickError extends Error {
   }
 }
 
-/** A worse network, added to the real one. A loss is a stall of one round trip, as in TCP. */
+/**
+ * A worse network, added to the real one. A loss is a stall of one round trip over WebSocket, and a
+ * lost datagram over WebRTC.
+ */
 export interface Conditions {
   rttMs?: number;
   jitterMs?: number;
@@ -150,6 +154,8 @@ export interface ConnectOptions {
   WebSocket?: new (url: string) => Socket;
   /** By default roomtick.wasm, beside the script. */
   wasm?: WasmSource;
+  /** False keeps a browser on WebSocket. */
+  webrtc?: boolean;
   /** Virtual time, for tests. */
   clock?: Clock;
 }
@@ -164,6 +170,8 @@ export interface SeatOptions<G extends Game = Game> {
   role?: RoleOf<G> | readonly RoleOf<G>[];
   /** For the game's `content` option; the schema's default unless given. */
   content?: string;
+  /** In a cluster; that of the node which is dialled unless given. */
+  region?: string;
   /** This room's seat is given up once the new one is had, and only then. */
   insteadOf?: Pick<Room, "ticket" | "leave">;
   /** Cancels the wait, which rejects with the signal's reason. It does nothing to a joined room. */

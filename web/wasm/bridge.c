@@ -7,8 +7,9 @@
 
 FROM_HOST(open)
 void host_open(void *context, rt_transport transport, uint32_t path, uint32_t place);
+FROM_HOST(aim) bool host_aim(void *context, const char *url, rt_wire *wire);
 FROM_HOST(shut) void host_shut(void *context);
-FROM_HOST(send) bool host_send(const void *bytes, size_t size);
+FROM_HOST(send) bool host_send(const void *bytes, size_t size, int32_t path);
 FROM_HOST(spawn) void host_spawn(rt_client *from, uint32_t type, const void *entity);
 FROM_HOST(despawn) void host_despawn(rt_client *from, uint32_t type, const void *entity);
 FROM_HOST(confirm) void host_confirm(rt_client *from, uint32_t type, const void *entity, rt_id was);
@@ -58,8 +59,8 @@ TO_HOST(resize) void *resize(void *memory, size_t size)
 
 static bool send_bytes(void *context, int32_t path, rt_bytes bytes)
 {
-    (void)context, (void)path;
-    return host_send(bytes.data, bytes.size);
+    (void)context;
+    return host_send(bytes.data, bytes.size, path);
 }
 
 /* A 64-bit number would cross as a BigInt, which is slow. */
@@ -89,8 +90,8 @@ TO_HOST(create)
 const char *create(const char *schema, const char *name, const char *options, const char *ticket,
                    const char *code, const char *filter, const char *password, const char *roles,
                    const char *party, const char *instead_of, const char *token,
-                   const char *content, double room, rt_join_mode how, bool spectate,
-                   bool is_private, uint32_t party_size, bool predicts, double nonce)
+                   const char *content, const char *region, double room, rt_join_mode how,
+                   bool spectate, bool is_private, uint32_t party_size, bool predicts, double nonce)
 {
     rt_game game = {.abi = RT_GAME_ABI, .schema = schema};
     rt_client_desc desc = {
@@ -110,6 +111,7 @@ const char *create(const char *schema, const char *name, const char *options, co
         .party_size = party_size,
         .instead_of = instead_of,
         .token = token,
+        .region = region,
         .content = *content ? content : NULL,
         .rules = predicts ? &game : NULL,
         .on = {.spawn = host_spawn,
@@ -130,6 +132,7 @@ const char *create(const char *schema, const char *name, const char *options, co
                     .paths = 1,
                     .nonce = (uint64_t)nonce,
                     .open = host_open,
+                    .aim = host_aim,
                     .shut = host_shut,
                     .send = send_bytes};
     client = rt_client_create(&desc, &wire, &error);
@@ -141,9 +144,9 @@ TO_HOST(opened) void opened(double now_ms)
     rt_client_wire_opened(client, microseconds(now_ms));
 }
 
-TO_HOST(received) void received(double now_ms, const uint8_t *bytes, size_t size)
+TO_HOST(received) void received(double now_ms, const uint8_t *bytes, size_t size, int32_t path)
 {
-    rt_client_wire_data(client, microseconds(now_ms), 0, (rt_bytes){bytes, size});
+    rt_client_wire_data(client, microseconds(now_ms), path, (rt_bytes){bytes, size});
 }
 
 TO_HOST(failed) void failed(double now_ms, const char *detail)
