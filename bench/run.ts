@@ -66,15 +66,30 @@ function readFlags(): {
   }
 }
 
+/** On a terminal, a line that counts the seconds until the returned function is called. */
+function showClock(): () => void {
+  if (!process.stderr.isTTY) return () => undefined;
+  const began = Date.now();
+  const timer = setInterval(() => {
+    process.stderr.write(`\r  measuring, ${Math.round((Date.now() - began) / 1000)} s\x1b[K`);
+  }, 1000);
+  return () => {
+    clearInterval(timer);
+    process.stderr.write("\r\x1b[K");
+  };
+}
+
 /** A system that breaks loses its figures and fails the command, but the others still run. */
 async function attempt(
   settings: Settings,
   measure: (run: Run) => Promise<Result>,
 ): Promise<Result> {
+  const hideClock = showClock();
   const result = await withRun(settings, measure).catch((error: Error): Result => {
     process.exitCode = 1;
     return { figures: {}, problems: [error.message] };
   });
+  hideClock();
   console.log(formatResult(result));
   return result;
 }
@@ -82,19 +97,23 @@ async function attempt(
 const { workloads, systems, settings } = readFlags();
 const measurements: Measurement[] = [];
 const chosenTrials = trials.filter(({ workload }) => workloads.includes(workload));
+const planned = [];
 for (const trial of chosenTrials) {
   for (const system of systems) {
     const adapter = (await import(`./systems/${system}.ts`)) as { default: System };
     const measure = trial.plan(adapter.default);
-    if (!measure) continue;
-    console.log(`${trial.name}: ${system}`);
-    let result = await attempt(settings, measure);
-    if (result.stalled) {
-      console.log(`${trial.name}: ${system}, once more`);
-      result = await attempt(settings, measure);
-    }
-    measurements.push({ trial: trial.name, system, ...result });
+    if (measure) planned.push({ trial: trial.name, system, measure });
   }
+}
+for (const [index, { trial, system, measure }] of planned.entries()) {
+  const heading = `[${index + 1}/${planned.length}] ${trial}: ${system}`;
+  console.log(heading);
+  let result = await attempt(settings, measure);
+  if (result.stalled) {
+    console.log(`${heading}, once more`);
+    result = await attempt(settings, measure);
+  }
+  measurements.push({ trial, system, ...result });
 }
 
 const rows = judgeAll(

@@ -4,11 +4,14 @@
 #include "net/swarm.h"
 #include "server/autoplay.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-enum { JOINS_AT_ONCE = 32, STEP_US = 5000, LEAVE_WITHIN_US = 2000000 };
+enum { JOINS_AT_ONCE = 32, STEP_US = 5000, LEAVE_WITHIN_US = 2000000, REDRAW_US = 250000 };
 
 typedef struct bot {
     rt_swarm_member member;
@@ -37,9 +40,33 @@ static uint32_t count_with(const bot *bots, uint32_t count, rt_status status)
     return found;
 }
 
+/* One line of a terminal, which is written over. */
+typedef struct progress {
+    bool is_shown;
+    uint64_t due_us;
+} progress;
+
+static bool is_due(progress *line)
+{
+    uint64_t now_us = rt_now_us();
+    if (!line->is_shown || now_us < line->due_us)
+        return false;
+    line->due_us = now_us + REDRAW_US;
+    return true;
+}
+
+static void show_play(const bot *bots, uint32_t count, double seconds_left)
+{
+    uint64_t updates = 0;
+    for (uint32_t i = 0; i < count; i++)
+        updates += rt_client_get_stats(bots[i].member.client).updates;
+    fprintf(stderr, "\r%u playing, %" PRIu64 " updates, %.0f s left\033[K",
+            count - count_with(bots, count, RT_STATUS_CLOSED), updates, ceil(seconds_left));
+}
+
 /* A few at a time, as a crowd arrives; if none of the first gets in, the rest need not try. */
 static rt_result join_all(rt_swarm *swarm, bot *bots, uint32_t *count, const rt_load *load,
-                          rt_client_desc desc, rt_error *error)
+                          rt_client_desc desc, progress *line, rt_error *error)
 {
     uint64_t random = (uint64_t)load->seed;
     /* A match may need more than a few. */
@@ -51,6 +78,8 @@ static rt_result join_all(rt_swarm *swarm, bot *bots, uint32_t *count, const rt_
                         !rt_client_state(bots[0].member.client);
         if (is_interrupted || (connecting == 0 && (*count == (uint32_t)load->clients || hopeless)))
             return RT_OK;
+        if (is_due(line))
+            fprintf(stderr, "\rJoining: %u of %.0f\033[K", *count - connecting, load->clients);
         for (; connecting < at_once && *count < (uint32_t)load->clients; connecting++) {
             char name[24];
             snprintf(name, sizeof name, "bot %u", *count + 1);
@@ -68,11 +97,15 @@ static rt_result join_all(rt_swarm *swarm, bot *bots, uint32_t *count, const rt_
     }
 }
 
-static void run_until(rt_swarm *swarm, const bot *bots, uint32_t count, uint64_t end_us)
+static void run_until(rt_swarm *swarm, const bot *bots, uint32_t count, uint64_t end_us,
+                      progress *line)
 {
     for (uint64_t now_us; (now_us = rt_now_us()) < end_us && !is_interrupted &&
-                          count_with(bots, count, RT_STATUS_CLOSED) < count;)
+                          count_with(bots, count, RT_STATUS_CLOSED) < count;) {
+        if (is_due(line))
+            show_play(bots, count, (double)(end_us - now_us) / 1e6);
         rt_swarm_run(swarm, RT_MIN(end_us, now_us + 20 * STEP_US));
+    }
 }
 
 int rt_command_bots(char **words)
@@ -111,9 +144,12 @@ int rt_command_bots(char **words)
     sigaction(SIGTERM, &once, NULL);
     bot *bots = RT_NEW(bot, (size_t)load.clients);
     uint32_t count = 0;
-    rt_result result = join_all(&swarm, bots, &count, &load, desc, &error);
+    progress line = {.is_shown = !load.json && isatty(STDERR_FILENO)};
+    rt_result result = join_all(&swarm, bots, &count, &load, desc, &line, &error);
     if (result == RT_OK)
-        run_until(&swarm, bots, count, rt_now_us() + (uint64_t)(load.seconds * 1e6));
+        run_until(&swarm, bots, count, rt_now_us() + (uint64_t)(load.seconds * 1e6), &line);
+    if (line.is_shown)
+        fputs("\r\033[K", stderr);
 
     is_interrupted = 0;
     rt_tally tally = {.failed = (uint32_t)load.clients - count};
@@ -122,7 +158,7 @@ int rt_command_bots(char **words)
         rt_client_leave(bots[i].member.client);
         rt_swarm_wake(&swarm, &bots[i].member);
     }
-    run_until(&swarm, bots, count, rt_now_us() + LEAVE_WITHIN_US);
+    run_until(&swarm, bots, count, rt_now_us() + LEAVE_WITHIN_US, &(progress){0});
     for (uint32_t i = 0; i < count; i++) {
         rt_client_destroy(bots[i].member.client);
         rt_autoplay_free(&bots[i].autoplay);

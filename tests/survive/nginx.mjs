@@ -1,5 +1,5 @@
 // nginx in front of a server.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -11,7 +11,7 @@ import { scratch, until } from "./stage.mjs";
 const NGINX = "/usr/sbin/nginx";
 export const needsNginx = { skip: !existsSync(NGINX) && "needs nginx" };
 
-async function freePort() {
+export async function freePort() {
   const listener = createServer().listen(0, "127.0.0.1");
   await once(listener, "listening");
   const { port } = listener.address();
@@ -19,12 +19,22 @@ async function freePort() {
   return port;
 }
 
-/** With the configuration that the manual shows. */
-export async function startNginx(t, server) {
+/** With the configuration that is shipped, on free ports of loopback. Gives the origin that reaches
+ * the server: without TLS unless `secure`. `redirecting` is the port that stands for 80. */
+export async function startNginx(t, server, { secure = false, redirecting } = {}) {
   const prefix = scratch(t);
-  const port = await freePort();
-  const [, shown] = /```nginx\n([^`]*)```/.exec(readFileSync(join(root, "docs/server.md"), "utf8"));
-  const own = shown.replace(":7666", `:${server.port}`).replace(/listen .*;/, `listen 127.0.0.1:${port};`);
+  redirecting ??= await freePort();
+  let port;
+  do port = await freePort();
+  while (port === redirecting);
+  const own = readFileSync(join(root, "deploy/nginx.conf"), "utf8")
+    .replace(":7666", `:${server.port}`)
+    .replaceAll(/listen \[::\].*/g, "")
+    .replace("listen 80", `listen 127.0.0.1:${redirecting}`)
+    .replace("listen 443 ssl", `listen 127.0.0.1:${port}${secure ? " ssl" : ""}`)
+    .replaceAll("/etc/letsencrypt/live/game.example.com", prefix);
+  const key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes", "-keyout", "privkey.pem"];
+  execFileSync("openssl", ["req", "-x509", ...key, "-subj", "/CN=localhost", "-out", "fullchain.pem"], { cwd: prefix, stdio: "ignore" });
   const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((name) => `${name}_temp_path ${name};`);
   writeFileSync(
     join(prefix, "nginx.conf"),
@@ -32,7 +42,7 @@ export async function startNginx(t, server) {
   );
   const nginx = spawn(NGINX, ["-p", prefix, "-c", "nginx.conf", "-e", "stderr"], { stdio: "ignore" });
   t.after(() => nginx.kill("SIGKILL"));
-  const origin = `http://127.0.0.1:${port}`;
-  await until(() => fetch(`${origin}/healthz`).then(({ ok }) => ok, () => false));
-  return origin;
+  // It listens on all its ports before it answers on any.
+  await until(() => fetch(`http://127.0.0.1:${redirecting}`, { redirect: "manual" }).catch(() => false));
+  return `${secure ? "https" : "http"}://127.0.0.1:${port}`;
 }
