@@ -246,6 +246,10 @@ static char *next_line(char *line, int capacity, void *context)
         return NULL;
     }
     *(char *)mempcpy(line, from->unread, size) = '\0';
+    /* Text that is pasted from a page has no-break spaces. Between quotes they may be meant. */
+    const char *quote = line + strcspn(line, "\"'");
+    for (char *space = line; (space = strstr(space, "\xc2\xa0")) && space < quote;)
+        space[0] = space[1] = ' ';
     from->unread += size;
     from->unread += strncmp(from->unread, "\r\n", 2) == 0 ? 2 : *from->unread != '\0';
     return line;

@@ -1,5 +1,7 @@
 #include "server/feeds.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { CHUNK_BYTES = 32768, LAST_BYTES_WITHIN_S = 10 };
@@ -47,7 +49,9 @@ bool rt_feeds_open(rt_feeds *feeds, uint64_t id, int socket, rt_bytes headers,
     return true;
 }
 
-void rt_http_send_event(rt_http *http, uint64_t feed, const char *event, const char *data)
+/* `field` goes before the data, unless `value` is NULL. */
+static void send_event(rt_http *http, uint64_t feed, const char *field, const char *value,
+                       const char *data)
 {
     rt_feed *to = find_open(http, feed);
     if (!to)
@@ -57,9 +61,9 @@ void rt_http_send_event(rt_http *http, uint64_t feed, const char *event, const c
         lws_set_timeout(to->connection, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_ASYNC);
         return;
     }
-    if (event) {
-        push(to, "event: ");
-        push(to, event);
+    if (value) {
+        push(to, field);
+        push(to, value);
         push(to, "\n");
     }
     for (bool has_more = true; has_more;) {
@@ -72,6 +76,18 @@ void rt_http_send_event(rt_http *http, uint64_t feed, const char *event, const c
     }
     push(to, "\n");
     lws_callback_on_writable(to->connection);
+}
+
+void rt_http_send_event(rt_http *http, uint64_t feed, const char *event, const char *data)
+{
+    send_event(http, feed, "event: ", event, data);
+}
+
+void rt_http_send_numbered_event(rt_http *http, uint64_t feed, uint64_t number, const char *data)
+{
+    char id[24];
+    snprintf(id, sizeof id, "%" PRIu64, number);
+    send_event(http, feed, "id: ", id, data);
 }
 
 size_t rt_http_feed_backlog(const rt_http *http, uint64_t feed)

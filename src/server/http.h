@@ -13,7 +13,7 @@ typedef enum rt_method { RT_GET, RT_POST, RT_OPTIONS } rt_method;
 
 /* It is good only during the call that it is given to. */
 typedef struct rt_http_request {
-    uint64_t id;
+    uint64_t id; /* never 0 */
     rt_method method;
     const char *path;                    /* decoded, and without its query */
     const char *parts[RT_MAX_WILDCARDS]; /* what the route's wildcards stood for; then NULL */
@@ -51,9 +51,11 @@ void rt_http_add_header(rt_http *http, uint64_t request, const char *name, const
 typedef void rt_feed_closed(rt_node *node, uint64_t feed);
 bool rt_http_open_feed(rt_http *http, const rt_http_request *request, rt_feed_closed *closed);
 /* `event` may be NULL. A reader that is more than RT_MAX_FEED_BACKLOG_BYTES behind is closed.
- * These three are harmless if the feed has gone. */
+ * These are harmless if the feed has gone. */
 enum { RT_MAX_FEEDS = 64, RT_MAX_FEED_BACKLOG_BYTES = 1 << 20 };
 void rt_http_send_event(rt_http *http, uint64_t feed, const char *event, const char *data);
+/* An event without a name, whose number a browser gives as Last-Event-ID when it connects again. */
+void rt_http_send_numbered_event(rt_http *http, uint64_t feed, uint64_t number, const char *data);
 /* What still waits to be sent. */
 size_t rt_http_feed_backlog(const rt_http *http, uint64_t feed);
 /* Once that has been. */

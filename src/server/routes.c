@@ -77,7 +77,7 @@ static void answer_preflight(rt_node *node, const rt_http_request *request)
 {
     rt_http_add_header(node->http, request->id, "access-control-allow-methods", "GET, POST");
     rt_http_add_header(node->http, request->id, "access-control-allow-headers",
-                       "content-type, authorization");
+                       "content-type, authorization, last-event-id");
     rt_http_add_header(node->http, request->id, "access-control-max-age", "7200");
     rt_http_answer(node->http, request->id, (rt_page){.status = 204});
 }
