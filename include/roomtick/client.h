@@ -77,6 +77,8 @@ typedef struct rt_client_callbacks {
     void (*waiting)(rt_client *client, uint32_t people);
     /* With RT_WATCH_ROOMS: the whole list, of up to 5,000, at most four times a second. */
     void (*rooms)(rt_client *client, const rt_room_info *rooms, uint32_t count);
+    /* The spawn, despawn, take or give with this number has been carried out on this entity. */
+    void (*done)(rt_client *client, uint32_t number, rt_id id);
 } rt_client_callbacks;
 
 typedef struct rt_client_desc {
@@ -167,6 +169,26 @@ void rt_client_input(rt_client *client, const void *input);
 rt_result rt_client_send(rt_client *client, uint32_t type, const void *message, uint32_t *number);
 /* What the last failed call found wrong. */
 const char *rt_client_error(const rt_client *client);
+
+/* ---- Entities that the schema lets clients own: docs/owned.md is the manual ---- */
+
+/* RT_NO_SEAT before the first state, and in a game without the role. */
+rt_seat rt_client_host(const rt_client *client);
+/* A hidden client keeps its seat, but gives way as the host. */
+void rt_client_set_hidden(rt_client *client, bool hidden);
+
+/* The same entity or state, if this seat may write it, or else NULL. What is assigned to its fields
+ * is clamped and sent within a tick. Good until the next poll. */
+void *rt_client_edit(rt_client *client, const void *seen);
+
+/* Each needs the first state, and is answered by `done` or `refusal`. `number` may be NULL. */
+/* NULL `fields` are the defaults. */
+rt_result rt_client_spawn(rt_client *client, uint32_t type, const void *fields, uint32_t *number);
+rt_result rt_client_despawn(rt_client *client, rt_id id, uint32_t *number);
+/* Takes what is `free` or has no owner. Otherwise this seat becomes its `asker`. */
+rt_result rt_client_take(rt_client *client, rt_id id, uint32_t *number);
+/* An `id` of 0 gives the host's role. */
+rt_result rt_client_give(rt_client *client, rt_id id, rt_seat to, uint32_t *number);
 
 /* ---- The network ---- */
 

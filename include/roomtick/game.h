@@ -97,6 +97,10 @@ bool rt_is_away(const rt_room *room, rt_seat seat);
 /* What the seat wants this tick. An input stands until the next arrives. Never NULL. */
 const void *rt_input(const rt_room *room, rt_seat seat);
 
+/* The person who owns the room's shared things, or RT_NO_SEAT: see docs/owned.md. It is also the
+ * state's `host`, to which rules may assign. */
+rt_seat rt_host_seat(const rt_room *room);
+
 /* With `teams` or `match` in the schema, a new seat has its team before `join` runs: the one that
  * it was matched into or asked for by role, or else the one with most room. */
 int32_t rt_team(const rt_room *room, rt_seat seat);
@@ -121,7 +125,7 @@ void rt_hold_seats(rt_room *room, uint32_t hold_ms, bool bot_plays);
          (entity) = (Type *)rt_next((room), Type##_TYPE, (entity)))
 
 /* Fields start at their defaults. NULL when the type's `max` are alive. `owner` is a player's seat
- * or RT_NO_SEAT. What a seat still owns after its `leave` is despawned. */
+ * or RT_NO_SEAT. What a seat still owns after its `leave` is despawned, unless it `stays`. */
 void *rt_spawn(rt_room *room, uint32_t type, rt_seat owner);
 /* Does nothing for NULL or an entity that is gone. */
 void rt_despawn(rt_room *room, void *entity);
@@ -223,7 +227,8 @@ typedef struct rt_applicant {
 } rt_applicant;
 
 /* The generated `Rules` starts with these. Then come `rt_entity_rules` for each type of entity and
- * one callback for each message or request from clients, in the schema's order. All may be NULL. */
+ * one callback for each message or request from clients, in the schema's order; and last an
+ * `rt_allow_rule` for each `owned` type, and for an `owned` state. All may be NULL. */
 typedef struct rt_room_rules {
     void (*create)(rt_room *room);
     void (*join)(rt_room *room, rt_seat seat);
@@ -272,6 +277,10 @@ typedef struct rt_entity_rules {
 
 typedef void (*rt_message_rule)(rt_room *room, rt_seat from, const void *message);
 typedef void (*rt_request_rule)(rt_room *room, rt_seat from, const void *request, void *reply);
+
+/* Whether a client may spawn (`was` is NULL), write, hand over (the `owner` differs) or despawn
+ * (`wanted` is NULL). It may change `wanted`, which then replaces the entity. */
+typedef bool (*rt_allow_rule)(rt_room *room, rt_seat from, const void *was, void *wanted);
 
 typedef struct rt_asset_file {
     const char *name;

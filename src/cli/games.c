@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "net/home.h"
+#include "server/library.h"
 
 #include <dirent.h>
 #include <limits.h>
@@ -34,6 +35,9 @@ static bool is_kind(const char *path, mode_t kind)
 static void add_library(rt_found_games *found, const char *path)
 {
     const char *web = beside(found, path, "web");
+    const char *built = beside(found, path, "build/web");
+    if (is_kind(beside(found, path, "web/main.ts"), S_IFREG) && is_kind(built, S_IFDIR))
+        web = built;
     RT_APPEND(found->list) =
         (rt_served_game){.library = path, .web_dir = is_kind(web, S_IFDIR) ? web : NULL};
 }
@@ -42,6 +46,18 @@ static int is_library(const struct dirent *entry)
 {
     const char *dot = strrchr(entry->d_name, '.');
     return dot && strcmp(dot, ".so") == 0;
+}
+
+static int is_schema(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.' && rt_is_schema_path(entry->d_name);
+}
+
+static int is_rules(const struct dirent *entry)
+{
+    const char *dot = strrchr(entry->d_name, '.');
+    return dot &&
+           (strcasecmp(dot, ".c") == 0 || strcmp(dot, ".cc") == 0 || strcmp(dot, ".cpp") == 0);
 }
 
 static int is_visible(const struct dirent *entry)
@@ -67,6 +83,11 @@ static const char **list_folder(rt_found_games *found, const char *folder,
 static const char *library_in(rt_found_games *found, const char *folder, bool *several)
 {
     const char **libraries = list_folder(found, folder, is_library);
+    /* A schema beside rules that are not built is not the whole game. */
+    if (!libraries[0] && !*list_folder(found, folder, is_rules))
+        libraries = list_folder(found, folder, is_schema);
+    if (!libraries[0])
+        libraries = list_folder(found, join(found, folder, strlen(folder), "build"), is_library);
     *several = libraries[0] && libraries[1];
     return libraries[0];
 }
@@ -78,7 +99,8 @@ rt_result rt_find_games(rt_found_games *found, const char *name, rt_error *error
                           : is_kind(name, S_IFREG) ? name
                                                    : library_in(found, name, &several);
     if (several)
-        return rt_fail(error, RT_ERROR_INVALID, "%s holds several libraries; name one", name);
+        return rt_fail(error, RT_ERROR_INVALID, "%s holds several libraries or schemas; name one",
+                       name);
     if (library) {
         add_library(found, library);
         return RT_OK;

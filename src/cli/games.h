@@ -11,8 +11,8 @@ typedef struct rt_found_games {
     rt_arena paths;
 } rt_found_games;
 
-/* `name` is a library, a folder that holds one, or a bundled game; NULL is every bundled game. A
- * `web` folder beside the library is its page. */
+/* `name` is a library, a schema, a folder that holds one or has built one, or a bundled game; NULL
+ * is every bundled game. A `web` folder beside it is its page, or `build/web` for TypeScript. */
 rt_result rt_find_games(rt_found_games *found, const char *name, rt_error *error);
 void rt_found_games_free(rt_found_games *found);
 

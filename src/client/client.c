@@ -214,6 +214,7 @@ static void play(rt_client *client)
         rt_seating_announce(client);
     }
     rt_inputs_update(client);
+    rt_owning_update(client);
     rt_predict_show(client);
 }
 
@@ -249,6 +250,8 @@ uint64_t rt_client_deadline(const rt_client *client)
         rt_is_cancelling(client))
         return 0;
     uint64_t session = rt_session_deadline(client);
+    if (rt_owning_is_active(client))
+        session = RT_MIN(session, client->writing.due_us);
     uint64_t connection = rt_connection_deadline(client);
     return RT_MIN(session, connection);
 }

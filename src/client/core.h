@@ -9,6 +9,7 @@
 #include "client/connection.h"
 #include "link/mail.h"
 #include "link/units.h"
+#include "room/deed.h"
 #include "room/rules.h"
 #include "sync/mirror.h"
 
@@ -21,6 +22,7 @@ typedef struct rt_leaf_pair {
     const rt_leaf *theirs, *ours;
     uint32_t layer;
     uint32_t index; /* in the layer */
+    bool is_local;  /* in an entity of this seat's: predicted, or written by the program */
 } rt_leaf_pair;
 
 /* What the program sees of one of the server's types, or of its state. */
@@ -28,7 +30,8 @@ typedef struct rt_view_table {
     const rt_type *record; /* NULL if the client's schema lacks it */
     uint32_t type;         /* in the client's schema */
     uint32_t max, words;
-    char *values;
+    char *values; /* of an owned type, as many again follow: each as it was last sent */
+    /* `predicted` also marks what this seat writes; then come bits for those that were moving. */
     uint64_t *alive, *predicted;
     uint32_t *event_of; /* by slot: its place in `events`, if it is there */
     bool predicts;      /* own entities of this type */
@@ -111,6 +114,14 @@ typedef struct rt_predictor {
     bool given_up;  /* the room's steps are not the client's */
 } rt_predictor;
 
+/* The sending of what the program writes. */
+typedef struct rt_writing {
+    uint64_t due_us, pulse_due_us;
+    uint32_t sequence;
+    uint32_t barrier; /* the last post that no loose write may overtake */
+    bool is_hidden;
+} rt_writing;
+
 /* What the lobby has said to a client without a seat. */
 typedef struct rt_waiting {
     rt_queue notices; /* as blobs, until the next update */
@@ -164,6 +175,7 @@ struct rt_client {
     rt_clock clock;
     rt_inputs inputs;
     rt_predictor predictor;
+    rt_writing writing;
     rt_client_stats stats;
 };
 
@@ -216,6 +228,21 @@ void rt_posts_translate(rt_client *client, const rt_schema *old);
 void rt_posts_renumber(rt_client *client, uint32_t server_has);
 void rt_posts_refuse_lost(rt_client *client);
 bool rt_posts_deliver(rt_client *client, rt_bytes post);
+
+/* Sends `client->encoded`. `number` may be NULL. */
+rt_result rt_posts_put(rt_client *client, bool reliable, bool awaits_answer, uint32_t *number);
+
+/* owning.c */
+/* At the start of an entity's or the state's term: takes the room's values, and holds on to them if
+ * it is this seat's. */
+void rt_owning_follow_term(rt_client *client, uint32_t table, uint32_t slot);
+/* Whether the program may write: it plays, in a game that has a host. */
+bool rt_owning_is_active(const rt_client *client);
+/* Sends the writes and the pulse that are due. */
+void rt_owning_update(rt_client *client);
+/* `subject` is a spawn's type, or else an id. */
+rt_result rt_owning_act(rt_client *client, rt_deed_verb verb, uint32_t subject, rt_seat to,
+                        const void *fields, uint32_t *number);
 
 /* view_tables.c */
 /* Makes the mirror and the view for the server's schema. Of what was seen under an earlier one,

@@ -31,6 +31,23 @@ static bool is_unreliable(const rt_schema *schema, rt_bytes post)
     return schema->messages.items[rt_read_varint(&in) / 2].unreliable;
 }
 
+rt_result rt_posts_put(rt_client *client, bool reliable, bool awaits_answer, uint32_t *number)
+{
+    rt_bytes post = rt_written(&client->encoded);
+    if (!reliable && client->connection.stage == RT_LINK_SEATED)
+        rt_link_put_loose(&client->connection.link, RT_UNIT_LOOSE_POST, post);
+    if (reliable && !rt_outbox_push(&client->outbox, post))
+        return rt_fail(&client->error, RT_ERROR_FULL, "%d MiB of messages are waiting already",
+                       RT_MAX_OUTBOX_BYTES >> 20);
+    uint32_t ours =
+        reliable ? client->outbox.confirmed + client->outbox.count - client->number_base : 0;
+    if (awaits_answer)
+        rt_queue_push(&client->requests, RT_BYTES_OF(ours));
+    if (number)
+        *number = ours;
+    return RT_OK;
+}
+
 rt_result rt_client_send(rt_client *client, uint32_t type, const void *message, uint32_t *number)
 {
     const rt_schema *schema = client->ours;
@@ -49,20 +66,9 @@ rt_result rt_client_send(rt_client *client, uint32_t type, const void *message, 
     if (encode(client, type) != RT_OK)
         return RT_ERROR_INVALID;
 
-    rt_bytes post = rt_written(&client->encoded);
-    bool unreliable = is_unreliable(client->theirs ? client->theirs : schema, post);
-    if (unreliable && client->connection.stage == RT_LINK_SEATED)
-        rt_link_put_loose(&client->connection.link, RT_UNIT_LOOSE_POST, post);
-    if (!unreliable && !rt_outbox_push(&client->outbox, post))
-        return rt_fail(&client->error, RT_ERROR_FULL, "%d MiB of messages are waiting already",
-                       RT_MAX_OUTBOX_BYTES >> 20);
-    uint32_t ours =
-        unreliable ? 0 : client->outbox.confirmed + client->outbox.count - client->number_base;
-    if (schema->messages.items[type].reply)
-        rt_queue_push(&client->requests, RT_BYTES_OF(ours));
-    if (number)
-        *number = ours;
-    return RT_OK;
+    bool unreliable =
+        is_unreliable(client->theirs ? client->theirs : schema, rt_written(&client->encoded));
+    return rt_posts_put(client, !unreliable, schema->messages.items[type].reply, number);
 }
 
 void rt_posts_translate(rt_client *client, const rt_schema *old)
@@ -71,7 +77,13 @@ void rt_posts_translate(rt_client *client, const rt_schema *old)
     client->outbox = (rt_outbox){.confirmed = early.confirmed};
     for (size_t at = 0; at < rt_queue_size(&early.queue);) {
         rt_reader in = rt_reader_of(rt_queue_blob(&early.queue, &at));
-        const rt_type *record = old->messages.items[rt_read_varint(&in) / 2].record;
+        uint64_t tag = rt_read_varint(&in);
+        if (tag == RT_DEED_TAG) {
+            static const uint8_t lost[] = {RT_DEED_TAG, RT_DEED_LOST};
+            rt_outbox_push(&client->outbox, RT_BYTES_OF(lost));
+            continue;
+        }
+        const rt_type *record = old->messages.items[tag / 2].record;
         uint32_t type = (uint32_t)rt_find_message_type(client->ours, record->name);
         rt_seating_decode(&in, record, client->ours->messages.items[type].record, client->message);
         if (encode(client, type) != RT_OK ||
@@ -144,9 +156,12 @@ static bool deliver_refusal(rt_client *client, rt_bytes refusal)
     rt_read_text(&in, detail, sizeof detail);
     rt_text_make_printable(detail);
     uint32_t number = post && is_after(post, client->number_base) ? post - client->number_base : 0;
-    close_request(client, number);
-    if (rt_reader_done(&in) && client->on.refusal)
+    rt_id id = reason ? 0 : (rt_id)rt_read_varint(&in);
+    bool was_open = close_request(client, number);
+    if (rt_reader_done(&in) && reason && client->on.refusal)
         client->on.refusal(client, number, reason, detail);
+    if (!reason && was_open && client->on.done)
+        client->on.done(client, number, id);
     return rt_reader_done(&in);
 }
 
@@ -160,7 +175,7 @@ bool rt_posts_deliver(rt_client *client, rt_bytes post)
     bool is_reply = head.tag % 2 == 0;
     int32_t type = (int32_t)(head.tag - 1) / 2;
     const rt_message_type *declared = &client->theirs->messages.items[type];
-    if (declared->from_client != is_reply)
+    if (!is_reply && !rt_reaches_clients(declared))
         return false;
     uint32_t number = head.number - client->number_base;
     if (is_reply && !close_request(client, number))
@@ -172,6 +187,8 @@ bool rt_posts_deliver(rt_client *client, rt_bytes post)
         if (type < 0)
             return true;
         declared = &client->ours->messages.items[type];
+        if (!is_reply && !rt_reaches_clients(declared))
+            return true;
         const rt_type *ours = is_reply ? declared->reply : declared->record;
         rt_value_reset(ours, client->delivered);
         rt_value_convert(ours, client->delivered, head.record, value);

@@ -39,7 +39,7 @@ void rt_view_interpolate(rt_client *client)
             size_t stride = mirror->shape.tables[index].track_count;
             char *values = table.values + pair->ours->offset;
             size_t size = table.record->size;
-            bool may_be_predicted = pair->ours->predicted;
+            bool may_be_predicted = pair->is_local;
             for (uint32_t i = 0; i < known.count; i++) {
                 uint32_t slot = known.items[i];
                 if (!may_be_predicted || !rt_bit(table.predicted, slot))
@@ -56,9 +56,9 @@ void rt_view_load_predicted(rt_client *client, uint32_t table, uint32_t slot, vo
     for (uint32_t k = 0; k < client->view.tables[table].pairs.count; k++) {
         const rt_leaf_pair *pair = &client->view.tables[table].pairs.items[k];
         void *value = rt_at(entity, pair->ours->offset);
-        if (pair->ours->predicted && pair->theirs->smooth)
+        if (pair->is_local && pair->theirs->smooth)
             *(float *)value = rt_track_value(pair->theirs->type, track_of(client, pair, slot), 0);
-        else if (pair->ours->predicted)
+        else if (pair->is_local)
             rt_value_convert(pair->ours->type, value, pair->theirs->type,
                              rt_at(theirs, pair->theirs->offset));
     }
@@ -74,7 +74,7 @@ static uint64_t copy_fields(rt_client *client, uint32_t index, uint32_t slot, ui
     uint64_t changed = 0;
     for (uint32_t k = 0; k < table->pairs.count; k++) {
         const rt_leaf_pair *pair = &table->pairs.items[k];
-        if (!(fields >> pair->theirs->field & 1) || (predicted && pair->ours->predicted))
+        if (!(fields >> pair->theirs->field & 1) || (predicted && pair->is_local))
             continue;
         const rt_type *type = pair->ours->type;
         void *to = rt_at(ours, pair->ours->offset);
@@ -104,6 +104,8 @@ void rt_view_despawn(rt_client *client, uint32_t index, uint32_t slot)
     if (client->on.despawn)
         client->on.despawn(client, table->type, rt_view_value(table, slot));
     rt_bit_clear(table->alive, slot);
+    if (table->record->owning)
+        rt_bit_clear(table->predicted, slot);
     rt_predict_follow_owner(client, index, slot, false, false);
 }
 
@@ -146,7 +148,15 @@ static void take_touch(rt_client *client, const rt_touch *touch)
     }
     event.fields = copy_fields(client, touch->type, touch->slot, touch->fields);
     bool was_predicted = rt_bit(table->predicted, touch->slot);
-    if (table->predicts || was_predicted) {
+    if (table->record->owning) {
+        /* `term` comes before `host`, or before `asker`, `owner` and `team`. */
+        if (event.is_spawn ||
+            event.fields >> (table->record->field_count - (is_state ? 2 : 4)) & 1) {
+            rt_bit_clear(table->predicted, touch->slot);
+            event.fields |= copy_fields(client, touch->type, touch->slot, RT_ALL_FIELDS);
+            rt_owning_follow_term(client, touch->type, touch->slot);
+        }
+    } else if (table->predicts || was_predicted) {
         event.launched_as = rt_predict_follow_owner(client, touch->type, touch->slot,
                                                     event.is_spawn, touch->jumped);
         if (was_predicted && !rt_bit(table->predicted, touch->slot))

@@ -16,7 +16,9 @@ static void pair_leaves(rt_client *client, uint32_t index)
             bool is_float =
                 ours && ours->type->kind >= RT_KIND_QUANTISED && ours->type->kind <= RT_KIND_FLOAT;
             if (ours && (is_float || !leaf->smooth))
-                RT_APPEND(table->pairs) = (rt_leaf_pair){leaf, ours, layer, i};
+                RT_APPEND(table->pairs) = (rt_leaf_pair){
+                    leaf, ours, layer, i,
+                    table->record->owning ? ours->writable && leaf->writable : ours->predicted};
         }
 }
 
@@ -52,8 +54,9 @@ static void init_tables(rt_client *client)
         table->record = is_state ? ours->state : ours->entities.items[type].record;
         table->max = shape->tables[index].max;
         table->words = rt_bitset_words(table->max);
-        table->values = rt_allocate(table->max, table->record->size);
-        table->alive = RT_NEW(uint64_t, 2 * (size_t)table->words);
+        table->values =
+            rt_allocate((size_t)table->max << !!table->record->owning, table->record->size);
+        table->alive = RT_NEW(uint64_t, 3 * (size_t)table->words);
         table->predicted = table->alive + table->words;
         table->event_of = RT_NEW(uint32_t, table->max);
         pair_leaves(client, index);

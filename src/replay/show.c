@@ -409,7 +409,7 @@ static void seat_watcher(rt_watcher *watcher, const rt_join *join)
     const rt_schema *schema = show->unpredicted;
     rt_seated seated = {.room = show->playback.replay->room,
                         .seat = watcher->seat,
-                        .turn = 1,
+                        .turn = 0, /* which tells the client that the seat is not its own */
                         .hold_ms = HOLD_MS,
                         .schema =
                             rt_bytes_of_text(join->schema_hash == schema->hash ? "" : schema->text),

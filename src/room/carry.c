@@ -77,6 +77,14 @@ static bool carry_record(const rt_carrier *carrier, uint32_t index, const rt_typ
                           from);
 }
 
+/* The hash is of the old schema's fields. */
+static rt_custody carry_custody(rt_custody custody, rt_id id)
+{
+    custody.id = id;
+    custody.hash = 0;
+    return custody;
+}
+
 static bool carry_pool(const rt_carrier *carrier, uint32_t type)
 {
     const rt_pool *from = &carrier->from->pools[type];
@@ -95,6 +103,8 @@ static bool carry_pool(const rt_carrier *carrier, uint32_t type)
                           rt_pool_item(from, old)))
             return false;
         rt_carry_history(carrier->to, to, slot, carrier->from, from, old);
+        if (to->custody && from->custody && from->custody[old].id == from->ids[old])
+            to->custody[slot] = carry_custody(from->custody[old], entity->id);
     }
     return true;
 }
@@ -168,7 +178,7 @@ static bool carry_post(const rt_carrier *carrier, const rt_place *seat, rt_bytes
     const char *name = old->schema->messages.items[(head.tag - 1) / 2].record->name;
     int32_t type = rt_find_message_type(rules->schema, name);
     const rt_message_type *declared = type < 0 ? NULL : &rules->schema->messages.items[type];
-    if (!declared || (is_reply ? !declared->reply : declared->from_client)) {
+    if (!declared || (is_reply ? !declared->reply : !rt_reaches_clients(declared))) {
         write_loss(out, &head);
         return true;
     }
@@ -294,11 +304,13 @@ static void carry_numbers(rt_room *to, const rt_room *from)
     to->spectators = from->spectators;
     to->last_serial = from->last_serial;
     rt_fill_with_bots(to, from->bot_target);
-    rt_hold_seats(to, from->hold_ms, from->bot_plays);
+    bool holds_anew = to->schema->hold_s && to->schema->hold_s != from->schema->hold_s;
+    rt_hold_seats(to, holds_anew ? to->schema->hold_s * 1000 : from->hold_ms, from->bot_plays);
     to->locked = from->locked;
     to->teleports_shown = from->teleports_shown;
     to->closed = from->closed;
     to->charter = from->charter;
+    to->custody = carry_custody(from->custody, 0);
     if (to->schema->countdown_s)
         to->progress = from->progress;
     to->asks.last_number = from->asks.last_number;

@@ -172,6 +172,8 @@ static void walk_run(archive *file, const rt_schema *schema, rt_pool *pool, uint
         raw(file, &entity->id, sizeof entity->id);
         record(file, type, entity);
     }
+    if (pool->custody)
+        raw(file, pool->custody + first, (end - first) * sizeof *pool->custody);
     size_t floats = rt_history_floats(schema, pool->type);
     for (uint32_t slot = first; pool->history && slot < end && is_good(file); slot++) {
         raw(file, &pool->first_ticks[slot], sizeof *pool->first_ticks);
@@ -264,6 +266,8 @@ static void walk_seat(archive *file, rt_room *room, rt_seat index)
         return;
     seat->turn = number(file, seat->turn);
     raw(file, &seat->nonce, sizeof seat->nonce);
+    if (room->schema->has_host)
+        seat->pulse_ms = number(file, seat->pulse_ms);
     char player[RT_MAX_PLAYER_BYTES + 1] = "";
     text(file, seat->player ? seat->player : player, sizeof player);
     if (*player)
@@ -409,6 +413,8 @@ static void walk_room(archive *file, rt_room *room)
     }
     mended_record(file, schema->options, room->options);
     record(file, schema->state, room->state);
+    if (schema->has_host)
+        raw(file, &room->custody, sizeof room->custody);
     for (uint32_t type = 0; type < schema->entities.count; type++)
         walk_pool(file, schema, &room->pools[type]);
     for (rt_seat seat = 0; seat < (rt_seat)rt_all_seats(schema); seat++)

@@ -14,6 +14,8 @@ void rt_pool_init(rt_pool *pool, const rt_schema *schema, const rt_entity_type *
     pool->owned = pool->first_ticks + type->max;
     pool->alive = RT_NEW(uint64_t, 2 * (size_t)pool->words);
     pool->teleported = pool->alive + pool->words;
+    if (type->record->owning)
+        pool->custody = RT_NEW(rt_custody, type->max);
     if (type->rewind)
         pool->history = RT_NEW(float, (size_t)type->max *rt_history_floats(schema, type));
 }
@@ -24,6 +26,7 @@ void rt_pool_free(rt_pool *pool)
     free(pool->ids);
     free(pool->alive);
     free(pool->history);
+    free(pool->custody);
 }
 
 static rt_pool *pool_for(const rt_room *room, uint32_t type)

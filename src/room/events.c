@@ -2,6 +2,7 @@
 #include "room/parts.h"
 
 #include "base/text.h"
+#include "room/deed.h"
 #include "room/journal.h"
 
 #include <stdlib.h>
@@ -13,6 +14,7 @@ void rt_mend_room(rt_room *room)
     rt_ready_mend(room);
     rt_mend_and_report(room, room->schema->state, room->state);
     rt_mend_entities(room);
+    rt_mend_custody(room);
 }
 
 void rt_settle_views(rt_room *room)
@@ -126,6 +128,9 @@ static void set_away(rt_room *room, rt_seat seat, bool away)
     rt_keep_own_input(room, seat);
     if ((uint32_t)seat >= room->schema->max_seats)
         return;
+    if (!away)
+        rt_take_pulse(room, seat);
+    rt_mend_host(room);
     if (away)
         RT_CALL(room, away, room, seat);
     else
@@ -138,6 +143,7 @@ static void roll_back(rt_room *room, uint32_t epoch)
     room->epoch = epoch;
     for (rt_seat_state *seat = room->seats; seat < room->seats + rt_all_seats(room->schema); seat++)
         rt_outbox_restart(&seat->outbox, seat->outbox.confirmed + seat->outbox.count);
+    rt_start_terms(room, RT_NO_SEAT);
     rt_ready_brief_all(room);
     rt_settle_seats(room);
 }
@@ -189,7 +195,9 @@ static void run_happening(rt_room *room, const rt_event *event, int32_t message_
         rt_unseat(room, event->seat, (rt_reason)event->number);
         break;
     case RT_EVENT_MESSAGE:
-        if (room->muted)
+        if (rt_is_deed(room->schema, event->bytes))
+            rt_take_deed(room, event->seat, event->bytes, event->number);
+        else if (room->muted)
             rt_send_refusal(room, event->seat,
                             event->number ? room->seats[event->seat].received : 0,
                             RT_REASON_CRASHED, rt_bytes_of_text("the game failed on this message"));
@@ -216,6 +224,8 @@ static int32_t screen_message(rt_room *room, rt_event *event, rt_error *why)
         rt_fail(why, RT_ERROR_CLOSED, "the room is closing");
     } else if ((uint32_t)event->seat >= room->schema->max_seats) {
         rt_fail(why, RT_ERROR_INVALID, "spectators cannot send messages");
+    } else if (rt_is_deed(room->schema, event->bytes)) {
+        type = 0;
     } else {
         reason = RT_REASON_MALFORMED;
         type = rt_read_incoming(room, event->bytes, event->number, why);
@@ -256,6 +266,7 @@ static void run(rt_room *room, const rt_event *event, int32_t message_type)
         break;
     case RT_EVENT_CLAIM:
         room->seats[event->seat].turn = (uint32_t)event->number;
+        rt_start_terms(room, event->seat);
         rt_ready_brief(room, event->seat);
         rt_settle_seats(room);
         break;

@@ -55,8 +55,9 @@ bool rt_is_addressed(const rt_room *room, rt_to to, rt_seat seat)
 void rt_send(rt_room *room, rt_to to, uint32_t type, const void *message)
 {
     const rt_schema *schema = room->schema;
-    RT_ASSERT(type < schema->messages.count && !schema->messages.items[type].from_client,
-              "give rt_send the Name_TYPE of a message that is `from server`");
+    RT_ASSERT(
+        type < schema->messages.count && rt_reaches_clients(&schema->messages.items[type]),
+        "give rt_send the Name_TYPE of a message that is `from server`, or goes `to` clients");
     const rt_message_type *declared = &schema->messages.items[type];
     rt_value_copy(declared->record, room->rules->outgoing, message);
     rt_mend_and_report(room, declared->record, room->rules->outgoing);
@@ -83,6 +84,15 @@ void rt_send_refusal(rt_room *room, rt_seat seat, uint32_t number, rt_reason rea
     rt_post_write_refusal(out, number, reason, detail);
     note_sent(room, RT_POST_REFUSAL, rt_to_seat(seat), rt_written(out));
     deliver(room, seat, rt_written(out), number == 0);
+}
+
+void rt_send_done(rt_room *room, rt_seat seat, rt_id id)
+{
+    rt_writer *out = &room->rules->encoded;
+    rt_post_write_refusal(out, room->seats[seat].received, RT_REASON_NONE, rt_bytes_of_text(""));
+    rt_write_varint(out, id);
+    note_sent(room, RT_POST_REFUSAL, rt_to_seat(seat), rt_written(out));
+    deliver(room, seat, rt_written(out), false);
 }
 
 void rt_reject(rt_room *room, const char *detail)
@@ -134,13 +144,67 @@ static void answer(rt_room *room, rt_seat from, uint32_t type)
     deliver(room, from, rt_written(out), false);
 }
 
+/* NULL if the message has no such field. */
+static int32_t *incoming_int(const rt_room *room, const rt_message_type *declared, const char *name)
+{
+    const rt_field *field = rt_find_field(declared->record, name);
+    return field ? rt_at(room->rules->incoming, field->offset) : NULL;
+}
+
+/* The seat that a message `to seat` or `to host` is for. */
+static rt_seat addressee(const rt_room *room, const rt_message_type *declared)
+{
+    return declared->relay == RT_RELAY_SEAT ? *incoming_int(room, declared, "to")
+                                            : rt_host_seat(room);
+}
+
+/* Signs the message with its sender. Gives NULL, or why it cannot be passed on. */
+static const char *prepare_relay(rt_room *room, rt_seat from, const rt_message_type *declared)
+{
+    if (rt_reaches_clients(declared))
+        *incoming_int(room, declared, "from") = from;
+    if (declared->relay == RT_RELAY_SEAT && !rt_taken_seat(room, addressee(room, declared)))
+        return "nobody is in that seat";
+    return declared->relay == RT_RELAY_LOBBY && from != rt_host_seat(room)
+               ? "only the host ends the match"
+               : NULL;
+}
+
+static void relay(rt_room *room, rt_seat from, uint32_t type)
+{
+    const rt_message_type *declared = &room->schema->messages.items[type];
+    rt_to to = rt_to_all();
+    switch (declared->relay) {
+    case RT_RELAY_NONE:
+        return;
+    case RT_RELAY_LOBBY:
+        rt_return_to_lobby(room);
+        return;
+    case RT_RELAY_LEADERBOARD:
+        rt_submit_score(room, declared->board, from, *incoming_int(room, declared, "score"), 0);
+        return;
+    case RT_RELAY_ALL:
+        break;
+    case RT_RELAY_OTHERS:
+        to = rt_to_others(from);
+        break;
+    case RT_RELAY_TEAM:
+        to = rt_to_team(rt_team(room, from));
+        break;
+    default:
+        to = rt_to_seat(addressee(room, declared));
+    }
+    rt_send(room, to, type, room->rules->incoming);
+}
+
 void rt_handle_incoming(rt_room *room, rt_seat from, uint32_t type, bool reliable)
 {
     const rt_message_type *declared = &room->schema->messages.items[type];
     free(room->rejection);
     room->rejection = NULL;
     room->rules->watch->callback = RT_MESSAGE_CALLBACKS + type;
-    const char *refusal = rt_ready_refusal(room, type);
+    const char *refusal =
+        declared->relay ? prepare_relay(room, from, declared) : rt_ready_refusal(room, type);
     if (refusal)
         rt_reject(room, refusal);
     else if (declared->reply)
@@ -150,6 +214,8 @@ void rt_handle_incoming(rt_room *room, rt_seat from, uint32_t type, bool reliabl
     if (room->rejection)
         rt_send_refusal(room, from, reliable ? room->seats[from].received : 0, RT_REASON_REJECTED,
                         rt_bytes_of_text(room->rejection));
+    else if (declared->relay)
+        relay(room, from, type);
     else
         rt_ready_take(room, from, type, room->rules->incoming);
 }

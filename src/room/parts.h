@@ -91,6 +91,37 @@ bool rt_is_loading(rt_room *room, rt_seat seat);
 const char *rt_ready_refusal(const rt_room *room, uint32_t type);
 void rt_ready_take(rt_room *room, rt_seat from, uint32_t type, const void *message);
 
+/* custody.c: each does nothing without a host */
+/* An entity of an owned type, or the state. */
+typedef struct rt_holding {
+    uint32_t type;
+    const rt_type *record;
+    void *value;
+    rt_custody *custody;
+} rt_holding;
+
+/* By id, where 0 is the state. `value` is NULL if it is gone, and `record` if it was never owned.
+ */
+rt_holding rt_find_holding(rt_room *room, rt_id id);
+/* Starts a new term if its owner has changed, or the rules have written what is the owner's. */
+void rt_reconcile(rt_room *room, const rt_holding *holding);
+/* The owner's writes so far are void, and its client takes the room's values. */
+void rt_start_term(rt_room *room, const rt_holding *holding);
+/* Likewise for all that the seat owns, or with RT_NO_SEAT for everything after a rollback. */
+void rt_start_terms(rt_room *room, rt_seat seat);
+/* For rt_custody. */
+uint32_t rt_hash_writable(rt_room *room, const rt_type *record, const void *value);
+bool rt_can_own(const rt_room *room, rt_seat seat);
+/* The seat's client is there and on show. It takes the role from a host that is not. */
+void rt_take_pulse(rt_room *room, rt_seat seat);
+void rt_mend_host(rt_room *room);
+void rt_mend_custody(rt_room *room);
+/* Passes on the role, and what stays, of a seat that is leaving. */
+void rt_bequeath(rt_room *room, rt_seat seat);
+
+/* deeds.c */
+void rt_take_deed(rt_room *room, rt_seat from, rt_bytes post, bool reliable);
+
 /* asks.c */
 /* Copies the request. */
 void rt_add_ask(rt_asks *asks, rt_pending_ask ask);
@@ -115,6 +146,9 @@ int32_t rt_read_incoming(rt_room *room, rt_bytes post, bool reliable, rt_error *
 void rt_handle_incoming(rt_room *room, rt_seat from, uint32_t type, bool reliable);
 void rt_send_refusal(rt_room *room, rt_seat seat, uint32_t number, rt_reason reason,
                      rt_bytes detail);
+
+/* Answers the seat's last reliable post, which was a deed. */
+void rt_send_done(rt_room *room, rt_seat seat, rt_id id);
 
 /* views.c */
 /* True if a callback ran that may have changed the room. */

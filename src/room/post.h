@@ -4,6 +4,8 @@
  *   message      its record
  *   reply        varint number of the request, then the reply's record
  *   refusal      varint number (0 for an unreliable message), varint reason, blob detail
+ * A refusal for RT_REASON_NONE says that a deed is done, and ends with a varint id. From a client,
+ * tag 0 is a deed: see deed.h.
  *
  * Reliable posts are numbered from 1 in each direction. The numbers belong to the seat. */
 #ifndef RT_ROOM_POST_H

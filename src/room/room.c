@@ -15,7 +15,8 @@ rt_room *rt_room_allocate(rt_rules *rules, rt_room_hooks hooks)
 {
     const rt_schema *schema = rules->schema;
     rt_room *room = RT_NEW(rt_room, 1);
-    *room = (rt_room){.rules = rules, .schema = schema, .hooks = hooks};
+    *room =
+        (rt_room){.rules = rules, .schema = schema, .hooks = hooks, .custody.owner = RT_NO_SEAT};
     room->state = rt_duplicate(schema->state->initial, schema->state->size);
     room->options = rt_duplicate(schema->options->initial, schema->options->size);
     room->seats = RT_NEW(rt_seat_state, rt_all_seats(schema));
@@ -36,7 +37,7 @@ rt_room *rt_room_prepare(rt_rules *rules, uint64_t seed, const void *options, rt
 {
     rt_room *room = rt_room_allocate(rules, hooks);
     room->random = seed;
-    room->hold_ms = DEFAULT_HOLD_MS;
+    room->hold_ms = room->schema->hold_s ? room->schema->hold_s * 1000 : DEFAULT_HOLD_MS;
     room->bot_target = room->schema->bots;
     if (options)
         memcpy(room->options, options, room->schema->options->size);

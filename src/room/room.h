@@ -20,6 +20,23 @@ enum {
 
 typedef RT_ARRAY(rt_id) rt_ids;
 
+/* What the room remembers of an owned entity, or of the state. It has no padding, and is stored as
+ * it is. */
+typedef struct rt_custody {
+    rt_id id;
+    rt_seat owner;     /* in this term */
+    uint32_t sequence; /* of the last write */
+    uint32_t hash;     /* of the writable fields as the owner knows them; 0 until worked out */
+    uint32_t moved_ms;
+    float spent;       /* of the distance that its `speed` allows, as of `moved_ms` */
+    uint32_t is_hosts; /* it goes where the role goes */
+} rt_custody;
+
+/* For the host to take and count; no state. */
+typedef struct rt_deed_counts {
+    uint32_t foreign, stale, invalid, vetoed, host_changes;
+} rt_deed_counts;
+
 /* The entities of one type. */
 typedef struct rt_pool {
     const rt_entity_type *type;
@@ -34,7 +51,8 @@ typedef struct rt_pool {
     uint32_t next_slot; /* slots are used in turn, so that a stale pointer stays harmless longest */
     rt_id *owned;       /* by seat: what rt_owned last found */
     float *history;     /* see history.c */
-    bool has_views;     /* rt_has_views of the rules that last updated the seats' views */
+    rt_custody *custody; /* by slot, for an `owned` type */
+    bool has_views;      /* rt_has_views of the rules that last updated the seats' views */
 } rt_pool;
 
 typedef enum rt_occupant { RT_NOBODY, RT_PERSON, RT_BOT } rt_occupant;
@@ -49,6 +67,7 @@ typedef struct rt_seat_state {
     int32_t team;
     uint32_t lag;      /* how far its screen runs behind, in RT_LAG_STEPS_PER_TICK */
     uint32_t received; /* the number of its last reliable message */
+    uint32_t pulse_ms; /* when its client last showed that it could be the host */
     bool away;
     bool leaving;    /* no longer counted, though still reachable */
     bool overflowed; /* a message did not fit its outbox, so it must be dropped */
@@ -192,6 +211,8 @@ struct rt_room {
     char *rejection;    /* from rt_reject */
     rt_charter charter;
     rt_progress progress;
+    rt_custody custody; /* of the state */
+    rt_deed_counts deed_counts;
     rt_asks asks;
     rt_timers timers;
     RT_ARRAY(rt_zone_link) links;
@@ -212,7 +233,7 @@ typedef enum rt_event_kind {
     RT_EVENT_AWAY,
     RT_EVENT_BACK,
     RT_EVENT_INPUT,    /* `bytes` is the input, or empty for the same; `number` is the lag */
-    RT_EVENT_MESSAGE,  /* `bytes` is a post; `number` is 1 if it came reliably */
+    RT_EVENT_MESSAGE,  /* `bytes` is a post or a deed; `number` is 1 if it came reliably */
     RT_EVENT_REFUSED,  /* `number` is 2 * reason, plus 1 if it came reliably; `bytes` says why */
     RT_EVENT_CLOSE,    /* `number` is the reason */
     RT_EVENT_CREATE,   /* every room's first; `bytes` is its rt_charter, or empty */

@@ -1,6 +1,7 @@
 #include "room/rules.h"
 
 #include "base/text.h"
+#include "schema/tokens.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +18,12 @@ static void bind_callbacks(rt_rules *rules, const char *table)
             memcpy(&rules->handlers[type], table, sizeof(rt_handler));
             table += sizeof(rt_handler);
         }
+    for (uint32_t type = 0; rules->allows && type <= schema->entities.count; type++)
+        if (rt_record_of(schema, type)->owning) {
+            memcpy((void *)&rules->allows[type], table, sizeof(rt_allow_rule));
+            table += sizeof(rt_allow_rule);
+        }
+    rules->has_code = true;
 }
 
 rt_rules *rt_rules_bind(const rt_game *game, rt_error *error)
@@ -36,7 +43,11 @@ rt_rules *rt_rules_bind(const rt_game *game, rt_error *error)
     rules->incoming = RT_ARENA_NEW(&schema->arena, char, schema->largest_message_size);
     rules->reply = RT_ARENA_NEW(&schema->arena, char, schema->largest_message_size);
     rules->outgoing = RT_ARENA_NEW(&schema->arena, char, schema->largest_message_size);
-    if (game->rules)
+    if (!RT_IS_TERSE && schema->has_host) {
+        rules->allows = RT_ARENA_NEW(&schema->arena, rt_allow_rule, schema->entities.count + 1);
+        rules->draft = RT_ARENA_NEW(&schema->arena, char, schema->largest_owned_size);
+    }
+    if (!RT_IS_TERSE && game->rules)
         bind_callbacks(rules, game->rules);
     return rules;
 }
@@ -60,15 +71,18 @@ void rt_name_callback(const rt_schema *schema, uint32_t callback, char name[RT_C
         "",        "create", "join",   "leave", "away",     "back",       "watch", "tick",
         "timer",   "think",  "close",  "save",  "load",     "release",    "admit", "answer",
         "prepare", "brief",  "cancel", "start", "describe", "parse_asset"};
-    static const char *const of_entity[] = {"steer_", "move_", "sees_", "enter_", "exit_"};
+    static const char *const of_entity[] = {"steer_", "move_", "sees_",
+                                            "enter_", "exit_", "allow_"};
     _Static_assert(sizeof of_room == sizeof(rt_room_rules) + sizeof(void *), "name each callback");
     uint32_t entity = (callback - RT_ENTITY_CALLBACKS) / 8;
     uint32_t message = callback - RT_MESSAGE_CALLBACKS;
     const char *head = callback < RT_LENGTH(of_room) ? of_room[callback] : "";
     const char *tail = "";
-    if (entity < schema->entities.count && callback % 8 < RT_LENGTH(of_entity)) {
+    bool is_allow = callback % 8 == RT_ALLOW_CALLBACK && entity <= schema->entities.count &&
+                    rt_record_of(schema, entity)->owning;
+    if (is_allow || (entity < schema->entities.count && callback % 8 < RT_ALLOW_CALLBACK)) {
         head = of_entity[callback % 8];
-        tail = schema->entities.items[entity].record->name;
+        tail = rt_record_of(schema, entity)->name;
     } else if (message < schema->messages.count) {
         head = "on_";
         tail = schema->messages.items[message].record->name;

@@ -23,6 +23,7 @@ typedef struct rt_watch {
 #define RT_NO_EVENT UINT64_MAX
 
 /* Callbacks are numbered by their place in the structs that hold them. */
+enum { RT_ALLOW_CALLBACK = 5 }; /* counts as the sixth of a type's, or of the state's */
 enum { RT_NO_CALLBACK = 0, RT_ENTITY_CALLBACKS = 1 << 8, RT_MESSAGE_CALLBACKS = 1 << 16 };
 #define RT_ROOM_CALLBACK(name) (1 + (uint32_t)(offsetof(rt_room_rules, name) / sizeof(void *)))
 #define RT_ENTITY_CALLBACK(type, name)  \
@@ -35,6 +36,9 @@ typedef struct rt_rules {
     rt_entity_rules *entities; /* by type */
     rt_handler *handlers;      /* by message type */
     void *assets[RT_MAX_ASSETS];
+    bool has_code;
+    rt_allow_rule *allows; /* by type, and then the state's; only with a host */
+    void *draft;           /* of what a client wants an owned record to be */
 
     volatile rt_watch *watch; /* `own_watch`, unless its owner points it elsewhere */
     rt_watch own_watch;

@@ -141,6 +141,7 @@ static void occupy(rt_room *room, rt_seat seat, rt_occupant occupant, const rt_j
     room->spectators += !plays;
     room->bots += occupant == RT_BOT;
     rt_ready_seat(room, seat);
+    rt_take_pulse(room, seat);
     if (plays)
         RT_CALL(room, join, room, seat);
     else
@@ -179,6 +180,7 @@ static void run_leave(rt_room *room, rt_seat seat, rt_reason reason)
     room->players -= plays;
     room->spectators -= !plays;
     room->bots -= rt_is_bot(room, seat);
+    rt_mend_host(room);
     if (plays)
         RT_CALL(room, leave, room, seat, reason);
 }
@@ -198,6 +200,7 @@ void rt_unseat(rt_room *room, rt_seat seat, rt_reason reason)
     if (is_player(room, seat) && !rt_is_bot(room, seat))
         rt_ready_cancel(room);
     run_leave(room, seat, reason);
+    rt_bequeath(room, seat);
     for (rt_pool *pool = room->pools; pool < room->pools + room->schema->entities.count; pool++)
         RT_EACH_BIT(slot, pool->alive, pool->words)
             if (rt_pool_item(pool, slot)->owner == seat)

@@ -174,6 +174,8 @@ static void compare_message(comparison *walk, const rt_schema *server,
         return;
     }
     compare_records(walk, match ? match->record : NULL, message->record, message->from_client);
+    if (match && message->relay && rt_reaches_clients(message))
+        compare_records(walk, match->record, message->record, false);
     if (match && message->reply)
         compare_records(walk, match->reply, message->reply, false);
 }

@@ -15,5 +15,7 @@ rt_result rt_check_generated_names(const rt_schema *schema, rt_bytes source, con
 /* The text of one file. Release with free(). */
 char *rt_generate_c(const rt_schema *schema);
 char *rt_generate_ts(const rt_schema *schema);
+/* The same module without its types. */
+char *rt_generate_js(const rt_schema *schema);
 
 #endif

@@ -194,6 +194,9 @@ static void emit_room(rt_generator *out)
     emit_getter(out, "", schema->state, "of", "rt_room *room", "rt_state(room)");
     emit_getter(out, "const ", schema->state, "seen", "const rt_client *client",
                 "rt_client_state(client)");
+    if (schema->state->owning)
+        emit_getter(out, "", schema->state, "edit", "rt_client *client",
+                    "rt_client_edit(client, rt_client_state(client))");
 
     rt_emit(out, "\n/* ---- What a room is created with ---- */\n\n");
     emit_record(out, schema->options);
@@ -243,6 +246,14 @@ static void emit_entity(rt_generator *out, uint32_t index)
                     rt_format(out, "%s, %s%s)", getters[i].head, type, getters[i].tail));
     emit_call(out, "uint32_t ", name_of(out, record, "count"), "const rt_room *room",
               rt_format(out, "return rt_count(room, %s)", type));
+    if (!record->owning)
+        return;
+    emit_getter(out, "", record, "edit",
+                rt_format(out, "rt_client *client, const %s *seen", record->name),
+                "rt_client_edit(client, seen)");
+    emit_call(out, "rt_result ", name_of(out, record, "create"),
+              rt_format(out, "rt_client *client, const %s *fields, uint32_t *number", record->name),
+              rt_format(out, "return rt_client_spawn(client, %s, fields, number)", type));
 }
 
 static void emit_message(rt_generator *out, uint32_t index)
@@ -264,7 +275,7 @@ static void emit_message(rt_generator *out, uint32_t index)
         emit_call(out, "rt_result ", name_of(out, record, "post"),
                   rt_format(out, "rt_client *client, const %s *message", name),
                   rt_format(out, "return rt_client_send(client, %s, message, NULL)", type));
-    else
+    if (rt_reaches_clients(message))
         emit_call(out, "void ", name_of(out, record, "send"),
                   rt_format(out, "rt_room *room, rt_to to, const %s *message", name),
                   rt_format(out, "rt_send(room, to, %s, message)", type));
@@ -317,6 +328,15 @@ static void emit_rules(rt_generator *out)
                     handlers++ ? "" : "\n", name, name,
                     message->reply ? rt_format(out, "request, %s *reply", message->reply->name)
                                    : "message");
+    }
+    for (uint32_t i = 0; i <= schema->entities.count; i++) {
+        const char *name = rt_record_of(schema, i)->name;
+        if (!rt_record_of(schema, i)->owning)
+            continue;
+        rt_emit(out,
+                "    bool (*allow_%s)(rt_room *room, rt_seat from, const %s *was, %s *wanted);\n",
+                name, name, name);
+        handlers++;
     }
     rt_emit(
         out,

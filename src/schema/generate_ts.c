@@ -67,7 +67,8 @@ static void emit_record(rt_generator *out, const rt_type *record, const char *no
         const char *field_note = rt_field_note(out, record, field, true);
         if (*field_note)
             rt_emit(out, "  /** %s */\n", field_note);
-        rt_emit(out, "  %s: %s;\n", field->name, type_text(out, field->type));
+        rt_emit(out, "  %s%s: %s;\n", field->readonly ? "readonly " : "", field->name,
+                type_text(out, field->type));
     }
     rt_emit(out, "}\n");
 }
@@ -84,11 +85,15 @@ static void emit_messages(rt_generator *out, const char *key, message_group grou
     for (uint32_t i = 0; i < out->schema->messages.count; i++) {
         const rt_message_type *message = &out->schema->messages.items[i];
         const char *name = message->record->name;
-        if (group != (message->reply ? REQUESTS : message->from_client ? FROM_CLIENT : FROM_SERVER))
+        if (group == FROM_SERVER
+                ? !rt_reaches_clients(message)
+                : !message->from_client || !message->reply != (group == FROM_CLIENT))
             continue;
         members++;
         if (message->reply)
             rt_emit(out, "\n    %s: { request: %s; reply: %s };", name, name, message->reply->name);
+        else if (group == FROM_CLIENT && rt_reaches_clients(message))
+            rt_emit(out, "\n    %s: %s<%s, \"from\">;", name, global(out, "Omit"), name);
         else
             rt_emit(out, "\n    %s: %s;", name, name);
     }
@@ -107,7 +112,7 @@ static const char *pascal_case(rt_generator *out, const char *name)
 }
 
 /* Engines store to a field that the code names several times faster than to a computed one. */
-static void emit_smooth_readers(rt_generator *out)
+static void emit_smooth_readers(rt_generator *out, bool is_typed)
 {
     uint32_t members = 0;
     for (uint32_t i = 0; i < out->schema->entities.count; i++) {
@@ -120,7 +125,8 @@ static void emit_smooth_readers(rt_generator *out)
             if (lines++ == 0)
                 rt_emit(out, "%s    %s(entity, floats, at) {\n", members++ ? "" : "  smooth: {\n",
                         record->name);
-            rt_emit(out, "      entity.%s = floats[at + %u]!;\n", leaf->path, leaf->offset / 4);
+            rt_emit(out, "      entity.%s = floats[at + %u]%s;\n", leaf->path, leaf->offset / 4,
+                    is_typed ? "!" : "");
         }
         rt_emit(out, "%s", lines ? "    },\n" : "");
     }
@@ -149,6 +155,21 @@ static void emit_lobby_names(rt_generator *out)
         boards = with_name(out, boards, schema->leaderboards.items[i].name);
     rt_emit(out, "  listed: %s;\n  roles: %s;\n  leaderboards: %s;\n", *listed ? listed : "never",
             *roles ? roles : "never", *boards ? boards : "never");
+    const char *owned = "";
+    for (uint32_t i = 0; i < schema->entities.count; i++)
+        if (schema->entities.items[i].record->owning)
+            owned = with_name(out, owned, schema->entities.items[i].record->name);
+    if (*owned)
+        rt_emit(out, "  owned: %s;\n", owned);
+}
+
+static void emit_value(rt_generator *out, bool is_typed)
+{
+    rt_emit(out, " = {\n  name: \"%s\",\n  schema:\n    ", out->schema->game);
+    rt_emit_schema_text(out, " +\n    ");
+    rt_emit(out, ",\n%s", out->schema->predicted ? "  predicted: true,\n" : "");
+    emit_smooth_readers(out, is_typed);
+    rt_emit(out, "};\n");
 }
 
 static void emit_game(rt_generator *out, const char *constant, const char *game_type)
@@ -167,11 +188,16 @@ static void emit_game(rt_generator *out, const char *constant, const char *game_
     emit_messages(out, "fromServer", FROM_SERVER);
     emit_messages(out, "requests", REQUESTS);
     emit_lobby_names(out);
-    rt_emit(out, "}> = {\n  name: \"%s\",\n  schema:\n    ", schema->game);
-    rt_emit_schema_text(out, " +\n    ");
-    rt_emit(out, ",\n%s", schema->predicted ? "  predicted: true,\n" : "");
-    emit_smooth_readers(out);
-    rt_emit(out, "};\n");
+    rt_emit(out, "}>");
+    emit_value(out, true);
+}
+
+char *rt_generate_js(const rt_schema *schema)
+{
+    rt_generator out = rt_generator_start(schema);
+    rt_emit(&out, "export const %s", pascal_case(&out, schema->game));
+    emit_value(&out, false);
+    return rt_generator_finish(&out);
 }
 
 char *rt_generate_ts(const rt_schema *schema)

@@ -171,6 +171,7 @@ const char *rt_field_note(rt_generator *out, const rt_type *record, const rt_fie
     const char *note = type_note(out, field->type, with_sizes);
     note = join(out, note, ", ", field->smooth ? "smooth" : "");
     note = join(out, note, ", ", field->predicted ? "predicted" : "");
+    note = join(out, note, ", ", field->implied ? "" : field->readonly ? "read-only" : "");
     note = join(out, note, ", ", audiences[field->audience]);
     note = join(out, note, ", ",
                 default_note(out, field->type, rt_at(record->initial, field->offset)));

@@ -23,6 +23,7 @@ enum setting {
     VIEW,
     REWIND,
     LASTING,
+    HOLD,
     MATCH,
     READY,
     LEADERBOARD, /* this and the next may be repeated */
@@ -30,8 +31,8 @@ enum setting {
     SETTING_COUNT
 };
 static const char *const setting_words[SETTING_COUNT] = {
-    "game",   "tick",    "seats", "spectators", "teams",       "bots", "view",
-    "rewind", "lasting", "match", "ready",      "leaderboard", "asset"};
+    "game",   "tick",    "seats", "spectators", "teams", "bots",        "view",
+    "rewind", "lasting", "hold",  "match",      "ready", "leaderboard", "asset"};
 static const char *const declaration_words[RT_DECLARE_COUNT] = {
     "enum", "struct", "entity", "message", "request", "state", "input", "options"};
 /* The first three are in the order of their kinds. */
@@ -64,7 +65,7 @@ void rt_end_line(rt_parser *parser)
                        "`%.*s` belongs to no declaration", RT_TOKEN_TEXT(token));
 }
 
-static float take_positive(rt_tokens *tokens, const char *fix)
+float rt_take_positive(rt_tokens *tokens, const char *fix)
 {
     const rt_token *token = rt_peek(tokens);
     double number = rt_take_number(tokens, fix);
@@ -95,14 +96,14 @@ static void parse_view(rt_tokens *tokens, rt_schema *schema)
     float *size = schema->view_size;
     if (rt_accept(tokens, "zones")) {
         schema->view = RT_VIEW_ZONES;
-        size[0] = take_positive(tokens, fix);
+        size[0] = rt_take_positive(tokens, fix);
         rt_expect(tokens, "by", fix);
-        size[1] = take_positive(tokens, fix);
-        size[2] = rt_accept(tokens, "by") ? take_positive(tokens, fix) : 0;
+        size[1] = rt_take_positive(tokens, fix);
+        size[2] = rt_accept(tokens, "by") ? rt_take_positive(tokens, fix) : 0;
     } else {
         rt_expect(tokens, "radius", fix);
         schema->view = RT_VIEW_RADIUS;
-        size[0] = size[1] = size[2] = take_positive(tokens, fix);
+        size[0] = size[1] = size[2] = rt_take_positive(tokens, fix);
     }
 }
 
@@ -118,6 +119,13 @@ static void parse_asset(rt_parser *parser)
                        RT_MAX_ASSETS);
     else
         schema->assets[schema->asset_count++] = name;
+}
+
+static void parse_hold(rt_parser *parser)
+{
+    static const char fix[] = "write for example `hold 5s`";
+    parser->schema->hold_s = rt_take_count(&parser->tokens, 1, RT_MAX_LASTING_S, fix);
+    rt_expect(&parser->tokens, "s", fix);
 }
 
 static void parse_setting(rt_parser *parser, enum setting setting)
@@ -158,12 +166,15 @@ static void parse_setting(rt_parser *parser, enum setting setting)
     case READY:
         rt_parse_ready(parser);
         break;
+    case HOLD:
     case LEADERBOARD:
     case ASSET:
         while (RT_IS_TERSE && rt_peek(tokens)->kind > RT_TOKEN_NEWLINE)
             rt_take(tokens);
         if (!RT_IS_TERSE)
-            (setting == ASSET ? parse_asset : rt_parse_leaderboard)(parser);
+            (setting == HOLD    ? parse_hold
+             : setting == ASSET ? parse_asset
+                                : rt_parse_leaderboard)(parser);
         break;
     case LASTING:
         schema->lasting_s = rt_take_count(tokens, 1, RT_MAX_LASTING_S, lasting_fix);
@@ -247,8 +258,8 @@ static void read_outline(rt_parser *parser, const rt_token *settings[SETTING_COU
         } else if (setting == SETTING_COUNT) {
             rt_tokens_fail(tokens, word,
                            "use game, tick, seats, spectators, teams, bots, view, rewind, lasting, "
-                           "match, ready, leaderboard, asset, enum, struct, entity, state, input, "
-                           "options, message or request",
+                           "hold, match, ready, leaderboard, asset, enum, struct, entity, state, "
+                           "input, options, message or request",
                            "no declaration starts with `%.*s`", RT_TOKEN_TEXT(word));
         } else if (settings[setting] && setting < LEADERBOARD) {
             rt_tokens_lint(tokens, word, "remove one", "`%s` is set twice", setting_words[setting]);
@@ -279,26 +290,25 @@ static void skip_path(rt_tokens *tokens, char *path, size_t capacity)
     } while (rt_accept(tokens, "."));
 }
 
-/* With a NULL record, only moves past the names. */
-static void parse_near(rt_parser *parser, rt_entity_type *entity)
+uint32_t rt_parse_position(rt_parser *parser, const rt_type *record, const rt_leaf *position[3])
 {
     static const char fix[] = "name two or three numbers of this entity, as in `near x, y`";
     rt_tokens *tokens = &parser->tokens;
     const rt_token *first = rt_peek(tokens);
-    entity->dimensions = 0;
+    uint32_t dimensions = 0;
     do {
         char path[RT_MAX_NESTING * (RT_MAX_NAME_BYTES + 1)];
         const rt_token *word = rt_peek(tokens);
         skip_path(tokens, path, sizeof path);
-        const rt_leaf *leaf = entity->record ? rt_find_leaf(entity->record, path) : NULL;
+        const rt_leaf *leaf = record && !RT_IS_TERSE ? rt_find_leaf(record, path) : NULL;
         rt_kind kind = leaf ? leaf->type->kind : RT_KIND_BOOL;
-        if (entity->record && kind != RT_KIND_INT && kind != RT_KIND_QUANTISED &&
-            kind != RT_KIND_FLOAT)
+        if (record && kind != RT_KIND_INT && kind != RT_KIND_QUANTISED && kind != RT_KIND_FLOAT)
             rt_tokens_lint(tokens, word, fix, "`%s` is not an int or a float of this entity", path);
-        entity->position[entity->dimensions++] = leaf;
-    } while (entity->dimensions < 3 && rt_accept(tokens, ","));
-    if (entity->dimensions < 2)
+        position[dimensions++] = leaf;
+    } while (dimensions < 3 && rt_accept(tokens, ","));
+    if (dimensions < 2)
         rt_tokens_lint(tokens, first, fix, "a position has two or three parts");
+    return dimensions;
 }
 
 static void parse_entity(rt_parser *parser, const rt_declaration *declaration)
@@ -308,32 +318,38 @@ static void parse_entity(rt_parser *parser, const rt_declaration *declaration)
     rt_schema *schema = parser->schema;
     rt_entity_type entity = {.priority = 1};
     uint32_t near_at = 0;
-    while (rt_peek(tokens)->kind == RT_TOKEN_WORD) {
+    uint32_t owned_at;
+    while (!(owned_at = rt_skip_owning(parser)) && rt_peek(tokens)->kind == RT_TOKEN_WORD) {
         const rt_token *word = rt_take(tokens);
         if (rt_token_is(word, "max")) {
             entity.max = rt_take_count(tokens, 1, RT_MAX_ENTITIES, fix);
         } else if (rt_token_is(word, "near")) {
             near_at = tokens->at;
-            parse_near(parser, &entity);
+            entity.dimensions = rt_parse_position(parser, NULL, entity.position);
             if (schema->view == RT_VIEW_ALL)
                 rt_tokens_lint(tokens, word, "add for example `view radius 256`",
                                "`near` needs a view");
         } else if (rt_token_is(word, "priority")) {
-            entity.priority = take_positive(tokens, "write for example `priority 2`");
+            entity.priority = rt_take_positive(tokens, "write for example `priority 2`");
         } else if (rt_token_is(word, "rewind") && schema->tick_hz) {
             entity.rewind = true;
         } else {
-            rt_tokens_fail(tokens, word, "use max, near, priority or, with a tick, rewind",
+            rt_tokens_fail(tokens, word, "use max, near, priority, owned or, with a tick, rewind",
                            "`%.*s` does not belong here", RT_TOKEN_TEXT(word));
         }
     }
     if (entity.max == 0)
-        rt_tokens_fail(tokens, declaration->token, fix, "`%s` has no `max`", declaration->name);
-    entity.record = rt_parse_record(parser, RT_DECLARE_ENTITY, declaration->name);
+        rt_tokens_fail(tokens, declaration->token,
+                       owned_at ? "put it first, as in `entity Ship max 16 owned {`" : fix,
+                       "`%s` has no `max`", declaration->name);
+    rt_type *record = rt_parse_record(parser, RT_DECLARE_ENTITY, declaration->name,
+                                      owned_at ? RT_IMPLY_TERM | RT_IMPLY_ASKER : 0);
+    entity.record = record;
     rt_end_line(parser);
+    rt_parse_owning(parser, owned_at, record, entity.max);
     if (near_at && !RT_IS_TERSE) {
         tokens->at = near_at;
-        parse_near(parser, &entity);
+        rt_parse_position(parser, record, entity.position);
     }
     for (uint32_t i = 0; i < entity.record->leaf_count; i++)
         entity.predicted |= entity.record->leaves[i].predicted;
@@ -388,14 +404,17 @@ static void parse_message_head(rt_parser *parser, rt_message_type *message, bool
             message->unreliable = true;
         } else if (rt_token_is(word, "number") && !is_request) {
             parse_message_number(parser, message);
+        } else if (rt_token_is(word, "to") && message->from_client && !is_request) {
+            rt_parse_relay(parser, message);
         } else if (rt_token_is(word, "rate") && message->from_client) {
-            message->rate_per_s = take_positive(tokens, fix);
+            message->rate_per_s = rt_take_positive(tokens, fix);
             rt_expect(tokens, "/", fix);
             rt_expect(tokens, "s", fix);
         } else {
             rt_tokens_fail(
                 tokens, word,
-                "a message can be `unreliable` or have a `number`; what clients send has a `rate`",
+                "a message can be `unreliable` or have a `number`; what clients send has a `rate`, "
+                "and may go `to` others",
                 "`%.*s` does not belong here", RT_TOKEN_TEXT(word));
         }
     }
@@ -411,7 +430,11 @@ static void parse_message(rt_parser *parser, const rt_declaration *declaration)
     rt_message_type message = {
         .from_client = true, .number = -1, .rate_per_s = RT_DEFAULT_RATE_PER_S};
     parse_message_head(parser, &message, is_request);
-    message.record = rt_parse_record(parser, declaration->kind, declaration->name);
+    uint32_t implied = message.from_client && rt_reaches_clients(&message) ? RT_IMPLY_FROM : 0;
+    implied |= message.relay == RT_RELAY_SEAT ? RT_IMPLY_TO : 0;
+    message.record = rt_parse_record(parser, declaration->kind, declaration->name, implied);
+    if (!RT_IS_TERSE)
+        rt_check_relay(parser, &message, declaration->token);
     limit_bytes(parser, declaration, message.record, RT_MAX_MESSAGE_BYTES, SPARE_BYTES);
     if (message.unreliable)
         limit_bytes(parser, declaration, message.record, RT_MAX_UNRELIABLE_BYTES, 0);
@@ -426,7 +449,7 @@ static void parse_message(rt_parser *parser, const rt_declaration *declaration)
         rt_skip_newlines(tokens);
         rt_expect(tokens, "reply", "follow a request's fields with `reply { ... }`");
         message.reply =
-            rt_parse_record(parser, declaration->kind, rt_keep_text(parser, name, strlen(name)));
+            rt_parse_record(parser, declaration->kind, rt_keep_text(parser, name, strlen(name)), 0);
         limit_bytes(parser, declaration, message.reply, RT_MAX_MESSAGE_BYTES, SPARE_BYTES);
         schema->largest_message_size = RT_MAX(schema->largest_message_size, message.reply->size);
     }
@@ -443,8 +466,13 @@ static const rt_type **singleton(rt_schema *schema, rt_declaration_kind kind)
 
 static void parse_singleton(rt_parser *parser, const rt_declaration *declaration)
 {
-    const rt_type *record = rt_parse_record(parser, declaration->kind, declaration->name);
+    bool is_state = declaration->kind == RT_DECLARE_STATE;
+    uint32_t owned_at = is_state ? rt_skip_owning(parser) : 0;
+    uint32_t implied = is_state && parser->schema->has_host ? RT_IMPLY_HOST : 0;
+    rt_type *record = rt_parse_record(parser, declaration->kind, declaration->name,
+                                      implied | (owned_at ? RT_IMPLY_TERM : 0));
     rt_end_line(parser);
+    rt_parse_owning(parser, owned_at, record, 0);
     *singleton(parser->schema, declaration->kind) = record;
     if (declaration->kind == RT_DECLARE_OPTIONS)
         limit_bytes(parser, declaration, record, RT_MAX_OPTIONS_BYTES, 0);
@@ -464,8 +492,12 @@ static void parse_singleton(rt_parser *parser, const rt_declaration *declaration
 static void read_bodies(rt_parser *parser)
 {
     rt_tokens *tokens = &parser->tokens;
-    for (uint32_t i = 0; i < parser->declarations.count && !tokens->failed; i++) {
-        rt_declaration *declaration = &parser->declarations.items[i];
+    /* The state comes in a second round, when it is known whether there is a host. */
+    uint32_t count = parser->declarations.count;
+    for (uint32_t i = 0; i < 2 * count && !tokens->failed; i++) {
+        rt_declaration *declaration = &parser->declarations.items[i % count];
+        if ((declaration->kind == RT_DECLARE_STATE) != (i >= count))
+            continue;
         tokens->at = (uint32_t)(declaration->token - tokens->list.items) + 1;
         if (declaration->kind <= RT_DECLARE_STRUCT)
             rt_parse_named(parser, declaration, declaration->token);
@@ -479,7 +511,10 @@ static void read_bodies(rt_parser *parser)
     for (rt_declaration_kind kind = RT_DECLARE_STATE; kind < RT_DECLARE_COUNT; kind++) {
         if (*singleton(parser->schema, kind))
             continue;
-        rt_type *empty = rt_lay_out(parser, (rt_fields){0}, 0, tokens->list.items);
+        rt_fields fields = {0};
+        if (kind == RT_DECLARE_STATE && parser->schema->has_host)
+            rt_imply_fields(parser, &fields, RT_IMPLY_HOST, tokens->list.items);
+        rt_type *empty = rt_lay_out(parser, fields, 0, tokens->list.items);
         empty->name = generated_names[kind - RT_DECLARE_STATE];
         *singleton(parser->schema, kind) = empty;
     }

@@ -4,6 +4,7 @@
 #include "schema/value.h"
 
 #include <stdio.h>
+#include <strings.h>
 
 enum { MAX_LEAVES_IN_SCHEMA = 65536 };
 
@@ -49,15 +50,22 @@ static void find_leaves(rt_parser *parser, rt_type *record)
     record->initial = initial;
     for (uint32_t i = 0; i < record->field_count; i++) {
         const rt_field *field = &record->fields[i];
-        rt_leaf leaf = {field->name,     field->type,   field->offset,   i,
-                        field->audience, field->smooth, field->predicted};
+        rt_leaf leaf = {
+            field->name,
+            field->type,
+            field->offset,
+            i,
+            field->audience,
+            field->smooth,
+            field->predicted,
+            !field->readonly && !field->built_in && field->audience != RT_AUDIENCE_SERVER};
         if (field->type->kind != RT_KIND_STRUCT)
             *leaves++ = leaf;
         for (uint32_t k = 0; k < field->type->leaf_count; k++)
             *leaves++ = nested_leaf(parser, leaf, &field->type->leaves[k]);
         rt_value_reset(field->type, initial + field->offset);
-        if (field->built_in)
-            rt_scalar_set_number(field->type, initial + field->offset, -1);
+        if (field->built_in || field->implied)
+            rt_scalar_set_code(field->type, initial + field->offset, 0);
     }
 }
 
@@ -164,6 +172,9 @@ static void parse_modifier(rt_parser *parser, rt_declaration_kind kind, rt_field
                            "only an angle or a float with a step can be smooth");
     } else if (rt_token_is(word, "predicted")) {
         field->predicted = true;
+    } else if (rt_token_is(word, "readonly")) {
+        field->readonly = true;
+        allowed |= kind == RT_DECLARE_STATE;
     } else if (rt_token_is(word, "listed")) {
         field->listed = parser->schema->has_listed_fields = true;
         allowed |= kind == RT_DECLARE_STATE;
@@ -176,7 +187,8 @@ static void parse_modifier(rt_parser *parser, rt_declaration_kind kind, rt_field
         allowed |= kind == RT_DECLARE_STATE || kind == RT_DECLARE_OPTIONS;
     } else {
         rt_tokens_fail(tokens, word,
-                       "use smooth, predicted, listed, owner, team or server, or start a new line",
+                       "use smooth, predicted, readonly, listed, owner, team or server, or start a "
+                       "new line",
                        "`%.*s` does not belong after a type", RT_TOKEN_TEXT(word));
     }
     if (!allowed)
@@ -274,7 +286,30 @@ static void add_built_in(rt_parser *parser, rt_fields *fields, const char *name,
     RT_APPEND(*fields) = (rt_field){.name = name, .type = type, .offset = offset, .built_in = true};
 }
 
-const rt_type *rt_parse_record(rt_parser *parser, rt_declaration_kind kind, const char *name)
+void rt_imply_fields(rt_parser *parser, rt_fields *fields, uint32_t implied, const rt_token *token)
+{
+    static const char *const names[] = {"term", "asker", "host", "to", "from"};
+    for (uint32_t i = 0; implied >> i; i++) {
+        if (!(implied >> i & 1))
+            continue;
+        for (uint32_t k = 0; !RT_IS_TERSE && k < fields->count; k++)
+            if (strcasecmp(fields->items[k].name, names[i]) == 0)
+                rt_tokens_fail(&parser->tokens, token, "choose another name for yours",
+                               "`owned` or `to` gives this a field `%s` already", names[i]);
+        if (fields->count >= RT_MAX_FIELDS - 2) {
+            rt_tokens_fail(&parser->tokens, token, "move some into a struct",
+                           "too many fields leave no room for `%s`", names[i]);
+            return;
+        }
+        const rt_type *type =
+            rt_int_type(parser, i ? -1 : 0, i ? parser->schema->max_seats - 1 : RT_MAX_TERM);
+        RT_APPEND(*fields) =
+            (rt_field){.name = names[i], .type = type, .readonly = true, .implied = true};
+    }
+}
+
+rt_type *rt_parse_record(rt_parser *parser, rt_declaration_kind kind, const char *name,
+                         uint32_t implied)
 {
     rt_tokens *tokens = &parser->tokens;
     const rt_schema *schema = parser->schema;
@@ -288,6 +323,7 @@ const rt_type *rt_parse_record(rt_parser *parser, rt_declaration_kind kind, cons
     if (kind == RT_DECLARE_STRUCT && draft.fields.count == 0)
         rt_tokens_fail(tokens, brace, "add one, or remove the struct", "`%s` has no fields", name);
 
+    rt_imply_fields(parser, &draft.fields, implied, brace);
     bool is_entity = kind == RT_DECLARE_ENTITY;
     if (is_entity) {
         add_built_in(parser, &draft.fields, "owner", offsetof(rt_entity, owner), schema->max_seats);

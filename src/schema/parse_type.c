@@ -219,7 +219,7 @@ const rt_type *rt_parse_named(rt_parser *parser, rt_declaration *declaration, co
     tokens->at = (uint32_t)(declaration->token - tokens->list.items) + 1;
     declaration->type = declaration->kind == RT_DECLARE_ENUM
                             ? parse_enum(parser, declaration->name)
-                            : rt_parse_record(parser, RT_DECLARE_STRUCT, declaration->name);
+                            : rt_parse_record(parser, RT_DECLARE_STRUCT, declaration->name, 0);
     rt_end_line(parser);
     tokens->at = resume_at;
     RT_APPEND(parser->schema->named) = declaration->type;

@@ -39,6 +39,9 @@ const char *rt_keep_text(rt_parser *parser, const char *text, size_t size);
 const char *rt_keep_lower_case(rt_parser *parser, const rt_token *word);
 /* Fails unless the declaration's line ends here. */
 void rt_end_line(rt_parser *parser);
+float rt_take_positive(rt_tokens *tokens, const char *fix);
+/* Two or three numbers of the record, as in `x, y`. With a NULL record, only moves past them. */
+uint32_t rt_parse_position(rt_parser *parser, const rt_type *record, const rt_leaf *position[3]);
 
 /* ---- parse_match.c ---- */
 
@@ -50,6 +53,16 @@ void rt_parse_ready(rt_parser *parser);
 char *rt_add_ready_declarations(rt_parser *parser, rt_bytes source);
 void rt_parse_leaderboard(rt_parser *parser);
 
+/* ---- parse_owned.c ---- */
+
+/* Moves past a head's `owned` and all that follows it, and gives where that began; 0 for none. */
+uint32_t rt_skip_owning(rt_parser *parser);
+/* Reads it, now that the record is known. */
+void rt_parse_owning(rt_parser *parser, uint32_t at, rt_type *record, uint32_t max);
+/* What follows a message's `to`; and once its record is known, whether that suits. */
+void rt_parse_relay(rt_parser *parser, rt_message_type *message);
+void rt_check_relay(rt_parser *parser, const rt_message_type *message, const rt_token *name);
+
 /* ---- parse_type.c ---- */
 
 /* `field` is the name of what the type is for. */
@@ -60,8 +73,20 @@ const rt_type *rt_int_type(rt_parser *parser, double low, double high);
 
 /* ---- parse_record.c ---- */
 
+/* The fields that a record may have without declaring them, in their order. */
+enum {
+    RT_IMPLY_TERM = 1,
+    RT_IMPLY_ASKER = 2,
+    RT_IMPLY_HOST = 4,
+    RT_IMPLY_TO = 8,
+    RT_IMPLY_FROM = 16,
+};
+
 /* From `{` to `}`. */
-const rt_type *rt_parse_record(rt_parser *parser, rt_declaration_kind kind, const char *name);
+rt_type *rt_parse_record(rt_parser *parser, rt_declaration_kind kind, const char *name,
+                         uint32_t implied);
+/* Appends those fields. Errors point at `token`. */
+void rt_imply_fields(rt_parser *parser, rt_fields *fields, uint32_t implied, const rt_token *token);
 /* Takes over `fields` and gives them their places, from `start` on. Errors point at `token`. */
 rt_type *rt_lay_out(rt_parser *parser, rt_fields fields, uint32_t start, const rt_token *token);
 

@@ -38,7 +38,11 @@ enum {
     RT_DEFAULT_RATE_PER_S = 100,
     RT_MAX_MESSAGE_NUMBER = 65535,
     RT_MAX_ASSETS = 16,
-    RT_ITEMS_OFFSET = 4, /* of `items` in bytes, a list or a map */
+    RT_MAX_OWNED_BYTES = 512 << 10, /* of one owned entity, on the wire */
+    RT_MAX_TERM = 255,
+    RT_DEED_BATCH_BYTES = 512, /* a client starts a new post once its writes fill this much */
+    RT_DEED_HEAD_BYTES = 16,   /* the most that a post, and a write in it, take besides fields */
+    RT_ITEMS_OFFSET = 4,       /* of `items` in bytes, a list or a map */
 };
 
 typedef enum rt_kind {
@@ -75,6 +79,8 @@ typedef struct rt_field {
     bool smooth, predicted;
     bool listed;   /* anyone may read it in the list of rooms */
     bool built_in; /* `owner` and `team`: an entity's last two fields, which lie in its rt_entity */
+    bool readonly; /* to the client that owns the record */
+    bool implied;  /* by `owned` or `to`; the room sets it */
 } rt_field;
 
 /* A field that is not a struct, reached through any nested structs. */
@@ -85,7 +91,20 @@ typedef struct rt_leaf {
     uint32_t field; /* the index of the record's own field that holds it */
     rt_audience audience;
     bool smooth, predicted;
+    bool writable; /* by the client that owns the record, if one can */
 } rt_leaf;
+
+/* How clients own a type of entity, or the host owns the state. A browser's parser leaves it 0. */
+typedef struct rt_owning {
+    bool by_host;
+    bool stays;     /* passes to the host when its owner leaves */
+    bool is_free;   /* anyone may take it from its owner */
+    uint32_t limit; /* for one seat; 0 is none */
+    float speed;    /* of `position`, in a second; 0 is any */
+    uint32_t dimensions;
+    const rt_leaf *position[3];
+    uint32_t term_offset, asker_offset;
+} rt_owning;
 
 struct rt_type {
     rt_kind kind;
@@ -111,6 +130,7 @@ struct rt_type {
     const void *initial; /* the defaults; only for scalars and text, so lists start empty */
     /* If every leaf is a scalar: for each byte, the bits that mean something. Otherwise NULL. */
     const uint8_t *mask;
+    const rt_owning *owning; /* NULL unless it is `owned` */
 };
 
 typedef struct rt_entity_type {
@@ -124,13 +144,32 @@ typedef struct rt_entity_type {
     bool predicted; /* some field is */
 } rt_entity_type;
 
+/* Where the room passes a client's message on to. Those up to RT_RELAY_HOST reach clients. */
+typedef enum rt_relay {
+    RT_RELAY_NONE,
+    RT_RELAY_ALL,
+    RT_RELAY_OTHERS,
+    RT_RELAY_TEAM,
+    RT_RELAY_SEAT,
+    RT_RELAY_HOST,
+    RT_RELAY_LOBBY,
+    RT_RELAY_LEADERBOARD,
+} rt_relay;
+
 typedef struct rt_message_type {
     const rt_type *record;
     const rt_type *reply; /* named NameReply; NULL unless it is a request */
     bool from_client, unreliable;
     int32_t number; /* in a dialect's protocol; -1 for none */
     double rate_per_s;
+    rt_relay relay;
+    const char *board; /* of RT_RELAY_LEADERBOARD */
 } rt_message_type;
+
+static inline bool rt_reaches_clients(const rt_message_type *message)
+{
+    return !message->from_client || (message->relay && message->relay <= RT_RELAY_HOST);
+}
 
 typedef struct rt_team_plan {
     uint32_t size;
@@ -164,6 +203,10 @@ typedef struct rt_schema {
     bool backfill;
     uint32_t countdown_s, loading_s; /* 0 without `ready` */
     bool has_listed_fields;
+    uint32_t hold_s;      /* of a dropped player's seat; 0 for the default */
+    bool has_host;        /* then the state's last field is `host` */
+    uint32_t owned_slots; /* the sum of the owned types' `max` */
+    uint32_t largest_owned_size, most_deed_bytes; /* in memory, and on the wire */
     RT_ARRAY(rt_leaderboard_type) leaderboards;
     const char *assets[RT_MAX_ASSETS];
     uint32_t asset_count;
@@ -208,6 +251,19 @@ bool rt_split_id(const rt_schema *schema, rt_id id, uint32_t *type, uint32_t *sl
 static inline uint32_t rt_team_limit(const rt_schema *schema)
 {
     return schema->teams ? schema->teams : RT_MAX_TEAMS;
+}
+
+/* The record of a type of entity or, for the number after the last, of the state. */
+static inline const rt_type *rt_record_of(const rt_schema *schema, uint32_t type)
+{
+    return type < schema->entities.count ? schema->entities.items[type].record : schema->state;
+}
+
+/* Only if the schema `has_host`. */
+static inline rt_seat *rt_host_in(const rt_schema *schema, const void *state)
+{
+    uint32_t offset = schema->state->fields[schema->state->field_count - 1].offset;
+    return (rt_seat *)(void *)((char *)state + offset);
 }
 
 static inline bool rt_is_scalar(const rt_type *type)

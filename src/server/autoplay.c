@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MOST_ITEMS = 16, READY_AGAIN_US = 1000000 };
+enum { MOST_ITEMS = 16, READY_AGAIN_US = 1000000, SPAWN_AGAIN_US = 2000000, CHANGE_EVERY_S = 4 };
 
 static uint64_t message_period_us(const rt_message_type *message)
 {
@@ -26,6 +26,7 @@ static void start(rt_autoplay *player, rt_client *client, uint64_t now_us)
         player->message_due_us[type] =
             now_us + (uint64_t)(rt_random_unit(&player->random) * period_us);
     }
+    player->phase = schema->has_host ? rt_random_below(&player->random, UINT32_MAX) : 0;
     /* Real players' packets do not all arrive at the last moment. */
     client->clock.extra_lead_us = rt_random_unit(&player->random) * client->clock.period_us;
 }
@@ -49,6 +50,70 @@ static rt_stage ready_up(rt_autoplay *player, rt_client *client)
     return lobby->stage;
 }
 
+/* ---- What clients may own ---- */
+
+/* Most of what its `speed` allows, or else across the range in four seconds. */
+static double pace_per_s(const rt_owning *owning, const rt_leaf *leaf)
+{
+    for (uint32_t i = 0; i < owning->dimensions; i++)
+        if (strcmp(owning->position[i]->path, leaf->path) == 0)
+            return owning->speed / 2;
+    return leaf->smooth ? (leaf->type->high - leaf->type->low) / 4 : 0;
+}
+
+static void write_owned(rt_autoplay *player, const rt_type *record, void *value, double seconds,
+                        uint64_t now_us)
+{
+    for (const rt_leaf *leaf = record->leaves; leaf < record->leaves + record->leaf_count; leaf++) {
+        if (!leaf->writable)
+            continue;
+        void *field = rt_at(value, leaf->offset);
+        double pace = pace_per_s(record->owning, leaf);
+        /* Each leaf keeps its heading for a second. */
+        uint64_t heading = rt_mix(rt_mix(now_us / 1000000 + player->phase) + leaf->offset);
+        if (pace > 0)
+            rt_scalar_set_number(leaf->type, field,
+                                 rt_scalar_number(leaf->type, field) +
+                                     (2 * rt_random_unit(&heading) - 1) * pace * seconds);
+        else if (rt_random_unit(&player->random) < seconds / CHANGE_EVERY_S)
+            rt_value_randomise(leaf->type, field, &player->random, MOST_ITEMS);
+    }
+}
+
+static void play_owned(rt_autoplay *player, rt_client *client, uint64_t now_us)
+{
+    const rt_schema *schema = client->ours;
+    double seconds = fmin((double)(now_us - player->wrote_us) / 1e6, 0.1);
+    bool may_spawn = now_us >= player->spawn_due_us;
+    player->wrote_us = now_us;
+    if (may_spawn)
+        player->spawn_due_us = now_us + SPAWN_AGAIN_US;
+    void *state = rt_client_edit(client, rt_client_state(client));
+    if (state)
+        write_owned(player, schema->state, state, seconds, now_us);
+    for (uint32_t type = 0; type < schema->entities.count; type++) {
+        const rt_entity_type *declared = &schema->entities.items[type];
+        const rt_type *record = declared->record;
+        if (!record->owning)
+            continue;
+        uint32_t count = 0;
+        bool has_one = false;
+        for (const void *seen = NULL; (seen = rt_client_next(client, type, seen)); count++) {
+            void *own = rt_client_edit(client, seen);
+            has_one |= own != NULL;
+            if (own)
+                write_owned(player, record, own, seconds, now_us);
+        }
+        if (has_one || !may_spawn || count >= declared->max ||
+            (record->owning->by_host && rt_client_host(client) != client->seat))
+            continue;
+        void *fields = rt_allocate(1, record->size);
+        rt_value_randomise(record, fields, &player->random, MOST_ITEMS);
+        rt_client_spawn(client, type, fields, NULL);
+        free(fields);
+    }
+}
+
 uint64_t rt_autoplay_step(rt_autoplay *player, rt_client *client, uint64_t now_us)
 {
     const rt_schema *schema = client->ours;
@@ -67,6 +132,9 @@ uint64_t rt_autoplay_step(rt_autoplay *player, rt_client *client, uint64_t now_u
         rt_client_input(client, player->input);
     }
 
+    if (schema->has_host)
+        play_owned(player, client, now_us);
+
     /* Of what `ready` declares, only Choose is sent at random, and only while it may be. */
     uint32_t managed = !schema->countdown_s                         ? 0
                        : ready_up(player, client) == RT_STAGE_LOBBY ? 2
@@ -79,7 +147,11 @@ uint64_t rt_autoplay_step(rt_autoplay *player, rt_client *client, uint64_t now_u
         if (player->message_due_us[type] <= now_us) {
             player->message_due_us[type] = now_us + message_period_us(message);
             rt_value_randomise(message->record, player->message, &player->random, MOST_ITEMS);
-            rt_client_send(client, type, player->message, NULL);
+            if (message->relay == RT_RELAY_SEAT)
+                *(rt_seat *)rt_at(player->message, rt_find_field(message->record, "to")->offset) =
+                    client->seat;
+            if (message->relay != RT_RELAY_LOBBY || rt_client_host(client) == client->seat)
+                rt_client_send(client, type, player->message, NULL);
         }
         next_us = RT_MIN(next_us, player->message_due_us[type]);
     }

@@ -1,6 +1,8 @@
 /* Plays any game from its schema alone, for load tests and simulations. On each tick, each field of
  * the input takes a new random value with a chance of one in ten. Each message that clients may
  * send goes out with random fields about every four seconds, or at half its rate if that is less.
+ * It spawns one entity of each type that it may own, lets their `smooth` fields wander, and gives
+ * the others a random value about every four seconds.
  */
 #ifndef RT_SERVER_AUTOPLAY_H
 #define RT_SERVER_AUTOPLAY_H
@@ -12,7 +14,7 @@ typedef struct rt_autoplay {
     uint64_t random;
     void *input, *message;
     uint64_t *message_due_us;
-    uint64_t readied_us;
+    uint64_t readied_us, wrote_us, spawn_due_us, phase;
     uint32_t tick;
 } rt_autoplay;
 

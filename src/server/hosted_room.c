@@ -29,10 +29,22 @@ static void plan_tick(rt_hosted_room *hosted, uint64_t slice)
     hosted->tick_due_us = slice_time_us(slice, hosted->room->schema->tick_hz);
 }
 
+static void count_deeds(rt_host_stats *stats, rt_deed_counts *counts)
+{
+    stats->foreign_writes += counts->foreign;
+    stats->stale_writes += counts->stale;
+    stats->invalid_writes += counts->invalid;
+    stats->vetoed_writes += counts->vetoed;
+    stats->host_changes += counts->host_changes;
+    *counts = (rt_deed_counts){0};
+}
+
 static void list(rt_hosted_room *hosted, bool counts_teams)
 {
     const rt_room *room = hosted->room;
     rt_tell_asks(hosted);
+    if (room->schema->has_host)
+        count_deeds(hosted->host->stats, &hosted->room->deed_counts);
     rt_listing listing = {.id = hosted->by_id.key, .locked = room->locked, .closed = room->closed};
     listing.players = (uint16_t)(room->players - room->bots);
     listing.bots = (uint16_t)room->bots;
@@ -157,6 +169,7 @@ void rt_hosted_room_move_in(rt_hosted_room *hosted, rt_room *room, uint64_t orig
     uint32_t tick_hz = room->schema->tick_hz;
     uint64_t start = (uint64_t)((int64_t)origin >> 1);
     hosted->room = room;
+    room->deed_counts = (rt_deed_counts){0}; /* its journal was counted when it first ran */
     hosted->seats = RT_NEW(rt_hosted_seat, rt_all_seats(room->schema));
     hosted->tick_due_us = hosted->hold_ends_us = RT_NEVER;
     hosted->born_us = origin ? start : host->now_us - room->time_ms * 1000;

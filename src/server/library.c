@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/text.h"
 #include "net/files.h"
+#include "schema/schema.h"
 #include "server/asset_files.h"
 #include "server/log.h"
 
@@ -13,6 +14,7 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -38,6 +40,55 @@ static bool is_cut_short(rt_bytes file)
            head.e_shoff + (uint64_t)head.e_shnum * head.e_shentsize > file.size;
 }
 
+/* ---- A game without rules ---- */
+
+static const char schema_mark[] = "# Roomtick code 1: a schema alone\n";
+
+bool rt_is_schema_path(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot, ".schema") == 0;
+}
+
+static bool is_schema_code(rt_bytes code)
+{
+    return code.size > strlen(schema_mark) &&
+           memcmp(code.data, schema_mark, strlen(schema_mark)) == 0;
+}
+
+/* Replaces the source with its code, so that neither comments nor line ends make other code. */
+static bool compile_schema(rt_bytes *file, const char *path, rt_error *error)
+{
+    rt_schema *schema = rt_schema_parse(*file, path, error);
+    free((void *)file->data);
+    if (!schema)
+        return false;
+    rt_writer out = {0};
+    rt_write_bytes(&out, schema_mark, strlen(schema_mark));
+    rt_write_bytes(&out, schema->text, strlen(schema->text) + 1);
+    *file = rt_written(&out);
+    rt_schema_destroy(schema);
+    return true;
+}
+
+static const rt_game *open_schema(rt_bytes code)
+{
+    typedef struct bare_game {
+        rt_game game;
+        const struct bare_game *earlier;
+    } bare_game;
+    static const bare_game *all;
+    const char *text = (const char *)code.data + strlen(schema_mark);
+    bare_game *opened = RT_NEW(bare_game, 1);
+    opened->game.abi = RT_GAME_ABI;
+    opened->game.schema = rt_duplicate(text, strnlen(text, code.size - strlen(schema_mark)));
+    opened->earlier = all;
+    all = opened;
+    return rt_game_with_assets(&opened->game, code);
+}
+
+/* ---- Any game ---- */
+
 rt_result rt_library_read(rt_library *library, const rt_served_game *served, rt_error *error)
 {
     RT_ASSERT(served->game || served->library, "give each rt_served_game a `game` or a `library`");
@@ -51,6 +102,8 @@ rt_result rt_library_read(rt_library *library, const rt_served_game *served, rt_
         return rt_fail(error, RT_ERROR_INVALID,
                        "cannot load %s: it is cut short, or still being written", path);
     }
+    if (rt_is_schema_path(path) && !compile_schema(&file, path, error))
+        return RT_ERROR_INVALID;
     library->code = hash_code(file, rt_bytes_of_text(served->game ? served->game->schema : ""));
     if (served->game)
         free((void *)file.data);
@@ -84,6 +137,8 @@ const rt_game *rt_library_open(const rt_library *library, rt_error *error)
 {
     if (library->linked)
         return rt_game_with_assets(library->linked, library->bytes);
+    if (is_schema_code(library->bytes))
+        return open_schema(library->bytes);
     /* It stays open: debuggers find the symbols through it, and dlopen must not see its name twice.
      */
     int file = memfd_create("roomtick-game", MFD_CLOEXEC);
@@ -98,18 +153,19 @@ const rt_game *rt_library_open(const rt_library *library, rt_error *error)
 
 const rt_game *rt_library_open_file(const char *path, rt_error *error)
 {
+    rt_library library;
+    if (rt_library_read(&library, &(rt_served_game){.library = path}, error) != RT_OK)
+        return NULL;
     /* Without a slash, dlopen would search the system's folders. */
     char local[PATH_MAX];
     snprintf(local, sizeof local, "%s%s", strchr(path, '/') ? "" : "./", path);
     rt_error cause;
-    const rt_game *game = open_unnamed(local, &cause);
+    const rt_game *game = is_schema_code(library.bytes)
+                              ? open_schema(library.bytes)
+                              : rt_game_with_assets(open_unnamed(local, &cause), library.bytes);
     if (!game)
         rt_fail(error, RT_ERROR_INVALID, "cannot load %s: %s", path, cause.text);
-    rt_bytes file;
-    if (game && rt_read_file(path, RT_MAX_LIBRARY_BYTES, &file)) {
-        game = rt_game_with_assets(game, file);
-        free((void *)file.data);
-    }
+    free((void *)library.bytes.data);
     return game;
 }
 

@@ -1,4 +1,7 @@
-/* A game's code: a shared library, or rules that are linked into this program. */
+/* A game's code: a shared library, rules that are linked into this program, or a schema alone.
+ *
+ * The code of a schema alone is the line `# Roomtick code 1: a schema alone`, the schema's text as
+ * clients are sent it, and a zero byte. */
 #ifndef RT_SERVER_LIBRARY_H
 #define RT_SERVER_LIBRARY_H
 
@@ -13,6 +16,9 @@ typedef struct rt_library {
     rt_bytes bytes; /* the file as it was read, and any assets; release with free() */
     const rt_game *linked;
 } rt_library;
+
+/* Whether it names a schema, and not a library. */
+bool rt_is_schema_path(const char *path);
 
 /* Runs none of it. */
 rt_result rt_library_read(rt_library *library, const rt_served_game *served, rt_error *error);

@@ -2,10 +2,12 @@
 #include "server/hosting.h"
 
 #include "base/text.h"
+#include "room/deed.h"
 
 #include <math.h>
 
 enum {
+    LEAST_DEEDS_PER_S = 200,
     REFUSALS_PER_S = 100,
     REFUSAL_BURST = 1000,
     BACKLOG_WITHIN_US = 3000000,
@@ -47,6 +49,15 @@ static uint64_t saving_since(const rt_peer *peer)
     return now_us - RT_MIN(now_us - seat->delay_start_us, most_us);
 }
 
+/* Enough to write all that can be owned in every tick, and to replace it every second. */
+static double deeds_per_s(const rt_schema *schema)
+{
+    double rounds = schema->tick_hz ? schema->tick_hz : RT_TICKLESS_WRITES_PER_S;
+    double batches = fmin(1, (double)schema->most_deed_bytes / RT_DEED_BATCH_BYTES - 1);
+    return LEAST_DEEDS_PER_S + 2.0 * schema->owned_slots +
+           rounds * (1 + batches * (schema->owned_slots + 1));
+}
+
 static void hand_to_room(rt_peer *peer, rt_bytes post, bool reliable)
 {
     rt_hosted_room *hosted = peer->room;
@@ -54,7 +65,7 @@ static void hand_to_room(rt_peer *peer, rt_bytes post, bool reliable)
     uint64_t now_us = peer->host->now_us;
     rt_hosted_seat *seat = &hosted->seats[peer->seat];
     if (!seat->spent_us)
-        seat->spent_us = RT_NEW(uint64_t, schema->messages.count + 1);
+        seat->spent_us = RT_NEW(uint64_t, schema->messages.count + 2);
 
     rt_reader in = rt_reader_of(post);
     uint32_t tag = rt_read_bounded(&in, 2 * schema->messages.count);
@@ -68,7 +79,13 @@ static void hand_to_room(rt_peer *peer, rt_bytes post, bool reliable)
         event = (rt_event){RT_EVENT_REFUSED, peer->seat, 2 * RT_REASON_TOO_FREQUENT + reliable,
                            rt_bytes_of_text(why.text)};
     }
-    if (rt_hosted_room_apply(hosted, event) && event.kind == RT_EVENT_MESSAGE)
+    bool is_excess = rt_is_deed(schema, post) &&
+                     !spend(&seat->spent_us[schema->messages.count + 1], deeds_per_s(schema),
+                            deeds_per_s(schema), saving_since(peer), now_us);
+    static const uint8_t excess[] = {RT_DEED_TAG, RT_DEED_EXCESS};
+    if (is_excess)
+        event.bytes = RT_BYTES_OF(excess);
+    if (rt_hosted_room_apply(hosted, event) && event.kind == RT_EVENT_MESSAGE && !is_excess)
         return;
     peer->host->stats->refused_messages++;
     if (peer->room && !spend(&seat->spent_us[schema->messages.count], REFUSALS_PER_S, REFUSAL_BURST,
@@ -84,8 +101,9 @@ bool rt_peer_take_post(rt_peer *peer, const rt_unit *unit)
         return true;
     }
     rt_bytes post;
-    rt_mail_outcome outcome =
-        rt_mail_take(&peer->inbox, unit, peer->room->game->most_post_bytes, &post);
+    uint32_t most_bytes =
+        RT_MAX(peer->room->game->most_post_bytes, peer->room->room->schema->most_deed_bytes);
+    rt_mail_outcome outcome = rt_mail_take(&peer->inbox, unit, most_bytes, &post);
     if (outcome == RT_MAIL_WHOLE) {
         hand_to_room(peer, post, true);
         rt_mail_release(&peer->inbox);

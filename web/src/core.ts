@@ -17,6 +17,7 @@ opened(nowMs: number): void;
   leave(): void;
   input(at: number): void;
   post(type: number, at: number): number;
+  act(verb: number, subject: number, to: number, at: number): number;
   setConditions(rttMs: number, jitterMs: number, lossPercent: number): void;
   session(): number;
   stats(): number;

@@ -24,6 +24,8 @@ export interface Field {
   name: string;
   type: Type;
   offset: number;
+  /** To a client that owns the record. */
+  fixed: number;
 }
 
 export interface Type {
@@ -47,6 +49,7 @@ export interface Message {
   record: Type;
   reply?: Type;
   fromClient: boolean;
+  toClient: number;
 }
 
 export interface Layout {
@@ -77,8 +80,9 @@ export function readLayout(core: Core): Layout {
   const known = new Map<number, Type>();
 
   function fieldOf(record: number, index: number): Field {
-    const facts = core.numbers(bridge.describeField(record, index), ["name", "type", "offset"]);
-    return { name: heap.text(facts.name), type: typeAt(facts.type), offset: facts.offset | 0 };
+    const names = ["name", "type", "offset", "fixed"] as const;
+    const { name, type, offset, fixed } = core.numbers(bridge.describeField(record, index), names);
+    return { name: heap.text(name), type: typeAt(type), offset: offset | 0, fixed };
   }
 
   function typeAt(address: number): Type {
@@ -107,12 +111,14 @@ export function readLayout(core: Core): Layout {
   }
 
   function messageOf(index: number): Message {
-    const facts = core.numbers(bridge.describeMessage(index), ["record", "reply", "fromClient"]);
+    const names = ["record", "reply", "fromClient", "toClient"] as const;
+    const facts = core.numbers(bridge.describeMessage(index), names);
     return {
       index,
       record: typeAt(facts.record),
       reply: facts.reply ? typeAt(facts.reply) : undefined,
       fromClient: facts.fromClient !== 0,
+      toClient: facts.toClient,
     };
   }
 

@@ -1,7 +1,7 @@
 // A room as the program sees it. types.ts has the contract.
 import { Core } from "./core.js";
 import { attempt, News, Signal } from "./events.js";
-import { named, readLayout, type Fields, type Layout, type Message } from "./layout.js";
+import { named, readLayout, type Fields, type Layout, type Message, type Type } from "./layout.js";
 import { Pump } from "./pump.js";
 import { requestFor, type Wish } from "./request.js";
 import { Steps } from "./steps.js";
@@ -10,6 +10,7 @@ import {
   type Clock,
   type Conditions,
   type ConnectOptions,
+  type Entity,
   type Game,
   type Reason,
   type SmoothReader,
@@ -18,7 +19,7 @@ import {
   type Unsubscribe,
   type WasmSource,
 } from "./types.js";
-import { read, write } from "./values.js";
+import { gather, read, write } from "./values.js";
 import { compileAgain, describe, type Imports } from "./wasm.js";
 import { Wire } from "./wire.js";
 import { SharedState, Table } from "./world.js";
@@ -45,6 +46,14 @@ const statNames = [
   ...(["longestGapMs", "reloads", "rollbacks"] as const),
 ];
 const mostOfConditions = { rttMs: 10000, jitterMs: 10000, lossPercent: 100 };
+/** `rt_deed_verb` */
+const enum Verb {
+  Spawn = 2,
+  Despawn,
+  Take,
+  Give,
+}
+const arrivalMs = 5000;
 const frameMs = 1000 / 60;
 
 export class LiveRoom {
@@ -135,9 +144,9 @@ const layout = (this.#layout = readLayout(core));
       this.entities[record.name] = table.all;
     }
     for (const message of layout.messages) {
-      const { index, record, reply, fromClient } = message;
+      const { index, record, reply, fromClient, toClient } = message;
       if (fromClient) (reply ? this.#requestNamed : this.#messageNamed).set(record.name, message);
-      else this.#inboxNamed.set(record.name, (this.#inboxes[index] = new Signal()));
+      if (toClient) this.#inboxNamed.set(record.name, (this.#inboxes[index] = new Signal()));
     }
   }
 
@@ -189,6 +198,15 @@ const layout = (this.#layout = readLayout(core));
           if (request) request.reject(error);
           else this.#refused.emit([error]);
         });
+      },
+      done: (_, number, id) => news.add(() => this.#takeRequest(number)?.resolve(id)),
+      hidden: () => globalThis.document?.hidden,
+      gather: (type, at) => {
+        const { entities, state } = this.#layout;
+        const value = tables[type]?.get(this.#core.heap.refresh().int(at)) ?? this.state;
+        gather(this.#core, entities[type] ?? state, at, value, (error) =>
+          news.add(() => this.#refused.emit([error])),
+        );
       },
       reload: () => {
         this.#learnRoom();
@@ -282,6 +300,10 @@ const layout = (this.#layout = readLayout(core));
     return this.#core.numbers(this.#core.bridge.stats(), statNames);
   }
 
+  get isHost(): boolean {
+    return this.state.host === this.seat;
+  }
+
   #table(type: string): Table {
     return named(this.#tableNamed, "entity", type);
   }
@@ -328,16 +350,18 @@ const layout = (this.#layout = readLayout(core));
     this.#core.bridge.setConditions(conditions.rttMs, conditions.jitterMs, conditions.lossPercent);
   }
 
-  /** Gives the message's number. */
-  #post({ index, record }: Message, value: unknown): number {
+  /** Hands the value to the core, and gives the number of the post that `call` makes of it. */
+  #post(record: Type | undefined, value: unknown, call: (at: number) => number): number {
     const core = this.#core;
     if (this.pump.stopped) throw new RoomtickError("closed", "the room has closed");
-    const at = core.scratch(record.size);
-    core.bridge.reset(record.address, at);
-    write(core, record, at, value, false);
+    const at = core.scratch(record?.size ?? 0);
+    if (record) {
+      core.bridge.reset(record.address, at);
+      write(core, record, at, value, false);
+    }
     let outcome: number;
     try {
-      outcome = core.bridge.post(index, at);
+      outcome = call(at);
     } catch (error) {
       this.#crashed(error);
       throw new RoomtickError("failed", describe(error));
@@ -348,15 +372,55 @@ const layout = (this.#layout = readLayout(core));
     return number;
   }
 
+  #send({ index, record }: Message, value: unknown): number {
+    return this.#post(record, value, (at) => this.#core.bridge.post(index, at));
+  }
+
+  #ask(post: () => number): Promise<unknown> {
+    return new Promise((resolve, reject) => this.#requests.set(post(), { resolve, reject }));
+  }
+
+  #act(verb: Verb, subject: number, to = 0, record?: Type, value?: unknown): Promise<unknown> {
+    const act = (at: number): number => this.#core.bridge.act(verb, subject, to, at);
+    return this.#ask(() => this.#post(record, value, act));
+  }
+
   send(type: string, message: unknown = {}): void {
-    this.#post(named(this.#messageNamed, "client's message", type), message);
+    this.#send(named(this.#messageNamed, "client's message", type), message);
   }
 
   request(type: string, request: unknown = {}): Promise<unknown> {
-    return new Promise((resolve, reject) => {
-      const number = this.#post(named(this.#requestNamed, "request", type), request);
-      this.#requests.set(number, { resolve, reject });
-    });
+    return this.#ask(() => this.#send(named(this.#requestNamed, "request", type), request));
+  }
+
+  async spawn(type: string, fields: unknown = {}): Promise<Fields> {
+    const table = this.#table(type);
+    const index = this.#tables.indexOf(table);
+    const record = this.#layout.entities[index];
+    const id = (await this.#act(Verb.Spawn, index, 0, record, fields)) as number;
+    // A frame that was over its budget may have left the entity for a later one.
+    const deadlineMs = this.#clock.now() + arrivalMs;
+    while (!table.get(id)) {
+      if (this.#clock.now() > deadlineMs) throw new RoomtickError("rejected", "the entity is gone");
+      await new Promise<void>((resolve) => this.#clock.after(frameMs, resolve));
+    }
+    return table.get(id)!;
+  }
+
+  despawn({ id }: Entity): Promise<unknown> {
+    return this.#act(Verb.Despawn, id);
+  }
+
+  take({ id }: Entity): Promise<unknown> {
+    return this.#act(Verb.Take, id);
+  }
+
+  give({ id }: Entity, seat: number): Promise<unknown> {
+    return this.#act(Verb.Give, id, seat);
+  }
+
+  giveHost(seat: number): Promise<unknown> {
+    return this.#act(Verb.Give, 0, seat);
   }
 
   poll(): void {

@@ -11,6 +11,14 @@ export interface Shapes {
   listed?: string;
   roles?: string;
   leaderboards?: string;
+  /** The names of the entities that clients may own. */
+  owned?: string;
+}
+
+/** What every entity has. */
+export interface Entity {
+  readonly id: number;
+  readonly owner: number;
 }
 
 export type SmoothReader<Entity> = (entity: Entity, floats: Float32Array, at: number) => void;
@@ -266,7 +274,7 @@ export interface Leaderboard {
   next: string | null;
 }
 
-/** One seat in one room. Its objects are updated in place; treat them as read-only. */
+/** One seat in one room. Its objects are updated in place; assign only to those that it owns. */
 export interface Room<G extends Game = Game> {
   readonly id: number;
   /** Such as "KM4T-9XWR": friends join with it. */
@@ -284,6 +292,8 @@ export interface Room<G extends Game = Game> {
   /** By type, in no particular order. */
   readonly entities: { readonly [Type in Names<G, "entities">]: readonly EntityOf<G, Type>[] };
   readonly stats: Stats;
+  /** Whether this seat is the state's `host`. */
+  readonly isHost: boolean;
   conditions: Conditions;
 
   /** What the seat wants. Assigned fields replace the standing ones; numbers are clamped. */
@@ -301,6 +311,19 @@ export interface Room<G extends Game = Game> {
     type: Type,
     request: Member<Part<G, "requests">[Type], "request">,
   ): Promise<Member<Part<G, "requests">[Type], "reply">>;
+
+  /** Makes an entity of this seat's. What is assigned to its fields reaches the others. */
+  spawn<Type extends Names<G, "entities"> & Part<G, "owned">>(
+    type: Type,
+    fields?: Some<Omit<EntityOf<G, Type>, "id" | "owner" | "team" | "term" | "asker">>,
+  ): Promise<EntityOf<G, Type>>;
+  /** These reject when the room refuses. */
+  despawn(entity: Entity): Promise<unknown>;
+  /** Takes what is `free` or has no owner. Otherwise this seat becomes its `asker`. */
+  take(entity: Entity): Promise<unknown>;
+  /** To this seat itself, it turns the `asker` down. What is `free` can be given to -1. */
+  give(entity: Entity, seat: number): Promise<unknown>;
+  giveHost(seat: number): Promise<unknown>;
 
   /** Each animation frame, or 60 times a second in Node, until the room closes. */
   onFrame(callback: (seconds: number) => void): Unsubscribe;
@@ -323,7 +346,7 @@ export interface Room<G extends Game = Game> {
     type: Type,
     callback: (message: Part<G, "fromServer">[Type]) => void,
   ): Unsubscribe;
-  /** The server refused a message. A refused request rejects instead. */
+  /** A message, or a write to an owned entity, was refused. A refused request rejects instead. */
   onRefusal(callback: (error: RoomtickError) => void): Unsubscribe;
   /** The room has new rules, and perhaps a new schema and options. The program keeps its own. */
   onReload(callback: () => void): Unsubscribe;

@@ -195,13 +195,44 @@ function put(core: Core, type: Type, at: number, value: unknown, clamps: boolean
   }
 }
 
+function explain(record: Type, error: unknown): RoomtickError {
+  if (!(error instanceof Fault)) throw error;
+  return new RoomtickError("invalid", `${record.name}${error.path} ${error.message}`);
+}
+
 /** Writes the fields of `value` over the record at `at`, or throws and names the wrong one. */
 export function write(core: Core, record: Type, at: number, value: unknown, clamps: boolean): void {
   try {
     put(core, record, at, value, clamps);
   } catch (error) {
-    if (!(error instanceof Fault)) throw error;
-    throw new RoomtickError("invalid", `${record.name}${error.path} ${error.message}`);
+    throw explain(record, error);
+  }
+}
+
+/**
+ * Writes an owned object over its record. Numbers are clamped, in the object too. A field with a
+ * wrong value gets its last one back, and is reported.
+ */
+export function gather(
+  core: Core,
+  record: Type,
+  at: number,
+  value: Fields,
+  report: (error: RoomtickError) => void,
+): void {
+  const draft = core.scratch(record.size);
+  const { heap } = core;
+  for (const { name, type, offset, fixed } of record.fields) {
+    if (fixed) continue;
+    try {
+      if (type.kind === Kind.Struct) core.bridge.reset(type.address, draft);
+      put(core, type, draft, value[name], true);
+      heap.bytes.copyWithin(at + offset, draft, draft + type.size);
+      if (type.kind > Kind.Ref) continue;
+    } catch (error) {
+      report(explain(record, under(`.${name}`, error)));
+    }
+    value[name] = read(heap, type, at + offset);
   }
 }
 

@@ -2,6 +2,8 @@
  * steps. One instance holds one client. web/src/core.ts declares the other side of every call. */
 #include "client/core.h"
 
+#include "base/bitset.h"
+
 #define FROM_HOST(name) __attribute__((import_module("host"), import_name(#name)))
 #define TO_HOST(name) __attribute__((export_name(#name)))
 
@@ -22,6 +24,9 @@ FROM_HOST(reload) void host_reload(rt_client *from);
 FROM_HOST(prediction) void host_prediction(rt_client *from, bool predicts);
 FROM_HOST(rollback) void host_rollback(rt_client *from);
 FROM_HOST(waiting) void host_waiting(rt_client *from, uint32_t people);
+FROM_HOST(done) void host_done(rt_client *from, uint32_t number, rt_id id);
+FROM_HOST(gather) void host_gather(int32_t type, void *value);
+FROM_HOST(hidden) bool host_hidden(void);
 FROM_HOST(listed) void host_listed(const char *json);
 FROM_HOST(step)
 void host_step(uint32_t type, void *entity, const void *input, float dt, uint32_t tick);
@@ -126,6 +131,7 @@ const char *create(const char *schema, const char *name, const char *options, co
                .prediction = host_prediction,
                .rollback = host_rollback,
                .waiting = host_waiting,
+               .done = host_done,
                .rooms = tell_rooms},
     };
     rt_wire wire = {.has_websocket = true,
@@ -154,8 +160,24 @@ TO_HOST(failed) void failed(double now_ms, const char *detail)
     rt_client_wire_failed(client, microseconds(now_ms), detail);
 }
 
+/* Has the program's objects written over what this seat owns. The state's type is -1. */
+static void gather(void)
+{
+    for (uint32_t index = 0; index < client->mirror.shape.table_count; index++) {
+        const rt_view_table *table = &client->view.tables[index];
+        if (table->record && table->record->owning)
+            RT_EACH_BIT(slot, table->predicted, table->words)
+                host_gather(table->record == client->ours->state ? -1 : (int32_t)table->type,
+                            rt_view_value(table, slot));
+    }
+}
+
 TO_HOST(update) rt_status update(double now_ms)
 {
+    if (client->writing.due_us) {
+        client->writing.is_hidden = host_hidden();
+        gather();
+    }
     rt_status status = rt_client_update(client, microseconds(now_ms));
     deadline_ms = (double)rt_client_deadline(client) / 1000;
     return status;
@@ -182,6 +204,16 @@ TO_HOST(post) const double *post(uint32_t type, const void *message)
 {
     uint32_t number = 0;
     rt_result result = rt_client_send(client, type, message, &number);
+    return NUMBERS(result, number, address(rt_client_error(client)));
+}
+
+/* Likewise. */
+TO_HOST(act) const double *act(rt_deed_verb verb, uint32_t subject, rt_seat to, const void *fields)
+{
+    uint32_t number = 0;
+    if (verb == RT_DEED_GIVE)
+        gather();
+    rt_result result = rt_owning_act(client, verb, subject, to, fields, &number);
     return NUMBERS(result, number, address(rt_client_error(client)));
 }
 
@@ -272,7 +304,8 @@ TO_HOST(entityRecord) const rt_type *entity_record(uint32_t type)
 TO_HOST(describeMessage) const double *describe_message(uint32_t type)
 {
     const rt_message_type *message = &client->ours->messages.items[type];
-    return NUMBERS(address(message->record), address(message->reply), message->from_client);
+    return NUMBERS(address(message->record), address(message->reply), message->from_client,
+                   rt_reaches_clients(message));
 }
 
 TO_HOST(describeType) const double *describe_type(const rt_type *type)
@@ -285,7 +318,8 @@ TO_HOST(describeType) const double *describe_type(const rt_type *type)
 TO_HOST(describeField) const double *describe_field(const rt_type *record, uint32_t index)
 {
     const rt_field *field = &record->fields[index];
-    return NUMBERS(address(field->name), address(field->type), field->offset);
+    return NUMBERS(address(field->name), address(field->type), field->offset,
+                   field->readonly || field->built_in);
 }
 
 TO_HOST(reset) void reset(const rt_type *type, void *value)
