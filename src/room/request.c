@@ -139,6 +139,12 @@ void rt_store_write_answer(rt_writer *out, const rt_store_answer *answer)
     write_rows(out, answer->rows, answer->row_count);
 }
 
+void rt_store_write_event(rt_writer *out, uint64_t index, rt_bytes record)
+{
+    rt_write_varint(out, index);
+    rt_write_blob(out, record);
+}
+
 bool rt_store_read_answer(rt_bytes bytes, rt_store_answer *answer, rt_store_rows *rows)
 {
     rt_reader in = rt_reader_of(bytes);
@@ -281,6 +287,7 @@ const char *rt_store_status_text(rt_store_status status)
         "the disk failed, or the database is damaged",
         "the room has moved to another node",
         "the database cannot be reached; try again",
+        "Redis's memory is full",
     };
     return (unsigned)status < RT_STORE_STATUS_COUNT ? texts[status] : "unknown";
 }

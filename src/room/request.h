@@ -81,6 +81,7 @@ typedef enum rt_store_status {
     RT_STORE_FENCED, /* the room has moved to another node */
     /* Redis cannot be reached. Only a read gets this: a write waits. */
     RT_STORE_AWAY,
+    RT_STORE_MEMORY_FULL,
     RT_STORE_STATUS_COUNT
 } rt_store_status;
 
@@ -167,6 +168,8 @@ typedef RT_ARRAY(rt_store_row) rt_store_rows;
 /* `out` must stand between two bytes. */
 void rt_store_write_request(rt_writer *out, const rt_store_request *request);
 void rt_store_write_answer(rt_writer *out, const rt_store_answer *answer);
+/* One record of the value that EVENTS gives. */
+void rt_store_write_event(rt_writer *out, uint64_t index, rt_bytes record);
 /* The result borrows from `bytes` and from `rows`, which is emptied first. False if malformed. */
 bool rt_store_read_request(rt_bytes bytes, rt_store_request *request, rt_store_rows *rows);
 bool rt_store_read_answer(rt_bytes bytes, rt_store_answer *answer, rt_store_rows *rows);

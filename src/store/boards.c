@@ -4,9 +4,10 @@
  * on its level, and always starts where one on the level below does. A rank is then a short walk
  * along each level and along the scores themselves. It is all in the database, so it commits and
  * rolls back with the scores, and nothing is loaded at the start. */
+#include "store/periods.h"
 #include "store/sql.h"
 
-enum { LEVELS = 3, SCORES = -1, DAY_MS = 86400000, DAYS_FROM_MONDAY_TO_1970 = 3 };
+enum { LEVELS = 3, SCORES = -1, PRUNED_AT_ONCE = 5000 };
 
 /* A bucket splits above this, and joins the one before it below a quarter of this. */
 static const int64_t bucket_limits[LEVELS] = {96, 96 * 24, 96 * 24 * 24};
@@ -116,10 +117,10 @@ static void save_bucket(const board *ranks, int64_t level, bucket whole)
 }
 
 /* Gives the new score's rank. */
-static int64_t insert_score(board *ranks, place at, const char *player, const char *name)
+static int64_t insert_score(board *ranks, place at, const rt_store_request *request)
 {
-    rt_sql(ranks->database, "INSERT INTO scores VALUES (?, ?, ?, ?, ?)", "iiitt",
-           PLACE_OF(ranks, at), player, name);
+    rt_sql(ranks->database, "INSERT INTO scores VALUES (?, ?, ?, ?, ?, ?)", "iiitti",
+           PLACE_OF(ranks, at), request->player, request->text, (int64_t)request->version);
     bucket path[LEVELS + 1];
     descend(ranks, at, INT64_MAX, path);
     for (int level = 0; level < LEVELS; level++) {
@@ -150,17 +151,6 @@ static void remove_score(board *ranks, place at)
     ranks->total--;
 }
 
-static int32_t period_of(rt_leaderboard desc, int64_t unix_ms)
-{
-    if (desc.span == RT_BOARD_ALL_TIME)
-        return 0;
-    if (desc.period > 0)
-        return desc.period;
-    int64_t day = unix_ms / DAY_MS;
-    int64_t now = desc.span == RT_BOARD_DAILY ? day : (day + DAYS_FROM_MONDAY_TO_1970) / 7;
-    return (int32_t)(now + desc.period);
-}
-
 #define NAME_OF(asking)                                                                         \
     (asking)->request->game, (asking)->request->key,                                            \
         (int64_t)(asking)->request->board.lowest_first, (int64_t)(asking)->request->board.span, \
@@ -169,7 +159,7 @@ static int32_t period_of(rt_leaderboard desc, int64_t unix_ms)
 static board find_board(rt_asking *asking)
 {
     board ranks = {asking->database, .lowest_first = asking->request->board.lowest_first};
-    asking->answer.period = period_of(asking->request->board, asking->unix_ms);
+    asking->answer.period = rt_period_of(asking->request->board, asking->unix_ms);
     sqlite3_stmt *row = rt_sql(ranks.database,
                                "SELECT id, total, arrivals FROM boards WHERE game = ? AND key = ?"
                                " AND lowest_first = ? AND span = ? AND period = ?",
@@ -230,7 +220,7 @@ rt_store_status rt_board_score(rt_asking *asking)
     if (ranked)
         remove_score(&ranks, old);
     place at = {flip(&ranks, score), ++ranks.arrivals};
-    asking->answer.rank = insert_score(&ranks, at, request->player, request->text);
+    asking->answer.rank = insert_score(&ranks, at, request);
     save_board(asking, &ranks);
     return RT_STORE_OK;
 }
@@ -252,13 +242,15 @@ static void gather_page(const board *ranks, int64_t skipped, int64_t count)
         return;
     place first = find_score(ranks, bottom, skipped).start;
     for (sqlite3_stmt *found = rt_sql(ranks->database,
-                                      "SELECT sort, arrival, player, name FROM scores"
+                                      "SELECT sort, arrival, player, name, room FROM scores"
                                       " WHERE " FROM_PLACE " ORDER BY sort, arrival LIMIT ?4",
                                       "iiii", PLACE_OF(ranks, first), count);
          found; found = rt_sql_next(ranks->database, found)) {
         place at = place_in(found);
-        rt_store_row row = {
-            .amount = flip(ranks, at.sort), .rank = ++skipped, .arrival = at.arrival};
+        rt_store_row row = {.amount = flip(ranks, at.sort),
+                            .rank = ++skipped,
+                            .arrival = at.arrival,
+                            .room = sqlite3_column_int64(found, 4)};
         RT_SQL_TEXT(row.player, found, 2);
         RT_SQL_TEXT(row.text, found, 3);
         RT_APPEND(ranks->database->rows) = row;
@@ -287,5 +279,33 @@ rt_store_status rt_board_around(rt_asking *asking)
     asking->answer.rank = rank;
     int64_t skipped = RT_MIN(rank - 1 - count / 2, ranks.total - count);
     gather_page(&ranks, RT_MAX(skipped, 0), count);
+    return RT_STORE_OK;
+}
+
+/* Old boards lose their names at once, and then their scores a few at a time, so that other writes
+ * do not wait long. */
+rt_store_status rt_board_prune(rt_asking *asking)
+{
+    rt_database *database = asking->database;
+    for (rt_board_span span = RT_BOARD_DAILY; span <= RT_BOARD_WEEKLY; span++) {
+        rt_sql(database,
+               "UPDATE boards SET game = '', key = id WHERE span = ? AND period < ? AND game != ''",
+               "ii", (int64_t)span,
+               (int64_t)rt_first_kept_period(span, asking->request->amount, asking->unix_ms));
+        asking->answer.total += sqlite3_changes(database->connection);
+    }
+    sqlite3_stmt *unnamed = rt_sql(database, "SELECT id FROM boards WHERE game = ''", "");
+    if (!unnamed)
+        return RT_STORE_OK;
+    int64_t id = sqlite3_column_int64(unnamed, 0);
+    rt_sql(database,
+           "DELETE FROM scores WHERE board = ?1 AND (sort, arrival) IN"
+           " (SELECT sort, arrival FROM scores WHERE board = ?1 ORDER BY sort, arrival LIMIT ?2)",
+           "ii", id, (int64_t)PRUNED_AT_ONCE);
+    if (sqlite3_changes(database->connection) < PRUNED_AT_ONCE) {
+        rt_sql(database, "DELETE FROM buckets WHERE board = ?", "i", id);
+        rt_sql(database, "DELETE FROM boards WHERE id = ?", "i", id);
+    }
+    asking->answer.amount = 1;
     return RT_STORE_OK;
 }

@@ -8,12 +8,11 @@
 
 enum {
     APPLICATION_ID = 0x5254434b, /* "RTCK" */
-    FORMAT = 1,
-    TABLE_COUNT = 9,
+    FORMAT = 2,
     FULLY_CHECKED_BYTES = 64 << 20, /* reading every page of a larger file would delay the start */
 };
 
-static const char tables[] =
+static const char first_tables[] =
     "CREATE TABLE records (game TEXT, player TEXT, key TEXT, version INTEGER, value BLOB,"
     "  PRIMARY KEY (game, player, key));"
     "CREATE TABLE deletions (game TEXT PRIMARY KEY, version INTEGER) WITHOUT ROWID;"
@@ -33,6 +32,23 @@ static const char tables[] =
     "CREATE INDEX bans_by_end ON bans (until_ms);"
     "CREATE TABLE receipts (room INTEGER, number INTEGER, epoch INTEGER, made_ms INTEGER,"
     "  answer BLOB, PRIMARY KEY (room, number, epoch)) WITHOUT ROWID;";
+
+static const char ledger_tables[] =
+    "ALTER TABLE scores ADD COLUMN room INTEGER DEFAULT 0;"
+    "CREATE TABLE claims (game TEXT, player TEXT, key TEXT, until_ms INTEGER,"
+    "  PRIMARY KEY (game, player, key)) WITHOUT ROWID;"
+    "CREATE INDEX claims_by_end ON claims (until_ms);"
+    "CREATE TABLE ledger (number INTEGER PRIMARY KEY, game TEXT, room INTEGER, player TEXT,"
+    "  hash BLOB, record BLOB);"
+    "CREATE INDEX ledger_by_game ON ledger (game);"
+    "CREATE INDEX ledger_by_room ON ledger (room);"
+    "CREATE INDEX ledger_by_player ON ledger (player);";
+
+/* What leads from each format to the next, and how many tables there are then. */
+static const struct {
+    const char *sql;
+    int64_t table_count;
+} upgrades[FORMAT] = {{first_tables, 9}, {ledger_tables, 11}};
 
 static const char settings[] = "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                                "PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY;"
@@ -152,11 +168,11 @@ static bool is_empty(rt_database *database)
            number(database, "PRAGMA user_version") == 0;
 }
 
-static bool looks_whole(rt_database *database)
+static bool looks_whole(rt_database *database, int64_t format)
 {
     if (number(database, "SELECT count(*) FROM sqlite_master WHERE name IN ('records', 'deletions',"
                          "'counters', 'boards', 'scores', 'buckets', 'ratings', 'bans',"
-                         "'receipts')") != TABLE_COUNT)
+                         "'receipts', 'claims', 'ledger')") != upgrades[format - 1].table_count)
         return false;
     return number(database, "PRAGMA page_count") * number(database, "PRAGMA page_size") >
                FULLY_CHECKED_BYTES ||
@@ -176,7 +192,7 @@ static rt_result check(rt_database *database, const char *path, rt_error *error)
         return rt_fail(error, RT_ERROR_INVALID,
                        "%s has format %lld, and this Roomtick reads up to %d; use a newer one",
                        path, (long long)format, FORMAT);
-    if (!empty && (format != FORMAT || !looks_whole(database)))
+    if (!empty && (format < 1 || !looks_whole(database, format)))
         succeeded(database, SQLITE_CORRUPT);
     if (database->failure == SQLITE_CORRUPT || database->failure == SQLITE_NOTADB)
         return rt_fail(error, RT_ERROR_INVALID,
@@ -185,13 +201,14 @@ static rt_result check(rt_database *database, const char *path, rt_error *error)
     return RT_OK;
 }
 
-static void create_tables(rt_database *database)
+static void upgrade(rt_database *database)
 {
     execute(database, "BEGIN IMMEDIATE");
-    if (is_empty(database)) { /* another process may have come first */
+    /* Another process may have come first. */
+    for (int64_t format = number(database, "PRAGMA user_version"); format < FORMAT; format++) {
         char *marks = sqlite3_mprintf("PRAGMA application_id = %d; PRAGMA user_version = %d",
-                                      APPLICATION_ID, FORMAT);
-        execute(database, tables);
+                                      APPLICATION_ID, (int)format + 1);
+        execute(database, upgrades[format].sql);
         execute(database, marks);
         sqlite3_free(marks);
     }
@@ -212,8 +229,8 @@ static rt_result start(rt_database *database, const char *path, uint32_t lock_wa
     if (sqlite3_db_readonly(connection, "main") == 1)
         succeeded(database, SQLITE_READONLY);
     execute(database, settings);
-    if (is_empty(database))
-        create_tables(database);
+    if (number(database, "PRAGMA user_version") < FORMAT)
+        upgrade(database);
     if (database->failure)
         return rt_fail(error, RT_ERROR_SYSTEM, "cannot open %s: %s", path,
                        sqlite3_errstr(database->failure));
@@ -230,14 +247,16 @@ static rt_result start(rt_database *database, const char *path, uint32_t lock_wa
     return RT_OK;
 }
 
-rt_database *rt_database_open(const char *folder, uint32_t lock_wait_ms, rt_error *error)
+rt_database *rt_database_open(const rt_store_desc *desc, rt_error *error)
 {
+    const char *folder = desc->folder;
     rt_database *database = RT_NEW(rt_database, 1);
+    database->notary = desc->notary;
     /* SQLite may take a name that starts with "file:" for a URI. */
     char *path = folder ? sqlite3_mprintf("%s%s/roomtick.db",
                                           strncmp(folder, "file:", 5) == 0 ? "./" : "", folder)
                         : NULL;
-    rt_result result = start(database, folder ? path : ":memory:", lock_wait_ms, error);
+    rt_result result = start(database, folder ? path : ":memory:", desc->lock_wait_ms, error);
     sqlite3_free(path);
     if (result == RT_OK)
         return database;
@@ -256,5 +275,6 @@ void rt_database_close(rt_database *database)
     sqlite3_close(database->connection);
     free((void *)database->statements.buckets);
     free(database->rows.items);
+    free(database->value.data);
     free(database);
 }

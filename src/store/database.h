@@ -2,12 +2,12 @@
 #ifndef RT_STORE_DATABASE_H
 #define RT_STORE_DATABASE_H
 
-#include "room/request.h"
+#include "store/store.h"
 
 typedef struct rt_database rt_database;
 
-/* A NULL folder is memory. */
-rt_database *rt_database_open(const char *folder, uint32_t lock_wait_ms, rt_error *error);
+/* Takes `folder`, `notary` and `lock_wait_ms`. It brings a file of an older format up to date. */
+rt_database *rt_database_open(const rt_store_desc *desc, rt_error *error);
 void rt_database_close(rt_database *database);
 
 /* A failure is sticky, and comes out at the commit. Nothing here waits for a lock. */

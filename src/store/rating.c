@@ -59,3 +59,31 @@ void rt_rate(rt_rated *players, uint32_t count, bool asymmetric)
     }
     free(sides);
 }
+
+rt_store_row rt_rating_row(const rt_store_row *asked, int32_t rating, uint32_t games)
+{
+    rt_store_row row = {
+        .amount = rating, .games = games, .team = asked->team, .placing = asked->placing};
+    RT_SET_TEXT(row.player, asked->player);
+    return row;
+}
+
+bool rt_rate_rows(rt_store_row *rows, uint32_t count, bool asymmetric)
+{
+    if (rt_blank_repeated_players(rows, count))
+        return false;
+    rt_rated *players = RT_NEW(rt_rated, count + 1);
+    for (uint32_t i = 0; i < count; i++)
+        players[i] =
+            (rt_rated){(int32_t)rows[i].amount, rows[i].games, rows[i].team, rows[i].placing};
+    rt_rate(players, count, asymmetric);
+    for (uint32_t i = 0; i < count; i++) {
+        if (!rows[i].player[0])
+            continue;
+        rows[i].change = (int32_t)(players[i].rating - rows[i].amount);
+        rows[i].amount = players[i].rating;
+        rows[i].games = players[i].games;
+    }
+    free(players);
+    return true;
+}

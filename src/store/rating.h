@@ -3,8 +3,7 @@
 #ifndef RT_STORE_RATING_H
 #define RT_STORE_RATING_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "room/request.h"
 
 enum { RT_FIRST_RATING = 1500 };
 
@@ -18,5 +17,10 @@ typedef struct rt_rated {
 /* Updates each `rating` and `games`, unless there is only one team. A team is as strong as its mean
  * rating, and a larger one is expected to win unless the game is `asymmetric` by design. */
 void rt_rate(rt_rated *players, uint32_t count, bool asymmetric);
+
+/* The answer to one row of RATINGS. */
+rt_store_row rt_rating_row(const rt_store_row *asked, int32_t rating, uint32_t games);
+/* Turns such rows into the answer to RATE. False if a player is among them twice. */
+bool rt_rate_rows(rt_store_row *rows, uint32_t count, bool asymmetric);
 
 #endif

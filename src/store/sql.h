@@ -12,6 +12,8 @@ struct rt_database {
     rt_index statements; /* by the address of their text */
     int failure;         /* the transaction's first; after it, statements do nothing */
     rt_store_rows rows;  /* of the answer that is being made */
+    rt_writer value;     /* likewise */
+    rt_notary *notary;
 };
 
 /* Gives the first row of a statement, or NULL if there is none. `sql` must be a literal. `types`
@@ -21,6 +23,12 @@ sqlite3_stmt *rt_sql(rt_database *database, const char *sql, const char *types, 
 sqlite3_stmt *rt_sql_next(rt_database *database, sqlite3_stmt *row);
 /* Lets go of every row. */
 void rt_sql_reset(rt_database *database);
+
+static inline rt_bytes rt_sql_blob(sqlite3_stmt *row, int column)
+{
+    const uint8_t *data = sqlite3_column_blob(row, column);
+    return (rt_bytes){data, (size_t)sqlite3_column_bytes(row, column)};
+}
 
 #define RT_SQL_TEXT(field, row, column) \
     RT_SET_TEXT((field), (const char *)sqlite3_column_text((row), (column)))
@@ -35,6 +43,7 @@ typedef struct rt_asking {
 
 /* One that gives anything but RT_STORE_OK has changed nothing. */
 typedef rt_store_status rt_verb_handler(rt_asking *asking);
-rt_verb_handler rt_board_score, rt_board_unrank, rt_board_page, rt_board_around;
+rt_verb_handler rt_board_score, rt_board_unrank, rt_board_page, rt_board_around, rt_board_prune;
+rt_verb_handler rt_events_append, rt_events_page;
 
 #endif

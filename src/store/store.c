@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "net/now.h"
 #include "store/database.h"
+#include "store/remote.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -17,19 +18,11 @@ enum {
     GROUP_BYTES = 8 << 20,        /* of requests and answers together */
     UNCOLLECTED_BYTES = 16 << 20, /* above this, the thread waits for the caller */
     LOCK_RETRY_US = 5000,
+    REDIAL_US = 20000,
 };
 
-typedef struct job {
-    struct job *next;
-    uint64_t tag, unix_ms, give_up_us;
-    rt_store_verb verb;
-    rt_bytes answer;
-    size_t request_bytes;
-    uint8_t request[];
-} job;
-
 typedef struct job_list {
-    job *first, *last;
+    rt_job *first, *last;
 } job_list;
 
 struct rt_store {
@@ -38,10 +31,11 @@ struct rt_store {
     pthread_t thread;
 
     /* The caller's. */
+    uint64_t last_serial;
     uint32_t request_count;
     size_t request_bytes;
     rt_writer encoded;
-    job *collected;
+    rt_job *collected;
     rt_store_rows collected_rows;
 
     /* Shared, under the mutex, which nobody holds across I/O. */
@@ -49,10 +43,11 @@ struct rt_store {
     pthread_cond_t changed;
     job_list submitted, answered;
     size_t answered_bytes;
-    bool closing;
+    uint64_t close_by_us; /* 0 until it closes */
 
     /* The thread's. */
-    rt_database *database;
+    rt_database *database; /* this or `remote` */
+    rt_remote *remote;
     job_list taken;
     uint32_t singly; /* how many are left of a failed group, which each get a commit of their own */
     rt_writer answer;
@@ -67,9 +62,9 @@ static void append(job_list *to, job_list more)
     to->last = more.last;
 }
 
-static job *take_first(job_list *list)
+static rt_job *take_first(job_list *list)
 {
-    job *first = list->first;
+    rt_job *first = list->first;
     if (first) {
         list->first = first->next;
         first->next = NULL;
@@ -77,28 +72,30 @@ static job *take_first(job_list *list)
     return first;
 }
 
-static void free_job(job *done)
+static void free_job(rt_job *done)
 {
-    if (done)
-        free((void *)done->answer.data);
+    if (!done)
+        return;
+    rt_drafts_free(&done->drafts);
+    free((void *)done->answer.data);
     free(done);
 }
 
-static void keep_answer(rt_store *store, job *asked)
+static void free_jobs(job_list *list)
 {
-    rt_bytes bytes = rt_written(&store->answer);
-    free((void *)asked->answer.data);
-    asked->answer = (rt_bytes){rt_duplicate(bytes.data, bytes.size), bytes.size};
-    store->answer.bits = 0;
+    while (list->first)
+        free_job(take_first(list));
 }
 
-static void publish(rt_store *store, uint32_t count)
+static void publish(rt_store *store, job_list *from, uint32_t count)
 {
+    if (count == 0)
+        return;
     pthread_mutex_lock(&store->mutex);
     if (!store->answered.first && store->descriptor >= 0)
         eventfd_write(store->descriptor, 1);
-    for (; count > 0 && store->taken.first; count--) {
-        job *done = take_first(&store->taken);
+    for (; count > 0 && from->first; count--) {
+        rt_job *done = take_first(from);
         store->answered_bytes += done->answer.size;
         append(&store->answered, (job_list){done, done});
     }
@@ -113,15 +110,13 @@ static uint32_t run_group(rt_store *store)
     uint32_t count = 0, most = store->singly ? 1 : GROUP_REQUESTS;
     size_t bytes = 0;
     rt_database_begin(store->database, writes);
-    for (job *at = store->taken.first; at && good && count < most && bytes < GROUP_BYTES;
+    for (rt_job *at = store->taken.first; at && good && count < most && bytes < GROUP_BYTES;
          at = at->next) {
         if (!writes && rt_store_verb_writes(at->verb))
             break;
-        rt_store_request request;
-        rt_store_read_request((rt_bytes){at->request, at->request_bytes}, &request,
-                              &store->request_rows);
+        rt_store_request request = rt_job_request(at, &store->request_rows);
         good = rt_database_answer(store->database, &request, at->unix_ms, &store->answer);
-        keep_answer(store, at);
+        rt_job_answer(at, &store->answer);
         bytes += at->request_bytes + at->answer.size;
         count++;
     }
@@ -129,9 +124,9 @@ static uint32_t run_group(rt_store *store)
 }
 
 /* Answers some of the taken jobs, or else prepares another try. */
-static void advance(rt_store *store)
+static void advance_database(rt_store *store)
 {
-    job *first = store->taken.first;
+    rt_job *first = store->taken.first;
     uint32_t count = run_group(store);
     rt_store_status status = rt_database_commit(store->database);
     if (status == RT_STORE_LOCKED && rt_now_us() < first->give_up_us) {
@@ -143,34 +138,69 @@ static void advance(rt_store *store)
         return;
     }
     if (status != RT_STORE_OK) {
-        rt_store_write_answer(&store->answer,
-                              &(rt_store_answer){.verb = first->verb, .status = status});
-        keep_answer(store, first);
+        rt_job_fail(first, status, &store->answer);
         count = 1;
     }
     store->singly -= store->singly > 0;
-    publish(store, count);
+    publish(store, &store->taken, count);
+}
+
+/* Under the mutex. */
+static void take_submitted(rt_store *store)
+{
+    append(&store->taken, store->submitted);
+    store->submitted.first = NULL;
+}
+
+/* Fails what must not wait for Redis, and what the store's closing cannot wait for. */
+static void bear_absence(rt_store *store)
+{
+    pthread_mutex_lock(&store->mutex);
+    take_submitted(store);
+    bool gives_up = store->close_by_us && rt_now_us() >= store->close_by_us;
+    pthread_mutex_unlock(&store->mutex);
+    job_list waiting = {0}, failed = {0};
+    uint32_t count = 0;
+    for (rt_job *job; (job = take_first(&store->taken));) {
+        bool fails = job->overtakes || gives_up;
+        if (fails)
+            rt_job_fail(job, RT_STORE_AWAY, &store->answer);
+        append(fails ? &failed : &waiting, (job_list){job, job});
+        count += fails;
+    }
+    store->taken = waiting;
+    publish(store, &failed, count);
+    usleep(REDIAL_US);
+}
+
+static void advance_remote(rt_store *store)
+{
+    uint32_t count;
+    bool is_there = rt_remote_advance(store->remote, store->taken.first, &count);
+    publish(store, &store->taken, count);
+    if (!is_there)
+        bear_absence(store);
 }
 
 /* False when the store is closing and nothing is left. */
 static bool wait_for_jobs(rt_store *store)
 {
     pthread_mutex_lock(&store->mutex);
-    while (!store->closing && (store->answered_bytes > UNCOLLECTED_BYTES ||
-                               !(store->submitted.first || store->taken.first)))
+    while (!store->close_by_us && (store->answered_bytes > UNCOLLECTED_BYTES ||
+                                   !(store->submitted.first || store->taken.first)))
         pthread_cond_wait(&store->changed, &store->mutex);
-    append(&store->taken, store->submitted);
-    store->submitted.first = NULL;
-    while (store->closing && store->answered.first)
-        free_job(take_first(&store->answered));
+    take_submitted(store);
+    if (store->close_by_us)
+        free_jobs(&store->answered);
     pthread_mutex_unlock(&store->mutex);
     return store->taken.first;
 }
 
-static void *run_thread(void *store)
+static void *run_thread(void *argument)
 {
+    rt_store *store = argument;
     while (wait_for_jobs(store))
-        advance(store);
+        (store->remote ? advance_remote : advance_database)(store);
     return NULL;
 }
 
@@ -194,20 +224,22 @@ static int start_thread(rt_store *store)
 
 rt_store *rt_store_open(const rt_store_desc *desc, rt_error *error)
 {
-    rt_store_desc filled = {.lock_wait_ms = desc->lock_wait_ms ? desc->lock_wait_ms : 5000,
-                            .max_requests = desc->max_requests ? desc->max_requests : 65536,
-                            .max_queued_bytes =
-                                desc->max_queued_bytes ? desc->max_queued_bytes : 64 << 20};
-    rt_database *database = rt_database_open(desc->folder, filled.lock_wait_ms, error);
-    if (!database)
+    rt_store_desc filled = *desc;
+    filled.lock_wait_ms = desc->lock_wait_ms ? desc->lock_wait_ms : 5000;
+    filled.max_requests = desc->max_requests ? desc->max_requests : 65536;
+    filled.max_queued_bytes = desc->max_queued_bytes ? desc->max_queued_bytes : 64 << 20;
+    rt_remote *remote = desc->redis ? rt_remote_open(&filled, error) : NULL;
+    rt_database *database = desc->redis ? NULL : rt_database_open(&filled, error);
+    if (!database && !remote)
         return NULL;
     rt_store *store = RT_NEW(rt_store, 1);
     *store = (rt_store){.desc = filled,
                         .descriptor = -1,
                         .mutex = PTHREAD_MUTEX_INITIALIZER,
                         .changed = PTHREAD_COND_INITIALIZER,
-                        .database = database};
-    int failure = desc->folder ? start_thread(store) : 0;
+                        .database = database,
+                        .remote = remote};
+    int failure = desc->folder || remote ? start_thread(store) : 0;
     if (!failure)
         return store;
     rt_fail(error, RT_ERROR_SYSTEM, "cannot start the store's thread: %s", strerror(failure));
@@ -221,15 +253,17 @@ void rt_store_close(rt_store *store)
         return;
     if (store->descriptor >= 0) {
         pthread_mutex_lock(&store->mutex);
-        store->closing = true;
+        store->close_by_us = rt_now_us() + store->desc.lock_wait_ms * (uint64_t)1000;
         pthread_cond_signal(&store->changed);
         pthread_mutex_unlock(&store->mutex);
         pthread_join(store->thread, NULL);
         close(store->descriptor);
     }
-    while (store->answered.first)
-        free_job(take_first(&store->answered));
-    rt_database_close(store->database);
+    free_jobs(&store->answered);
+    if (store->remote)
+        rt_remote_close(store->remote);
+    else
+        rt_database_close(store->database);
     free_job(store->collected);
     free(store->collected_rows.items);
     free(store->request_rows.items);
@@ -252,7 +286,9 @@ rt_store_status rt_store_submit(rt_store *store, uint64_t tag, const rt_store_re
     store->request_count++;
     store->request_bytes += bytes.size;
 
-    job *made = rt_allocate(1, sizeof(job) + bytes.size);
+    rt_job *made = rt_allocate(1, sizeof(rt_job) + bytes.size);
+    made->serial = ++store->last_serial;
+    made->overtakes = rt_store_overtakes(request);
     made->tag = tag;
     made->unix_ms = unix_ms;
     made->give_up_us = rt_now_us() + store->desc.lock_wait_ms * (uint64_t)1000;
@@ -262,7 +298,7 @@ rt_store_status rt_store_submit(rt_store *store, uint64_t tag, const rt_store_re
     if (store->descriptor < 0) {
         store->taken = (job_list){made, made};
         while (store->taken.first)
-            advance(store);
+            advance_database(store);
         return RT_STORE_OK;
     }
     pthread_mutex_lock(&store->mutex);
@@ -281,7 +317,7 @@ bool rt_store_collect(rt_store *store, uint64_t *tag, rt_store_answer *answer)
 {
     free_job(store->collected);
     pthread_mutex_lock(&store->mutex);
-    job *done = store->collected = take_first(&store->answered);
+    rt_job *done = store->collected = take_first(&store->answered);
     if (done) {
         if (store->answered_bytes > UNCOLLECTED_BYTES)
             pthread_cond_signal(&store->changed);

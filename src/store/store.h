@@ -1,7 +1,8 @@
-/* Lasting data: records, counters, leaderboards, ratings and bans (see room/request.h).
+/* Lasting data: records, counters, leaderboards, ratings, bans and the ledger (see room/request.h).
  *
  * Requests run in order on the store's own thread, and a write is answered only once it is on the
- * disk. Call these functions from one thread. A forked child must call none of them. */
+ * disk, or in Redis. Call these functions from one thread. A forked child must call none of them.
+ */
 #ifndef RT_STORE_STORE_H
 #define RT_STORE_STORE_H
 
@@ -25,9 +26,11 @@ typedef struct rt_store_desc {
     size_t max_queued_bytes; /* of those requests; 64 MiB */
 } rt_store_desc;
 
-/* NULL, with an error that names the file, if it is newer, damaged, foreign or out of reach. */
+/* NULL, with an error that names the file or the Redis, if it is newer, damaged, foreign or out of
+ * reach. */
 rt_store *rt_store_open(const rt_store_desc *desc, rt_error *error);
-/* Finishes what was submitted, and discards the answers. NULL is harmless. */
+/* Finishes what was submitted, and discards the answers. It waits `lock_wait_ms` for a Redis that
+ * is away, and one last try. NULL is harmless. */
 void rt_store_close(rt_store *store);
 
 /* Never blocks. After RT_STORE_OK, exactly one answer follows, with the same `tag`. RT_STORE_BUSY
@@ -42,7 +45,8 @@ static inline bool rt_store_overtakes(const rt_store_request *request)
 }
 /* Readable while answers wait: collect until there is none, and do not read it. -1 in memory. */
 int rt_store_descriptor(const rt_store *store);
-/* The next answer, in the order of submission, which is good until the next call. Never blocks. */
+/* The next answer, in the order described above, which is good until the next call. Never blocks.
+ */
 bool rt_store_collect(rt_store *store, uint64_t *tag, rt_store_answer *answer);
 
 #endif

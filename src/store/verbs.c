@@ -1,17 +1,9 @@
-/* Records, counters, ratings, bans and receipts, in SQLite. */
+/* Records, counters, claims, ratings, bans and receipts, in SQLite. */
 #include "store/rating.h"
 #include "store/sql.h"
 
-#include <stdlib.h>
-
 #define BY_KEY " WHERE game = ?1 AND player = ?2 AND key = ?3"
 #define KEY_OF(request) (request)->game, (request)->player, (request)->key
-
-static rt_bytes blob_at(sqlite3_stmt *row, int column)
-{
-    const uint8_t *data = sqlite3_column_blob(row, column);
-    return (rt_bytes){data, (size_t)sqlite3_column_bytes(row, column)};
-}
 
 static int64_t first_number(sqlite3_stmt *row)
 {
@@ -25,7 +17,7 @@ static rt_store_status read_record(rt_asking *asking)
     if (!row)
         return RT_STORE_MISSING;
     asking->answer.version = first_number(row);
-    asking->answer.value = blob_at(row, 1);
+    asking->answer.value = rt_sql_blob(row, 1);
     return RT_STORE_OK;
 }
 
@@ -70,18 +62,52 @@ static rt_store_status delete_record(rt_asking *asking)
     return RT_STORE_OK;
 }
 
+static int64_t read_counter(rt_asking *asking)
+{
+    return asking->answer.amount =
+               first_number(rt_sql(asking->database, "SELECT amount FROM counters" BY_KEY, "ttt",
+                                   KEY_OF(asking->request)));
+}
+
+static rt_store_status increase(rt_asking *asking, int64_t amount)
+{
+    int64_t sum;
+    if (__builtin_add_overflow(read_counter(asking), amount, &sum))
+        return RT_STORE_OVERFLOW;
+    if (amount)
+        rt_sql(asking->database, "REPLACE INTO counters VALUES (?, ?, ?, ?)", "ttti",
+               KEY_OF(asking->request), sum);
+    asking->answer.amount = sum;
+    return RT_STORE_OK;
+}
+
 static rt_store_status add(rt_asking *asking)
 {
+    return increase(asking, asking->request->amount);
+}
+
+static rt_store_status spend(rt_asking *asking)
+{
+    int64_t price = asking->request->amount;
+    return read_counter(asking) < price ? RT_STORE_CONFLICT : increase(asking, -price);
+}
+
+static rt_store_status claim(rt_asking *asking)
+{
     const rt_store_request *request = asking->request;
-    asking->answer.amount = first_number(
-        rt_sql(asking->database, "SELECT amount FROM counters" BY_KEY, "ttt", KEY_OF(request)));
-    int64_t sum;
-    if (__builtin_add_overflow(asking->answer.amount, request->amount, &sum))
+    int64_t left_ms = first_number(rt_sql(asking->database, "SELECT until_ms FROM claims" BY_KEY,
+                                          "ttt", KEY_OF(request))) -
+                      asking->unix_ms;
+    if (left_ms > 0) {
+        read_counter(asking);
+        asking->answer.version = left_ms;
+        return RT_STORE_CONFLICT;
+    }
+    if (add(asking) != RT_STORE_OK)
         return RT_STORE_OVERFLOW;
-    if (request->amount)
-        rt_sql(asking->database, "REPLACE INTO counters VALUES (?, ?, ?, ?)", "ttti",
-               KEY_OF(request), sum);
-    asking->answer.amount = sum;
+    rt_sql(asking->database, "DELETE FROM claims WHERE until_ms <= ?", "i", asking->unix_ms);
+    rt_sql(asking->database, "REPLACE INTO claims VALUES (?, ?, ?, ?)", "ttti", KEY_OF(request),
+           asking->unix_ms + (int64_t)request->until_ms);
     return RT_STORE_OK;
 }
 
@@ -92,12 +118,9 @@ static rt_store_status read_ratings(rt_asking *asking)
         sqlite3_stmt *found = rt_sql(
             asking->database, "SELECT rating, games FROM ratings WHERE game = ? AND player = ?",
             "tt", asking->request->game, asked->player);
-        rt_store_row row = {.amount = found ? sqlite3_column_int(found, 0) : RT_FIRST_RATING,
-                            .games = found ? (uint32_t)sqlite3_column_int64(found, 1) : 0,
-                            .team = asked->team,
-                            .placing = asked->placing};
-        RT_SET_TEXT(row.player, asked->player);
-        RT_APPEND(asking->database->rows) = row;
+        RT_APPEND(asking->database->rows) =
+            rt_rating_row(asked, found ? sqlite3_column_int(found, 0) : RT_FIRST_RATING,
+                          found ? (uint32_t)sqlite3_column_int64(found, 1) : 0);
     }
     return RT_STORE_OK;
 }
@@ -107,25 +130,14 @@ static rt_store_status rate(rt_asking *asking)
     read_ratings(asking);
     rt_store_row *rows = asking->database->rows.items;
     uint32_t count = asking->database->rows.count;
-    if (rt_blank_repeated_players(rows, count)) {
+    if (!rt_rate_rows(rows, count, asking->request->asymmetric)) {
         asking->database->rows.count = 0;
         return RT_STORE_INVALID;
     }
-    rt_rated *players = RT_NEW(rt_rated, count + 1);
     for (uint32_t i = 0; i < count; i++)
-        players[i] =
-            (rt_rated){(int32_t)rows[i].amount, rows[i].games, rows[i].team, rows[i].placing};
-    rt_rate(players, count, asking->request->asymmetric);
-    for (uint32_t i = 0; i < count; i++) {
-        if (!rows[i].player[0])
-            continue;
-        rows[i].change = (int32_t)(players[i].rating - rows[i].amount);
-        rows[i].amount = players[i].rating;
-        rows[i].games = players[i].games;
-        rt_sql(asking->database, "REPLACE INTO ratings VALUES (?, ?, ?, ?)", "ttii",
-               asking->request->game, rows[i].player, rows[i].amount, (int64_t)rows[i].games);
-    }
-    free(players);
+        if (rows[i].player[0])
+            rt_sql(asking->database, "REPLACE INTO ratings VALUES (?, ?, ?, ?)", "ttii",
+                   asking->request->game, rows[i].player, rows[i].amount, (int64_t)rows[i].games);
     return RT_STORE_OK;
 }
 
@@ -205,6 +217,11 @@ static rt_verb_handler *const handlers[RT_STORE_VERB_COUNT] = {
     [RT_STORE_BANS] = list_bans,
     [RT_STORE_SETTLE] = drop_receipts,
     [RT_STORE_END] = drop_receipts,
+    [RT_STORE_SPEND] = spend,
+    [RT_STORE_CLAIM] = claim,
+    [RT_STORE_APPEND] = rt_events_append,
+    [RT_STORE_EVENTS] = rt_events_page,
+    [RT_STORE_PRUNE] = rt_board_prune,
 };
 
 #define RECEIPT_OF(once) (int64_t)(once).room, (int64_t)(once).number, (int64_t)(once).epoch
@@ -215,7 +232,7 @@ static bool answer_again(rt_database *database, rt_once once, rt_writer *out)
         rt_sql(database, "SELECT answer FROM receipts WHERE room = ? AND number = ? AND epoch = ?",
                "iii", RECEIPT_OF(once));
     if (receipt) {
-        rt_bytes first = blob_at(receipt, 0);
+        rt_bytes first = rt_sql_blob(receipt, 0);
         rt_write_bytes(out, first.data, first.size);
     }
     return receipt;
@@ -224,13 +241,11 @@ static bool answer_again(rt_database *database, rt_once once, rt_writer *out)
 bool rt_database_answer(rt_database *database, const rt_store_request *request, uint64_t unix_ms,
                         rt_writer *out)
 {
-    rt_verb_handler *handler = handlers[request->verb];
-    bool once =
-        request->once.room && rt_store_verb_writes(request->verb) && handler != drop_receipts;
+    bool once = rt_store_keeps_receipt(request);
     if (!once || !answer_again(database, request->once, out)) {
         rt_asking asking = {database, request, (int64_t)unix_ms, {.verb = request->verb}};
         database->rows.count = 0;
-        asking.answer.status = handler(&asking);
+        asking.answer.status = handlers[request->verb](&asking);
         asking.answer.rows = database->rows.items;
         asking.answer.row_count = database->rows.count;
         size_t start = out->bits / 8;

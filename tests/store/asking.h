@@ -6,6 +6,7 @@
 #include "store/store.h"
 
 #include <poll.h>
+#include <stdio.h>
 
 #define REQUEST(which, ...) \
     ((rt_store_request){.verb = RT_STORE_##which, .game = "dots", __VA_ARGS__})
@@ -49,6 +50,41 @@ static inline rt_store_answer ask_at(rt_store *store, uint64_t unix_ms, rt_store
 static inline rt_store_answer ask(rt_store *store, rt_store_request request)
 {
     return ask_at(store, 0, request);
+}
+
+/* Gives how many boards went. */
+static inline uint64_t prune(rt_store *store, int64_t days, uint64_t unix_ms)
+{
+    uint64_t dropped = 0;
+    for (rt_store_answer answer = {.amount = 1}; answer.amount; dropped += answer.total)
+        answer = ask_at(store, unix_ms, REQUEST(PRUNE, .amount = days));
+    return dropped;
+}
+
+static inline rt_notary *test_notary(void)
+{
+    static rt_notary notary;
+    static rt_key_pair key;
+    if (!key.secret[1]) {
+        rt_key_pair_init(&key, (const uint8_t[RT_KEY_BYTES]){0, 1});
+        rt_notary_init(&notary, &key);
+    }
+    return &notary;
+}
+
+/* One that makes a record each for the players p0, p1 and so on. */
+static inline rt_bytes make_batch(rt_writer *out, uint32_t players)
+{
+    out->bits = 0;
+    for (uint32_t seat = 0; seat < players; seat++) {
+        char player[16];
+        snprintf(player, sizeof player, "p%u", seat);
+        rt_write_entry_head(out, &(rt_entry){RT_ENTRY_UPDATE, seat, 1});
+        rt_write_blob(out, rt_bytes_of_text("x"));
+        rt_write_entry_head(out, &(rt_entry){RT_ENTRY_PLAYER, seat, 1});
+        rt_write_blob(out, rt_bytes_of_text(player));
+    }
+    return rt_written(out);
 }
 
 #endif

@@ -58,10 +58,10 @@ static void assert_refused_untouched(const char *why)
 TEST(a_newer_file_is_refused_with_its_log_unmerged)
 {
     rt_store_close(ON_DISK());
-    sqlite3 *other = connect_and("PRAGMA user_version = 2");
+    sqlite3 *other = connect_and("PRAGMA user_version = 3");
     sqlite3_db_config(other, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
     sqlite3_close(other);
-    assert_refused_untouched("has format 2");
+    assert_refused_untouched("has format 3");
 }
 
 TEST(a_foreign_file_or_a_missing_folder_is_refused)

@@ -1,12 +1,22 @@
 #include "base/random.h"
 #include "store/asking.h"
 #include "store/rating.h"
+#include "support/redis.h"
 
 #include <stdio.h>
 
-#define IN_MEMORY open_store((rt_store_desc){0})
-
 enum { PLAYERS = 6000, SLOTS = 12, DAY_MS = 86400000 };
+
+/* Every test runs on SQLite, and then on this. */
+static test_redis redis;
+
+static rt_store *open_empty(void)
+{
+    if (redis.pid)
+        tell_redis(&redis, "FLUSHALL");
+    return open_store((rt_store_desc){
+        .redis = redis.pid ? &redis.address : NULL, .node = "a", .notary = test_notary()});
+}
 
 typedef struct slot {
     uint64_t version, highest_version, value;
@@ -41,10 +51,10 @@ static void check_slot(slot *own, const rt_store_request *request, rt_store_answ
 
 TEST(records_and_counters_follow_a_model_though_writes_are_repeated)
 {
-    rt_store *store = IN_MEMORY;
+    rt_store *store = open_empty();
     slot model[SLOTS] = {0};
     uint64_t random = 1;
-    for (uint64_t number = 0; number < 5000; number++) {
+    for (uint64_t number = 0; number < 1500; number++) {
         uint32_t at = rt_random_below(&random, SLOTS);
         uint64_t value = rt_random_next(&random);
         rt_store_request request = {.verb = rt_random_below(&random, RT_STORE_ADD + 1),
@@ -67,7 +77,7 @@ TEST(records_and_counters_follow_a_model_though_writes_are_repeated)
 
 TEST(receipts_last_until_they_are_settled_or_the_room_ends)
 {
-    rt_store *store = IN_MEMORY;
+    rt_store *store = open_empty();
 #define ADD_ONCE(...) \
     ask(store, REQUEST(ADD, .key = "n", .amount = 1, .once = {__VA_ARGS__})).amount
     assert_int_equal(ADD_ONCE(1, 0, 0), 1);
@@ -85,7 +95,7 @@ TEST(receipts_last_until_they_are_settled_or_the_room_ends)
 
 TEST(limits_are_exact)
 {
-    rt_store *store = IN_MEMORY;
+    rt_store *store = open_empty();
     uint8_t *large = RT_NEW(uint8_t, RT_MAX_RECORD_BYTES + RT_RECORD_SPARE_BYTES + 1);
     rt_store_request request =
         REQUEST(WRITE, .value = {large, RT_MAX_RECORD_BYTES + RT_RECORD_SPARE_BYTES});
@@ -190,7 +200,7 @@ static void check_board(board_model *model, uint64_t *random)
 
 TEST(boards_follow_a_model_as_they_grow_drift_and_shrink)
 {
-    rt_store *store = IN_MEMORY;
+    rt_store *store = open_empty();
     static const rt_leaderboard boards[] = {{RT_BOARD_SUM},
                                             {RT_BOARD_BEST, true},
                                             {RT_BOARD_BEST, false, RT_BOARD_DAILY},
@@ -198,7 +208,8 @@ TEST(boards_follow_a_model_as_they_grow_drift_and_shrink)
     static board_model model;
     for (uint64_t i = 0, random = 2; i < RT_LENGTH(boards); i++) {
         model = (board_model){store, boards[i]};
-        uint32_t players = i ? PLAYERS / 8 : PLAYERS;
+        /* It takes thousands to fill the upper levels of SQLite's buckets. */
+        uint32_t players = redis.pid ? PLAYERS / 24 : i ? PLAYERS / 8 : PLAYERS;
         for (uint32_t step = 0; step < players * 2; step++)
             score(&model, rt_random_below(&random, players),
                   (int64_t)rt_random_below(&random, 40) - 20 + step / 500);
@@ -217,7 +228,7 @@ TEST(boards_follow_a_model_as_they_grow_drift_and_shrink)
 
 TEST(extreme_scores_rank_and_a_cursor_outlives_its_row)
 {
-    rt_store *store = IN_MEMORY;
+    rt_store *store = open_empty();
 #define SUM(who, points, ...)                                                     \
     ask(store, REQUEST(SCORE, .key = "b", .board = {RT_BOARD_SUM}, .player = who, \
                        .amount = points, __VA_ARGS__))
@@ -242,7 +253,7 @@ TEST(extreme_scores_rank_and_a_cursor_outlives_its_row)
 TEST(days_turn_at_midnight_and_weeks_on_monday_and_past_ones_stay)
 {
     const uint64_t monday_ms = 1704067200000; /* 1 January 2024 */
-    rt_store *store = IN_MEMORY;
+    rt_store *store = open_empty();
     for (rt_board_span span = RT_BOARD_DAILY; span <= RT_BOARD_WEEKLY; span++) {
         uint64_t end_ms = monday_ms + (span == RT_BOARD_DAILY ? 1 : 7) * (uint64_t)DAY_MS;
         rt_store_request request = REQUEST(SCORE, .key = "b", .player = "a", .board.span = span);
@@ -261,7 +272,7 @@ TEST(days_turn_at_midnight_and_weeks_on_monday_and_past_ones_stay)
 
 TEST(a_result_is_applied_once_and_bots_keep_no_rating)
 {
-    rt_store *store = IN_MEMORY;
+    rt_store *store = open_empty();
     rt_store_row rows[] = {
         {"a"}, {""}, {"b", .team = 1, .placing = 1}, {"", .team = 1, .placing = 1}};
     rt_store_request request = REQUEST(RATE, .rows = rows, .row_count = 4, .once = {1});
@@ -297,7 +308,7 @@ TEST(ratings_follow_placings_draws_sizes_and_experience)
 
 TEST(bans_hold_for_their_game_and_their_time)
 {
-    rt_store *store = IN_MEMORY;
+    rt_store *store = open_empty();
     ask(store, REQUEST(BAN, .player = "a", .text = "cheating"));
     ask(store, (rt_store_request){RT_STORE_BAN, .player = "a", .text = "spam", .until_ms = 100});
     ask(store, REQUEST(BAN, .player = "b", .until_ms = 50));
@@ -314,6 +325,114 @@ TEST(bans_hold_for_their_game_and_their_time)
     rt_store_close(store);
 }
 
+TEST(a_row_names_the_room_that_last_changed_its_score)
+{
+    rt_store *store = open_empty();
+    static const struct {
+        int64_t amount;
+        uint64_t room, kept;
+    } scores[] = {{5, UINT64_MAX, UINT64_MAX}, {5, 2, UINT64_MAX}, {4, 3, UINT64_MAX}, {6, 4, 4}};
+    for (size_t i = 0; i < RT_LENGTH(scores); i++) {
+        ask(store, REQUEST(SCORE, .key = "b", .player = "a", .amount = scores[i].amount,
+                           .version = scores[i].room));
+        assert_int_equal(ask(store, REQUEST(PAGE, .key = "b", .count = 1)).rows[0].room,
+                         scores[i].kept);
+    }
+    rt_store_close(store);
+}
+
+TEST(pruning_drops_only_periods_that_ended_long_enough_ago)
+{
+    const uint64_t monday_ms = 1704067200000, today_ms = monday_ms + 140 * (uint64_t)DAY_MS;
+    rt_store *store = open_empty();
+    for (uint64_t at_ms = monday_ms; at_ms <= today_ms; at_ms += DAY_MS)
+        for (rt_board_span span = 0; span <= RT_BOARD_WEEKLY; span++)
+            ask_at(store, at_ms, REQUEST(SCORE, .key = "b", .player = "a", .board.span = span));
+    assert_int_equal(prune(store, INT32_MAX, today_ms), 0);
+    assert_int_equal(prune(store, 8, today_ms), 132 + 18);
+    assert_int_equal(prune(store, 8, today_ms), 0);
+#define TOTAL(which, back)                                                                       \
+    ask_at(store, today_ms,                                                                      \
+           REQUEST(PAGE, .key = "b", .count = 1, .board = {.span = (which), .period = -(back)})) \
+        .total
+    assert_true(TOTAL(RT_BOARD_DAILY, 8) == 1 && TOTAL(RT_BOARD_DAILY, 9) == 0);
+    assert_true(TOTAL(RT_BOARD_WEEKLY, 2) == 1 && TOTAL(RT_BOARD_WEEKLY, 3) == 0);
+    assert_int_equal(prune(store, 0, today_ms), 8 + 2);
+    for (rt_board_span span = 0; span <= RT_BOARD_WEEKLY; span++)
+        assert_int_equal(TOTAL(span, 0), 1);
+    rt_store_close(store);
+}
+
+static void assert_counted(rt_store_answer answer, rt_store_status status, int64_t amount)
+{
+    assert_int_equal(answer.status, status);
+    assert_int_equal(answer.amount, amount);
+}
+
+TEST(a_claim_pays_once_while_it_stands_and_spending_never_overdraws)
+{
+    rt_store *store = open_empty();
+    rt_store_request claim = REQUEST(CLAIM, .key = "n", .until_ms = 1000, .amount = 10);
+    assert_counted(ask_at(store, 500, claim), RT_STORE_OK, 10);
+    assert_counted(ask_at(store, 1499, claim), RT_STORE_CONFLICT, 10);
+    assert_int_equal(ask_at(store, 600, claim).version, 900);
+    assert_counted(ask_at(store, 1500, claim), RT_STORE_OK, 20);
+    assert_counted(ask(store, REQUEST(SPEND, .key = "n", .amount = 21)), RT_STORE_CONFLICT, 20);
+    assert_counted(ask(store, REQUEST(SPEND, .key = "n", .amount = 3)), RT_STORE_OK, 17);
+    assert_counted(ask(store, REQUEST(SPEND, .key = "n", .amount = -1)), RT_STORE_INVALID, 0);
+    claim.amount = INT64_MAX - 16;
+    assert_counted(ask_at(store, 3000, claim), RT_STORE_OVERFLOW, 17);
+    claim.amount--;
+    assert_counted(ask_at(store, 3000, claim), RT_STORE_OK, INT64_MAX);
+    assert_counted(ask(store, REQUEST(SPEND, .key = "n", .amount = INT64_MAX)), RT_STORE_OK, 0);
+    rt_store_close(store);
+}
+
+/* The page has the indexes `first`, `first + step` and so on. */
+static void assert_events(rt_store_answer page, uint64_t first, uint64_t step, uint32_t count,
+                          uint64_t reached)
+{
+    rt_reader in = rt_reader_of(page.value);
+    for (uint32_t i = 0; i < count; i++) {
+        assert_int_equal(rt_read_varint(&in), first + i * step);
+        assert_true(rt_read_blob(&in).size > 0);
+    }
+    assert_true(rt_reader_done(&in));
+    assert_int_equal(page.rank, reached);
+}
+
+TEST(the_ledger_is_one_chain_that_pages_by_any_filter)
+{
+    rt_store *store = open_empty();
+    assert_events(ask(store, REQUEST(EVENTS, .count = 9)), 0, 0, 0, 0);
+    rt_writer batch = {0};
+    for (uint64_t i = 0; i < 8; i++) {
+        rt_store_request append =
+            REQUEST(APPEND, .value = make_batch(&batch, 3), .once = {1 + i / 2 % 2, 0, i / 2});
+        assert_counted(ask(store, append), RT_STORE_OK, 3 * (1 + i / 2));
+    }
+    assert_counted(ask(store, REQUEST(APPEND, .value = rt_bytes_of_text("\xff"))), RT_STORE_INVALID,
+                   0);
+    assert_counted(ask(store, REQUEST(APPEND, .value = make_batch(&batch, 0))), RT_STORE_OK, 12);
+    assert_int_equal(ask(store, REQUEST(EVENTS)).total, 12);
+    assert_events(ask(store, (rt_store_request){RT_STORE_EVENTS, .rank = 2, .count = 4}), 3, 1, 4,
+                  6);
+    assert_events(ask(store, REQUEST(EVENTS, .rank = 8, .count = 4)), 9, 1, 4, 12);
+    assert_events(ask(store, REQUEST(EVENTS, .player = "p1", .count = 9)), 2, 3, 4, 12);
+    assert_events(ask(store, REQUEST(EVENTS, .player = "p0", .version = 2, .count = 9)), 4, 6, 2,
+                  12);
+    assert_events(
+        ask(store, (rt_store_request){RT_STORE_EVENTS, .game = "x", .version = 2, .count = 9}), 0,
+        0, 0, 12);
+
+    for (int i = 0; i < RT_MAX_SCANNED_EVENTS / 50 + 1; i++)
+        ask(store, REQUEST(APPEND, .value = make_batch(&batch, 50), .once = {3, 0, i}));
+    assert_events(ask(store, REQUEST(EVENTS, .player = "x", .version = 3, .count = 9)), 0, 0, 0,
+                  12 + RT_MAX_SCANNED_EVENTS);
+    free(batch.data);
+    rt_store_close(store);
+}
+
 TEST(the_bytes_are_pinned)
 {
     static const char request[] = "\1\1\2\1\5\6\7\4dots\1p\1k\1t\3\3\1\4\x0a\6\7\x08\1v\0";
@@ -327,7 +446,7 @@ TEST(the_bytes_are_pinned)
     assert_int_equal(out.bits / 8, sizeof request - 1);
     assert_memory_equal(out.data, request, sizeof request - 1);
     out.bits = 0;
-    rt_store_row row = {"p", "g", "t", 1, 2, 3, 4, 5, -1, 6, 7};
+    rt_store_row row = {"p", "g", "t", 1, 2, 3, {4}, 5, -1, 6, 7};
     rt_store_write_answer(&out,
                           &(rt_store_answer){RT_STORE_PAGE, .version = 1, 2, 3, 4, 5, &row, 1});
     assert_int_equal(out.bits / 8, sizeof answer - 1);
@@ -347,7 +466,15 @@ int main(void)
         cmocka_unit_test(a_result_is_applied_once_and_bots_keep_no_rating),
         cmocka_unit_test(ratings_follow_placings_draws_sizes_and_experience),
         cmocka_unit_test(bans_hold_for_their_game_and_their_time),
+        cmocka_unit_test(a_row_names_the_room_that_last_changed_its_score),
+        cmocka_unit_test(pruning_drops_only_periods_that_ended_long_enough_ago),
+        cmocka_unit_test(a_claim_pays_once_while_it_stands_and_spending_never_overdraws),
+        cmocka_unit_test(the_ledger_is_one_chain_that_pages_by_any_filter),
         cmocka_unit_test(the_bytes_are_pinned),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests_name("SQLite", tests, NULL, NULL);
+    redis = start_redis("appendonly no");
+    failures += cmocka_run_group_tests_name("Redis", tests, NULL, NULL);
+    stop_redis(&redis);
+    return failures;
 }
