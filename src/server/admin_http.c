@@ -16,7 +16,7 @@ static void add_guards(rt_http *http, uint64_t request)
     static const char *const headers[][2] = {
         {"content-security-policy",
          "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; "
-         "img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'; "
+         "img-src 'self'; connect-src 'self' ws: wss:; base-uri 'none'; form-action 'none'; "
          "frame-ancestors 'none'; require-trusted-types-for 'script'"},
         {"cross-origin-opener-policy", "same-origin"},
         {"cross-origin-resource-policy", "same-origin"},
