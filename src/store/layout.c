@@ -50,12 +50,10 @@ static void write_escaped(rt_writer *out, const char *text)
     }
 }
 
-void rt_write_key(rt_writer *out, const char *prefix, const char *pattern, ...)
+static void write_key(rt_writer *out, const char *prefix, const char *pattern, va_list arguments)
 {
     rt_write_bytes(out, prefix, strlen(prefix));
     rt_write_bytes(out, "s:", 2);
-    va_list arguments;
-    va_start(arguments, pattern);
     for (; *pattern; pattern++) {
         if (*pattern == '$')
             write_escaped(out, va_arg(arguments, const char *));
@@ -66,7 +64,23 @@ void rt_write_key(rt_writer *out, const char *prefix, const char *pattern, ...)
         else
             rt_write_bits(out, (uint8_t)*pattern, 8);
     }
+}
+
+void rt_write_key(rt_writer *out, const char *prefix, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    write_key(out, prefix, pattern, arguments);
     va_end(arguments);
+}
+
+void rt_words_key(rt_redis_words *words, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    write_key(&words->bytes, words->prefix, pattern, arguments);
+    va_end(arguments);
+    rt_words_end(words);
 }
 
 void rt_words_move_last(rt_redis_words *words, uint32_t place)

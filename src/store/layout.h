@@ -28,8 +28,6 @@ void rt_words_text(rt_redis_words *words, const char *text);
 void rt_words_number(rt_redis_words *words, int64_t number);
 /* Puts the last word before the one at `place`. */
 void rt_words_move_last(rt_redis_words *words, uint32_t place);
-#define rt_words_key(words, ...) \
-    (rt_write_key(&(words)->bytes, (words)->prefix, __VA_ARGS__), rt_words_end(words))
 /* Runs the script, as rt_redis_run does, and empties the words. */
 redisReply *rt_words_run(rt_redis_words *words, redisContext *redis, rt_redis_script *script);
 void rt_words_clear(rt_redis_words *words);
@@ -38,6 +36,8 @@ void rt_words_free(rt_redis_words *words);
 /* The store's key that `pattern` describes. In it, $ takes a text, whose `:` and `%` are escaped,
  * # an int64_t and + a uint64_t. */
 void rt_write_key(rt_writer *out, const char *prefix, const char *pattern, ...);
+void rt_words_key(rt_redis_words *words, const char *pattern, ...);
+
 #define RT_KEY_FORMAT "format"
 #define RT_KEY_RECORD "record:$:$:$" /* game, key, player */
 #define RT_KEY_DELETIONS "deletions"

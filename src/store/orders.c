@@ -14,6 +14,8 @@ enum { PLAIN_READ, ROOM_READ, WRITE };
 _Static_assert(RT_STORE_MISSING == 1 && RT_STORE_CONFLICT == 2 && RT_STORE_OVERFLOW == 3,
                "verbs.lua has these numbers");
 
+_Static_assert(sizeof(rt_chain_head) == 40, "Redis keeps it as it is in memory");
+
 typedef struct ordering {
     rt_orders *orders;
     rt_redis_words *words;

@@ -261,14 +261,16 @@ end
 -- that nodes seldom seal in vain. Only the comparison in `append` keeps the chain whole.
 
 local function head_of(ledger)
-  return call('GET', ledger .. ':head') or string.rep('\0', 40)
+  local head = call('GET', ledger .. ':head') or string.rep('\0', 40)
+  assert(#head == 40, 'the head of the ledger is damaged')
+  return head
 end
 
 function verbs.turn(ledger)
-  local holder = call('GET', TURN)
+  local head, holder = head_of(ledger), call('GET', TURN)
   if holder and holder ~= session then return answer(CONFLICT) end
   redis.pcall('SET', TURN, session, 'PX', TURN_MS)
-  return answer(OK, 0, 0, 0, '', head_of(ledger))
+  return answer(OK, 0, 0, 0, '', head)
 end
 
 -- A batch can have more records than a Lua function can have arguments, so they come in one.

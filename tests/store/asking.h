@@ -72,6 +72,12 @@ static inline rt_notary *test_notary(void)
     return &notary;
 }
 
+static inline rt_store *open_node(const rt_redis_address *redis, const char *node)
+{
+    return open_store((rt_store_desc){
+        .redis = redis, .node = node, .notary = test_notary(), .lock_wait_ms = 60000});
+}
+
 /* One that makes a record each for the players p0, p1 and so on. */
 static inline rt_bytes make_batch(rt_writer *out, uint32_t players)
 {

@@ -64,6 +64,44 @@ TEST(a_newer_file_is_refused_with_its_log_unmerged)
     assert_refused_untouched("has format 3");
 }
 
+TEST(a_file_of_the_first_format_opens_whole)
+{
+    rt_bytes dump;
+    require(rt_read_file("tests/store/format1.sql", 1 << 16, &dump), "no dump");
+    sqlite3_close(connect_and((const char *)dump.data));
+    free((void *)dump.data);
+    rt_store *store = ON_DISK(.notary = test_notary());
+    assert_memory_equal(ask(store, REQUEST(READ, .key = "profile", .player = "ann")).value.data,
+                        "abc", 3);
+    assert_int_equal(ask(store, REQUEST(WRITE, .key = "gone")).version, 2);
+    rt_store_request add =
+        REQUEST(ADD, .key = "coins", .player = "ann", .amount = 7, .once = {5, 1, 9});
+    assert_int_equal(ask(store, add).amount, 7);
+    add.verb = RT_STORE_CLAIM;
+    add.once.number++;
+    assert_int_equal(ask(store, add).amount, 14);
+    assert_int_equal(
+        ask(store, REQUEST(RATINGS, .rows = &(rt_store_row){"bob"}, .row_count = 1)).rows[0].amount,
+        1468);
+    assert_string_equal(ask(store, REQUEST(BANNED, .player = "eve")).rows[0].text, "cheating");
+    assert_int_equal(
+        ask(store, REQUEST(SCORE, .key = "laps", .player = "cy", .amount = 30, .version = 8)).rank,
+        3);
+    rt_writer batch = {0};
+    assert_int_equal(ask(store, REQUEST(APPEND, .value = make_batch(&batch, 2))).amount, 2);
+    rt_store_close(store);
+
+    store = ON_DISK();
+    const rt_store_row *rows = ask(store, REQUEST(PAGE, .key = "laps", .count = 3)).rows;
+    assert_string_equal(rows[1].text, "Ann");
+    assert_true(rows[0].amount == 40 && rows[1].room == 0 && rows[2].room == 8);
+    assert_int_equal(ask(store, REQUEST(EVENTS)).total, 2);
+    assert_int_equal(ask(store, REQUEST(APPEND, .value = rt_written(&batch))).status,
+                     RT_STORE_INVALID);
+    free(batch.data);
+    rt_store_close(store);
+}
+
 TEST(a_foreign_file_or_a_missing_folder_is_refused)
 {
     sqlite3_close(connect_and("CREATE TABLE recipes (name)"));
@@ -206,6 +244,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(a_newer_file_is_refused_with_its_log_unmerged, make_folder,
+                                        remove_folder),
+        cmocka_unit_test_setup_teardown(a_file_of_the_first_format_opens_whole, make_folder,
                                         remove_folder),
         cmocka_unit_test_setup_teardown(a_foreign_file_or_a_missing_folder_is_refused, make_folder,
                                         remove_folder),

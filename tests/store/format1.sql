@@ -1,0 +1,28 @@
+-- A roomtick.db of format 1, dumped.
+PRAGMA application_id = 1381253963;
+PRAGMA user_version = 1;
+BEGIN TRANSACTION;
+CREATE TABLE bans (player TEXT, game TEXT, reason TEXT, until_ms INTEGER,  PRIMARY KEY (player, game)) WITHOUT ROWID;
+INSERT INTO "bans" VALUES('eve','dots','cheating',0);
+CREATE TABLE boards (id INTEGER PRIMARY KEY, game TEXT, key TEXT, lowest_first INTEGER,  span INTEGER, period INTEGER, total INTEGER, arrivals INTEGER,  UNIQUE (game, key, lowest_first, span, period));
+INSERT INTO "boards" VALUES(1,'dots','laps',0,0,0,2,2);
+CREATE TABLE buckets (board INTEGER, level INTEGER, sort INTEGER, arrival INTEGER,  count INTEGER, PRIMARY KEY (board, level, sort, arrival)) WITHOUT ROWID;
+INSERT INTO "buckets" VALUES(1,0,-9223372036854775808,0,2);
+INSERT INTO "buckets" VALUES(1,1,-9223372036854775808,0,2);
+INSERT INTO "buckets" VALUES(1,2,-9223372036854775808,0,2);
+CREATE TABLE counters (game TEXT, player TEXT, key TEXT, amount INTEGER,  PRIMARY KEY (game, player, key)) WITHOUT ROWID;
+INSERT INTO "counters" VALUES('dots','ann','coins',7);
+CREATE TABLE deletions (game TEXT PRIMARY KEY, version INTEGER) WITHOUT ROWID;
+INSERT INTO "deletions" VALUES('dots',1);
+CREATE TABLE ratings (game TEXT, player TEXT, rating INTEGER, games INTEGER,  PRIMARY KEY (game, player)) WITHOUT ROWID;
+INSERT INTO "ratings" VALUES('dots','ann',1532,1);
+INSERT INTO "ratings" VALUES('dots','bob',1468,1);
+CREATE TABLE receipts (room INTEGER, number INTEGER, epoch INTEGER, made_ms INTEGER,  answer BLOB, PRIMARY KEY (room, number, epoch)) WITHOUT ROWID;
+INSERT INTO "receipts" VALUES(5,9,1,0,X'0300000E0000000000');
+CREATE TABLE records (game TEXT, player TEXT, key TEXT, version INTEGER, value BLOB,  PRIMARY KEY (game, player, key));
+INSERT INTO "records" VALUES('dots','ann','profile',2,X'616263');
+CREATE TABLE scores (board INTEGER, sort INTEGER, arrival INTEGER, player TEXT, name TEXT,  PRIMARY KEY (board, sort, arrival), UNIQUE (board, player)) WITHOUT ROWID;
+INSERT INTO "scores" VALUES(1,-41,2,'bob','Bob');
+INSERT INTO "scores" VALUES(1,-31,1,'ann','Ann');
+CREATE INDEX bans_by_end ON bans (until_ms);
+COMMIT;
