@@ -21,7 +21,7 @@ typedef uint64_t rt_ask;
 typedef enum rt_outcome {
     RT_OUTCOME_DONE,
     RT_OUTCOME_MISSING,  /* no such record, or the player has no rank */
-    RT_OUTCOME_CONFLICT, /* the record has another `version` by now */
+    RT_OUTCOME_CONFLICT, /* the record has another `version` by now, or a counter says no */
     RT_OUTCOME_FAILED, /* `error` says why; nothing was written, though a backend may have acted */
 } rt_outcome;
 
@@ -48,6 +48,7 @@ typedef struct rt_answer {
     uint32_t row_count;
     const char *body; /* the backend's, with a zero byte after it */
     size_t body_size;
+    uint64_t wait_ms; /* until a counter can be topped up again */
 } rt_answer;
 
 /* ---- Records: any `struct` of the schema, up to 1 MiB, under a key of up to 64 bytes. They are
@@ -69,6 +70,18 @@ rt_ask rt_delete_record(rt_room *room, const char *player, const char *key, uint
 /* Atomic across rooms. Adding 0 reads it. */
 rt_ask rt_add_to_counter(rt_room *room, const char *player, const char *key, int64_t amount,
                          int32_t tag);
+
+/* Takes an amount above 0 off it, if it has that much; or else the outcome is CONFLICT. */
+rt_ask rt_spend_from_counter(rt_room *room, const char *player, const char *key, int64_t amount,
+                             int32_t tag);
+/* Adds to it, unless any room has topped it up within `every_s`; the outcome is then CONFLICT. */
+rt_ask rt_top_up_counter(rt_room *room, const char *player, const char *key, int64_t amount,
+                         uint32_t every_s, int32_t tag);
+
+/* ---- The ledger, which takes updates, new entities and scores by itself: docs/ledger.md ---- */
+
+/* Also records the entity as it is now. It does nothing in a room that keeps no ledger. */
+void rt_record_entity(rt_room *room, const void *entity);
 
 /* ---- Leaderboards, as the schema declares them. A page has at most 100 rows. ---- */
 

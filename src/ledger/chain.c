@@ -99,6 +99,15 @@ static void add_entity(drafting *making, const rt_entry *entry, json_t *event)
                             type, "fields", read_fields(making, &in)));
 }
 
+static void add_unwritten(const rt_entry *entry, json_t *event)
+{
+    json_int_t update = (json_int_t)json_array_size(json_object_get(event, "updates")) - 1;
+    for (rt_reader in = rt_reader_of(entry->body); rt_bits_left(&in) > 0;)
+        append_member(event, "unwritten",
+                      json_pack("{sI sI}", "update", update, "id",
+                                (json_int_t)rt_read_bounded(&in, UINT32_MAX)));
+}
+
 static bool add_grant(const drafting *making, rt_reader *in, json_t *event)
 {
     rt_bytes signature = rt_read_blob(in);
@@ -164,6 +173,8 @@ static void draft_together(drafting *making, const entries *own, const char *nam
         if (entry->kind == RT_ENTRY_UPDATE) {
             append_member(event, "ticks", json_integer(entry->tick));
             append_member(event, "updates", rt_base64_json(entry->body));
+        } else if (entry->kind == RT_ENTRY_UNWRITTEN) {
+            add_unwritten(entry, event);
         } else if (entry->kind == RT_ENTRY_STATEMENT) {
             add_signed(making, entry, event);
         } else {

@@ -1,6 +1,7 @@
 #include "ledger/coverage.h"
 
 #include "ledger/statement.h"
+#include "room/batch.h"
 
 #include <stdlib.h>
 
@@ -18,8 +19,8 @@ typedef struct fact {
 /* Its statement may come before or after it was accepted. */
 typedef struct update {
     fact fact;
-    uint32_t accepted;
-    bool is_signed;
+    uint32_t accepted, mentioned;
+    bool is_input;
 } update;
 
 typedef struct match_key {
@@ -77,15 +78,31 @@ static bool take_grant(const reading *from, const json_t *given, const uint8_t *
     return true;
 }
 
+/* A client that resumes sends its standing input again. That names its tick, so one signature does
+ * for both; any other update needs one for each time that it was accepted. */
+static uint32_t covered(const update *known)
+{
+    return known->is_input && known->mentioned ? known->accepted
+                                               : RT_MIN(known->accepted, known->mentioned);
+}
+
+static uint32_t unaccepted(const update *known)
+{
+    return known->mentioned - RT_MIN(known->accepted, known->mentioned);
+}
+
+static void recount(rt_coverage_counts *counts, const update *before, const update *now)
+{
+    counts->signed_updates = counts->signed_updates - covered(before) + covered(now);
+    counts->unaccepted = counts->unaccepted - unaccepted(before) + unaccepted(now);
+}
+
 static void take_mention(const reading *from, rt_bytes mention)
 {
-    rt_coverage_counts *counts = &from->coverage->counts;
     update *known = find_fact(&from->room->updates, from->player, mention, sizeof(update));
-    if (known->is_signed)
-        return;
-    known->is_signed = true;
-    counts->signed_updates += known->accepted;
-    counts->unaccepted += !known->accepted;
+    update before = *known;
+    known->mentioned++;
+    recount(&from->coverage->counts, &before, known);
 }
 
 static bool take_statement(const reading *from, const json_t *given)
@@ -118,10 +135,11 @@ static bool take_update(const reading *from, const json_t *given)
         return false;
     update *known = find_fact(&from->room->updates, from->player,
                               rt_mention(rt_written(&coverage->decoded), space), sizeof(update));
-    coverage->counts.updates++;
-    coverage->counts.signed_updates += known->is_signed;
-    coverage->counts.unaccepted -= known->is_signed && !known->accepted;
+    update before = *known;
     known->accepted++;
+    known->is_input = coverage->decoded.bits > 0 && *coverage->decoded.data == RT_INPUT_MARK;
+    coverage->counts.updates++;
+    recount(&coverage->counts, &before, known);
     return true;
 }
 

@@ -72,7 +72,8 @@ static void note_stay(rt_room *room, rt_pending_ask *asked, const char *player)
 
 static bool has_player(rt_store_verb verb)
 {
-    return verb != RT_STORE_PAGE && verb != RT_STORE_RATE && verb != RT_STORE_CALL;
+    return verb != RT_STORE_PAGE && verb != RT_STORE_RATE && verb != RT_STORE_CALL &&
+           verb != RT_STORE_APPEND;
 }
 
 static rt_ask ask(rt_room *room, rt_store_request *request, const char *player, const char *key,
@@ -157,6 +158,24 @@ rt_ask rt_add_to_counter(rt_room *room, const char *player, const char *key, int
     return ask(room, &(rt_store_request){RT_STORE_ADD, .amount = amount}, player, key, tag);
 }
 
+rt_ask rt_spend_from_counter(rt_room *room, const char *player, const char *key, int64_t amount,
+                             int32_t tag)
+{
+    return ask(room, &(rt_store_request){RT_STORE_SPEND, .amount = amount}, player, key, tag);
+}
+
+rt_ask rt_top_up_counter(rt_room *room, const char *player, const char *key, int64_t amount,
+                         uint32_t every_s, int32_t tag)
+{
+    rt_store_request request = {RT_STORE_CLAIM, .amount = amount, .until_ms = every_s * 1000ULL};
+    return ask(room, &request, player, key, tag);
+}
+
+rt_ask rt_ask_to_append(rt_room *room, rt_bytes batch)
+{
+    return ask(room, &(rt_store_request){RT_STORE_APPEND, .value = batch}, NULL, "", 0);
+}
+
 static rt_ask ask_board(rt_room *room, rt_store_request *request, const char *board,
                         const char *player, int32_t tag)
 {
@@ -170,7 +189,11 @@ rt_ask rt_submit_score(rt_room *room, const char *board, rt_seat seat, int64_t s
 {
     rt_store_request request = {RT_STORE_SCORE, .amount = score};
     RT_SET_TEXT(request.text, rt_seat_name(room, seat));
-    return ask_board(room, &request, board, rt_player(room, seat), tag);
+    request.version = rt_keeps_ledger(room) ? room->charter.id : 0;
+    rt_ask asked = ask_board(room, &request, board, rt_player(room, seat), tag);
+    if (asked && rt_keeps_ledger(room))
+        rt_minute_score(room, seat, request.key, score);
+    return asked;
 }
 
 rt_ask rt_read_ranks(rt_room *room, const char *board, uint64_t first_rank, uint32_t count,
@@ -317,7 +340,12 @@ void rt_take_stored_answer(rt_room *room, uint64_t number, rt_bytes bytes)
                                                           : RT_OUTCOME_DONE;
     if (stored.status > RT_STORE_CONFLICT)
         fail(&answer, rt_store_status_text(stored.status));
-    tell_rules(room, answer, &request, &stored);
+    if (request.verb == RT_STORE_CLAIM)
+        answer.wait_ms = stored.version, answer.version = 0;
+    if (request.verb == RT_STORE_APPEND)
+        rt_take_ledger_answer(room, request.value, stored.status);
+    else
+        tell_rules(room, answer, &request, &stored);
     free(rows[0].items);
     free(rows[1].items);
     free((void *)asked.request.data);

@@ -17,6 +17,7 @@ typedef enum rt_entry_kind {
     /* A seat's, in the order in which their records are made. */
     RT_ENTRY_SPAWN,     /* varint id, text type, fields */
     RT_ENTRY_UPDATE,    /* update */
+    RT_ENTRY_UNWRITTEN, /* varints: the ids for which the update before was refused */
     RT_ENTRY_STATEMENT, /* as the client sent it: see ledger/statement.h */
     RT_ENTRY_STATE,     /* as SPAWN */
     RT_ENTRY_SCORE,     /* u64 score, text board */
@@ -28,6 +29,14 @@ typedef enum rt_entry_kind {
     RT_ENTRY_CLOSE,
     RT_ENTRY_KINDS
 } rt_entry_kind;
+
+enum { RT_INPUT_MARK = 1, RT_INPUT_HEAD_BYTES = 5 };
+
+/* What an update has before an input, in its lowest bytes. */
+static inline uint64_t rt_input_head(uint32_t meant_tick)
+{
+    return (uint64_t)meant_tick << 8 | RT_INPUT_MARK;
+}
 
 typedef struct rt_entry {
     rt_entry_kind kind;

@@ -328,6 +328,8 @@ static bool carry_room(const rt_carrier *carrier, bool for_clients)
     rt_room *to = carrier->to;
     /* Between ticks a value may be out of range, which is not the new schema's doing. */
     rt_mend_room(from);
+    /* They are in the old schema's terms, and the new one may keep no ledger. */
+    rt_send_last_minutes(from);
     carry_numbers(to, from);
     bool fits = settings_fit(carrier, for_clients) && plan_moves(carrier) &&
                 carry_timers(carrier) && saved_bytes_fit(carrier);
@@ -411,6 +413,7 @@ rt_room *rt_room_carry(rt_rules *rules, rt_bytes old_schema, rt_bytes checkpoint
         rt_watch_room(room, RT_NO_EVENT);
         rt_ready_mend(room);
         rt_settle_views(room);
+        rt_minute_births(room);
     }
     room->hooks = hooks;
     rt_room_checkpoint(room);

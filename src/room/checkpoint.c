@@ -6,7 +6,7 @@
  *   u64      the room's age in ms
  *   varint   its tick
  *   ...      its other numbers, options, state, pools, seats, timers, zone links, charter, progress
- *            and asks, in the order of the functions below
+ *            and asks, and with `ledger` its minutes, in the order of the functions below
  *   blob     what `save` gave
  *   ...      the people's outboxes
  *   u32      how many bytes came before the outboxes
@@ -301,6 +301,18 @@ static void walk_progress(archive *file, const rt_schema *schema, rt_progress *p
     progress->is_prepared = flag(file, progress->is_prepared);
 }
 
+static void walk_minutes(archive *file, rt_room *room)
+{
+    rt_minutes *minutes = &room->minutes;
+    raw(file, &minutes->due_ms, sizeof minutes->due_ms);
+    minutes->lost = number(file, minutes->lost);
+    minutes->has_told_rules = flag(file, minutes->has_told_rules);
+    if (file->out)
+        rt_write_blob(file->out, rt_written(&minutes->entries));
+    else
+        require(file, rt_restore_minutes(room, rt_read_blob(file->in)));
+}
+
 static void walk_asks(archive *file, rt_asks *asks)
 {
     raw(file, &asks->last_number, sizeof asks->last_number);
@@ -424,6 +436,8 @@ static void walk_room(archive *file, rt_room *room)
     raw(file, &room->charter, sizeof room->charter);
     walk_progress(file, schema, &room->progress);
     walk_asks(file, &room->asks);
+    if (room->schema->has_ledger)
+        walk_minutes(file, room);
     walk_attached(file, room);
 }
 

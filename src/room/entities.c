@@ -78,6 +78,8 @@ void *rt_spawn(rt_room *room, uint32_t type, rt_seat owner)
     rt_entity *entity = rt_pool_item(pool, slot);
     rt_value_reset(pool->type->record, entity);
     *entity = (rt_entity){.id = pool->ids[slot], .owner = owner, .team = rt_team(room, owner)};
+    if (rt_keeps_ledger(room))
+        rt_minute_spawn(room, entity->id);
     return entity;
 }
 

@@ -96,7 +96,8 @@ static bool makes_sense(const rt_room *room, const rt_event *event)
     case RT_EVENT_BACK:
         return is_person && seat->away == (event->kind == RT_EVENT_BACK);
     case RT_EVENT_INPUT:
-        return is_person && plays && event->number <= UINT16_MAX;
+        return is_person && plays &&
+               event->number >> RT_LATENESS_SHIFT <= (rt_keeps_ledger(room) ? room->tick : 0);
     case RT_EVENT_MESSAGE:
         return is_person && event->number <= 1;
     case RT_EVENT_REFUSED:
@@ -109,7 +110,7 @@ static bool makes_sense(const rt_room *room, const rt_event *event)
 
 static void set_input(rt_room *room, const rt_event *event)
 {
-    room->seats[event->seat].lag = (uint32_t)event->number;
+    room->seats[event->seat].lag = (uint16_t)event->number;
     if (event->bytes.size == 0)
         return;
     rt_reader in = rt_reader_of(event->bytes);
@@ -117,6 +118,10 @@ static void set_input(rt_room *room, const rt_event *event)
     rt_value_read(&in, room->schema->input, input, RT_WIRE);
     if (!rt_reader_done(&in))
         rt_value_reset(room->schema->input, input);
+    else if (rt_keeps_ledger(room))
+        rt_minute_input(room, event->seat,
+                        room->tick + 1 - (uint32_t)(event->number >> RT_LATENESS_SHIFT),
+                        event->bytes);
     rt_keep_own_input(room, event->seat);
 }
 
@@ -243,7 +248,8 @@ static bool only_passes_time(const rt_room *room, const rt_event *event)
 
 static void journal(rt_room *room, rt_event event, bool dropped)
 {
-    bool can_wait = event.kind == RT_EVENT_INPUT || only_passes_time(room, &event);
+    bool can_wait = event.kind == RT_EVENT_INPUT ||
+                    (only_passes_time(room, &event) && event.number < rt_minutes_due_ms(room));
     event.kind |= dropped ? RT_EVENT_DROPPED : 0;
     rt_journal_write(&room->journal, &event);
     if (can_wait || !room->hooks.journal)
@@ -316,6 +322,8 @@ bool rt_room_apply(rt_room *room, rt_event event)
     room->muted = dropped;
     run(room, &event, message_type);
     room->muted = false;
+    if (rt_keeps_ledger(room))
+        rt_minute_event_end(room, event.kind);
     return event.kind == asked;
 }
 

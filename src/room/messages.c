@@ -200,6 +200,10 @@ static void relay(rt_room *room, rt_seat from, uint32_t type)
 void rt_handle_incoming(rt_room *room, rt_seat from, uint32_t type, bool reliable)
 {
     const rt_message_type *declared = &room->schema->messages.items[type];
+    if (room->schema->has_ledger && type == room->schema->statement_type) {
+        rt_minute_statement(room, from, room->rules->incoming);
+        return;
+    }
     free(room->rejection);
     room->rejection = NULL;
     room->rules->watch->callback = RT_MESSAGE_CALLBACKS + type;

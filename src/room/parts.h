@@ -2,7 +2,7 @@
 #ifndef RT_ROOM_PARTS_H
 #define RT_ROOM_PARTS_H
 
-#include "room/room.h"
+#include "room/minutes.h"
 
 /* Calls one of the room's own callbacks, if the rules have it. */
 #define RT_CALL(room_, name, ...)                                             \
@@ -128,6 +128,7 @@ void rt_add_ask(rt_asks *asks, rt_pending_ask ask);
 /* -1 if it is not pending. */
 int32_t rt_find_ask(const rt_asks *asks, uint64_t number);
 void rt_take_stored_answer(rt_room *room, uint64_t number, rt_bytes bytes);
+rt_ask rt_ask_to_append(rt_room *room, rt_bytes batch);
 void rt_asks_free(rt_asks *asks);
 
 /* timers.c */

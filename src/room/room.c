@@ -66,6 +66,7 @@ void rt_room_destroy(rt_room *room)
         rt_pool_free(&room->pools[type]);
     rt_timers_free(&room->timers);
     rt_asks_free(&room->asks);
+    rt_minutes_free(&room->minutes);
     rt_view_scratch_free(room->view_scratch);
     free(room->state);
     free(room->options);

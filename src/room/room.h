@@ -12,6 +12,7 @@
 
 enum {
     RT_LAG_STEPS_PER_TICK = 16,
+    RT_LATENESS_SHIFT = 16,
     RT_MAX_TIMERS = 65536,
     RT_MAX_ASKS = 4096,
     RT_MAX_ASKS_BYTES = 16 << 20
@@ -131,6 +132,19 @@ static inline rt_pending_ask *rt_ask_at(const rt_asks *asks, uint32_t index)
     return rt_at(asks->pending.data, asks->pending.start + index * sizeof(rt_pending_ask));
 }
 
+/* See minutes.h. */
+typedef struct rt_minutes {
+    rt_writer entries;
+    uint64_t due_ms; /* 0 if nothing waits */
+    uint32_t lost;   /* entries that found no room since the last batch */
+    bool has_told_rules;
+    /* The rest is no state. */
+    uint64_t *unnamed; /* by seat + 1: it has entries that no PLAYER entry follows yet */
+    uint32_t unnamed_count;
+    rt_ids born, unwritten; /* in this event */
+    rt_writer body;
+} rt_minutes;
+
 /* In the order of the `Stage` that `ready` declares. */
 typedef enum rt_stage {
     RT_STAGE_LOBBY,
@@ -214,6 +228,7 @@ struct rt_room {
     rt_custody custody; /* of the state */
     rt_deed_counts deed_counts;
     rt_asks asks;
+    rt_minutes minutes;
     rt_timers timers;
     RT_ARRAY(rt_zone_link) links;
     struct rt_view_scratch *view_scratch;
@@ -232,7 +247,9 @@ typedef enum rt_event_kind {
     RT_EVENT_LEAVE, /* `number` is the reason */
     RT_EVENT_AWAY,
     RT_EVENT_BACK,
-    RT_EVENT_INPUT,    /* `bytes` is the input, or empty for the same; `number` is the lag */
+    /* `bytes` is the input, or empty for the same. `number` is the lag; and with a ledger, from bit
+     * RT_LATENESS_SHIFT up, by how many ticks it is late. */
+    RT_EVENT_INPUT,
     RT_EVENT_MESSAGE,  /* `bytes` is a post or a deed; `number` is 1 if it came reliably */
     RT_EVENT_REFUSED,  /* `number` is 2 * reason, plus 1 if it came reliably; `bytes` says why */
     RT_EVENT_CLOSE,    /* `number` is the reason */

@@ -192,6 +192,7 @@ static void release(rt_room *room, rt_seat seat, rt_reason reason, const char *d
         room->hooks.departure(room->hooks.context, rt_stay_of(state->serial, state->nonce), reason);
     if (state->occupant == RT_PERSON && room->hooks.unseat)
         room->hooks.unseat(room->hooks.context, seat, reason, detail ? detail : "");
+    rt_minute_departure(room, seat);
     rt_seat_clear(room, seat);
 }
 

@@ -38,6 +38,7 @@ enum {
     RT_DEFAULT_RATE_PER_S = 100,
     RT_MAX_MESSAGE_NUMBER = 65535,
     RT_MAX_ASSETS = 16,
+    RT_MAX_STATEMENT_BYTES = 4096,
     RT_MAX_OWNED_BYTES = 512 << 10, /* of one owned entity, on the wire */
     RT_MAX_TERM = 255,
     RT_DEED_BATCH_BYTES = 512, /* a client starts a new post once its writes fill this much */
@@ -203,9 +204,12 @@ typedef struct rt_schema {
     bool backfill;
     uint32_t countdown_s, loading_s; /* 0 without `ready` */
     bool has_listed_fields;
-    uint32_t hold_s;      /* of a dropped player's seat; 0 for the default */
-    bool has_host;        /* then the state's last field is `host` */
-    uint32_t owned_slots; /* the sum of the owned types' `max` */
+    bool has_ledger;
+    const rt_field *ledger_option; /* the bool that turns it on; NULL if every room keeps one */
+    uint32_t statement_type;       /* of the message that `ledger` declares */
+    uint32_t hold_s;               /* of a dropped player's seat; 0 for the default */
+    bool has_host;                 /* then the state's last field is `host` */
+    uint32_t owned_slots;          /* the sum of the owned types' `max` */
     uint32_t largest_owned_size, most_deed_bytes; /* in memory, and on the wire */
     RT_ARRAY(rt_leaderboard_type) leaderboards;
     const char *assets[RT_MAX_ASSETS];

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "server/words.h"
 
+#include <curl/curl.h>
 #include <sodium.h>
 #include <stdlib.h>
 
@@ -78,16 +79,28 @@ static const char *read_arguments(char *const given[ARGUMENTS], rt_store_request
                : "`around` is a player's id";
 }
 
+/* NULL unless the score was made in a room that kept a ledger. */
+static json_t *link_proof(const rt_store_row *row)
+{
+    if (!row->room)
+        return NULL;
+    char *player = curl_easy_escape(NULL, row->player, 0);
+    json_t *link = json_sprintf("/api/ledger/events?room=%llu&player=%s&limit=1000",
+                                (unsigned long long)row->room, player);
+    curl_free(player);
+    return link;
+}
+
 static json_t *describe_page(rt_board_query query, const rt_store_answer *answer)
 {
     json_t *rows = json_array();
     const rt_store_row *row = NULL;
     for (uint32_t i = 0; i < answer->row_count; i++) {
         row = &answer->rows[i];
-        json_array_append_new(rows,
-                              json_pack("{sI so so sI}", "rank", (json_int_t)row->rank, "player",
-                                        rt_json_text(row->player), "name", rt_json_text(row->text),
-                                        "score", (json_int_t)row->amount));
+        json_array_append_new(rows, json_pack("{sI so so sI so*}", "rank", (json_int_t)row->rank,
+                                              "player", rt_json_text(row->player), "name",
+                                              rt_json_text(row->text), "score",
+                                              (json_int_t)row->amount, "proof", link_proof(row)));
     }
     json_t *next = row && row->rank < answer->total
                        ? write_cursor((cursor){{row->amount, row->arrival}, answer->period})

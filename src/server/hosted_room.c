@@ -6,6 +6,7 @@
 #include "server/hosting.h"
 
 #include "room/facts.h"
+#include "room/minutes.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -89,6 +90,7 @@ static void schedule(rt_hosted_room *hosted)
     const rt_room *room = hosted->room;
     uint64_t due = RT_MIN(hosted->tick_due_us, hosted->hold_ends_us);
     uint64_t timer_ms = rt_heap_next_due(&room->timers.heap);
+    timer_ms = RT_MIN(timer_ms, rt_minutes_due_ms(room));
     if (room->schema->tick_hz == 0 && timer_ms != RT_NEVER)
         due = RT_MIN(due, hosted->born_us + timer_ms * 1000);
     uint64_t world_us = rt_world_due_us(hosted);

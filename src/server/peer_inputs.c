@@ -4,6 +4,7 @@
 
 #include "client/clock.h"
 #include "client/input_unit.h"
+#include "room/minutes.h"
 #include "server/survey.h"
 
 enum { MAX_QUEUE_BYTES = 65536, SPARE_TICKS = 8 };
@@ -112,6 +113,8 @@ void rt_peer_apply_inputs(rt_peer *peer)
         event.bytes = (rt_bytes){blob.data + sizeof entry, blob.size - sizeof entry};
         event.number =
             entry.lag ? RT_MIN(entry.lag + late_ticks * RT_LAG_STEPS_PER_TICK, UINT16_MAX) : 0;
+        if (rt_keeps_ledger(room))
+            event.number |= late_ticks << RT_LATENESS_SHIFT;
         inputs->stated_lag = entry.lag;
         /* Of several that are late the newest counts, but no change of a switch is passed over. */
         if (entry.switches != inputs->switches &&
