@@ -197,6 +197,19 @@ static const char *bare_value(rt_config *config, const char *value)
     return kept_trimmed(config, value, size);
 }
 
+/* As --set takes it: there a text with a comma or a quote stands in quotes, and a path does not. */
+static const char *as_option_value(rt_config *config, const char *value)
+{
+    if (!strpbrk(value, ",\"") || *value == '/' || starts_as_path(value))
+        return value;
+    char *quoted = RT_ARENA_NEW(&config->texts, char, 2 * strlen(value) + 3);
+    char *at = stpcpy(quoted, "\"");
+    for (; *value; value++)
+        at = *value == '"' ? stpcpy(at, "\"\"") : mempcpy(at, value, 1);
+    *at = '"';
+    return quoted;
+}
+
 static rt_result take_pair(layer *from, const char *section, const char *name, const char *given)
 {
     rt_config *config = from->config;
@@ -206,8 +219,9 @@ static rt_result take_pair(layer *from, const char *section, const char *name, c
                        "the value of %.100s must end at its closing quote", name);
     section = kept_trimmed(config, section, strlen(section));
     if (*section && strcasecmp(section, "server") != 0)
-        return take_value(from, rt_find_flag(config->usage, "set", NULL), name,
-                          kept_text(config, "%s.%s=%s", section, name, value));
+        return take_value(
+            from, rt_find_flag(config->usage, "set", NULL), name,
+            kept_text(config, "%s.%s=%s", section, name, as_option_value(config, value)));
     const char *nearest;
     const rt_flag *flag = rt_find_flag(config->usage, name + strspn(name, "-"), &nearest);
     if (!flag)

@@ -102,15 +102,23 @@ char *rt_http_header(const rt_http_request *request, const char *name)
     return rt_duplicate(start, strlen(start));
 }
 
-char *rt_http_argument(const rt_http_request *request, const char *name)
+char *rt_http_query_pair(const rt_http_request *request, uint32_t place)
 {
     char pair[MAX_HEADER_BYTES];
+    int size = lws_hdr_copy_fragment(request->connection, pair, sizeof pair,
+                                     WSI_TOKEN_HTTP_URI_ARGS, (int)place);
+    return size < 0 ? NULL : rt_duplicate(pair, strlen(pair));
+}
+
+char *rt_http_argument(const rt_http_request *request, const char *name)
+{
     size_t size = strlen(name);
-    for (int i = 0; lws_hdr_copy_fragment(request->connection, pair, sizeof pair,
-                                          WSI_TOKEN_HTTP_URI_ARGS, i) >= 0;
-         i++)
+    char *pair;
+    for (uint32_t i = 0; (pair = rt_http_query_pair(request, i)); i++) {
         if (strncmp(pair, name, size) == 0 && pair[size] == '=')
-            return rt_duplicate(pair + size + 1, strlen(pair + size + 1));
+            return memmove(pair, pair + size + 1, strlen(pair + size));
+        free(pair);
+    }
     return NULL;
 }
 

@@ -63,6 +63,8 @@ void rt_http_close_feed(rt_http *http, uint64_t feed);
 
 /* The decoded value in the query, or NULL. Release with free(). */
 char *rt_http_argument(const rt_http_request *request, const char *name);
+/* The same for the query's whole NAME=VALUE at this place. */
+char *rt_http_query_pair(const rt_http_request *request, uint32_t place);
 /* `name` is in lower case, without its colon. NULL if it is absent. Release with free(). */
 char *rt_http_header(const rt_http_request *request, const char *name);
 /* The client's, as rt_network_of gives it, or as a trusted proxy tells it. */

@@ -3,6 +3,7 @@
 
 #include "net/streams.h"
 #include "server/admin_http.h"
+#include "server/sdk_files.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +27,8 @@ typedef struct route {
 static const route routes[] = {
     {RT_GET, ANYONE, "/", rt_serve_home},
     {RT_GET, ANYONE, "/games/*/...", rt_serve_game_file},
+    {RT_GET, ORIGINS, "/sdk/games/*", rt_serve_game_module},
+    {RT_GET, ORIGINS, "/sdk/*", rt_serve_sdk},
     {RT_GET, ANYONE, "/healthz", rt_serve_health},
     {RT_GET, MONITORS, "/metrics", rt_serve_metrics},
     {RT_GET, ORIGINS, "/api/rooms", rt_serve_rooms},

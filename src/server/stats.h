@@ -25,13 +25,7 @@ typedef struct rt_host_stats {
     uint64_t foreign_writes, stale_writes, invalid_writes, vetoed_writes, host_changes;
     uint64_t webrtc_connections, webrtc_fallbacks;
     uint64_t unrepeatable_rooms;
-    union {
-        rt_histogram lateness_us;
-        struct {
-            uint64_t lateness[RT_BUCKETS], lateness_sum_us;
-        };
-    };
-    rt_histogram tick_us; /* it and the lateness go by rt_tick_bounds_us */
+    rt_histogram tick_us, lateness_us; /* both by rt_tick_bounds_us */
     rt_histogram frame_bytes, round_trip_us, loss_ppm;
 } rt_host_stats;
 

@@ -53,6 +53,12 @@ static int open_inside(const char *folder, const char *path)
     return open(real, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 }
 
+static void write_escaped(FILE *out, const char *text, const char *plain)
+{
+    for (const uint8_t *at = (const uint8_t *)text; *at; at++)
+        fprintf(out, isalnum(*at) || strchr(plain, *at) ? "%c" : "%%%02X", *at);
+}
+
 /* Relative, so that it holds under any prefix that a proxy adds. */
 static void send_to_folder(rt_node *node, const rt_http_request *request)
 {
@@ -60,9 +66,14 @@ static void send_to_folder(rt_node *node, const rt_http_request *request)
     size_t size = 0;
     FILE *out = open_memstream(&place, &size);
     RT_ASSERT(out, "out of memory");
-    for (const char *at = strrchr(request->path, '/') + 1; *at; at++)
-        fprintf(out, strchr("-_.", *at) || isalnum((uint8_t)*at) ? "%c" : "%%%02X", (uint8_t)*at);
+    write_escaped(out, strrchr(request->path, '/') + 1, "-_.");
     fputc('/', out);
+    char *pair;
+    for (uint32_t i = 0; (pair = rt_http_query_pair(request, i)); i++) {
+        fputc(i == 0 ? '?' : '&', out);
+        write_escaped(out, pair, "-_.=");
+        free(pair);
+    }
     fclose(out);
     rt_http_add_header(node->http, request->id, "location", place);
     rt_http_answer(node->http, request->id, rt_text_page(301, ""));

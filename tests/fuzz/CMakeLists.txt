@@ -26,3 +26,7 @@ set(quest ${PROJECT_SOURCE_DIR}/games/quest)
 target_sources(quest_map_fuzz PRIVATE ${quest}/kinds.c ${quest}/map.c ${quest}/paths.c)
 roomtick_schema(quest_map_fuzz ${quest}/quest.schema)
 file(COPY quest_map.json DESTINATION quest_map_fuzz.corpus)
+
+target_sources(config_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/config.c
+                                   ${PROJECT_SOURCE_DIR}/src/cli/flags.c)
+file(COPY config.ini DESTINATION config_fuzz.corpus)

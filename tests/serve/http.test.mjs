@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { copyFileSync, mkdirSync, writeFileSync } from "node:fs";
+import { copyFileSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { get } from "node:http";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
@@ -14,7 +14,8 @@ const LARGE = Buffer.alloc(6 << 20, "0123456789abcde");
 
 /** The arena as a user's own folder, with a page. */
 async function serveFolder(t) {
-  const folder = scratch(t);
+  const folder = join(scratch(t), ".my games");
+  mkdirSync(folder);
   copyFileSync(join(dirname(process.env.ROOMTICK), "games/arena/arena.so"), join(folder, "arena.so"));
   mkdirSync(join(folder, "web"));
   writeFileSync(join(folder, "secret.txt"), "not for the web");
@@ -22,7 +23,7 @@ async function serveFolder(t) {
   for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, "web", name), content);
   const server = await startServer([folder]);
   t.after(() => server.stop());
-  return server;
+  return { ...server, web: join(folder, "web") };
 }
 
 async function roomsOnce(server, condition) {
@@ -68,6 +69,45 @@ test("a game's files come whole and with their types, and nothing outside them d
   for (const path of ["../secret.txt", "%2e%2e/secret.txt", "..%2fsecret.txt", "/../secret.txt"]) {
     const [response] = await once(get({ host: "127.0.0.1", port, path: `/games/arena/${path}` }), "response");
     assert.ok(response.resume().statusCode >= 400, path);
+  }
+});
+
+test("links that leave the web folder, hidden files and pipes are not served", async (t) => {
+  const { origin, web } = await serveFolder(t);
+  for (const folder of [".git", "my levels", "../web-old"]) mkdirSync(join(web, folder));
+  for (const name of [".env", ".git/config", "my levels/index.html", "../web-old/key"]) writeFileSync(join(web, name), name);
+  const links = { out: "../secret.txt", up: "..", old: "../web-old/key", env: ".env", loop: "loop", "same.js": "main.js" };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, join(web, name));
+  execFileSync("mkfifo", [join(web, "pipe")]);
+  for (const path of ["out", "up/secret.txt", "up", "old", "env", "loop", "pipe", ".env", "%2eenv", ".git/config", "main.js/"]) {
+    assert.equal((await fetch(`${origin}/games/arena/${path}`)).status, 404, path);
+  }
+  assert.equal(await (await fetch(`${origin}/games/arena/same.js`)).text(), "0");
+  const index = await fetch(`${origin}/games/arena/my levels?a=b%26c&d`);
+  assert.deepEqual([index.url, await index.text()], [`${origin}/games/arena/my%20levels/?a=b%26c&d`, "my levels/index.html"]);
+});
+
+test("a file is sent again only once it has changed", async (t) => {
+  const { origin, web } = await serveFolder(t);
+  const url = `${origin}/games/arena/main.js`;
+  const headers = { "if-none-match": (await fetch(url)).headers.get("etag") };
+  assert.equal((await fetch(url, { headers })).status, 304);
+  writeFileSync(join(web, "main.js"), "");
+  const changed = await fetch(url, { headers });
+  assert.deepEqual([changed.status, await changed.text()], [200, ""]);
+});
+
+test("a POST has a body of up to 64 KiB, whose length is given", async (t) => {
+  const { origin, port, data } = await serveFolder(t);
+  const headers = { authorization: `Bearer ${readFileSync(join(data, "admin.token"), "utf8").split("\n")[1]}` };
+  const post = async (path, body) => (await fetch(origin + path, { method: "POST", headers, body })).status;
+  assert.equal(await post("/admin/api/rooms", "{}".padStart(65536)), 200);
+  assert.deepEqual([await post("/healthz", ""), await post("/healthz", "a"), await post("/nothing")], [405, 405, 404]);
+  for (const [header, status] of [["Content-Length: 65537", 413], ["Content-Length: -1", 400], ["Transfer-Encoding: chunked", 411]]) {
+    const socket = connect(port, "127.0.0.1");
+    socket.write(`POST /admin/api/rooms HTTP/1.1\r\nHost: here\r\n${header}\r\n\r\n`);
+    assert.match(String(await once(socket, "data")), new RegExp(`^HTTP/1\\.. ${status}`));
+    socket.destroy();
   }
 });
 

@@ -2,7 +2,9 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "net/address.h"
+#include "net/files.h"
 #include "server/backend.h"
+#include "server/trust.h"
 
 #include <arpa/inet.h>
 #include <poll.h>
@@ -145,11 +147,65 @@ static void a_silent_backend_fails_each_call_once_and_the_queue_is_bounded(void 
     close(silent);
 }
 
+static void an_origin_is_allowed_by_scheme_host_and_port(void **state)
+{
+    (void)state;
+    static const struct {
+        const char *pattern, *origin;
+        bool is_allowed;
+    } cases[] = {
+        {"HTTPS://Example.com:443/", "https://example.com", true},
+        {"https://example.com", "https://example.com:8443", false},
+        {"https://example.com", "http://example.com:443", false},
+        {"https://example.com", "https://my-example.com", false},
+        {"https://*.example.com", "https://a.b.example.com", true},
+        {"https://*.example.com", "https://example.com", false},
+        {"https://*.example.com", "https://badexample.com", false},
+        {"http://localhost:*", "http://localhost:5173", true},
+        {"http://[::1]:81", "http://[::1]:81", true},
+        {"capacitor://localhost", "capacitor://localhost", true},
+        {"*", "null", true},
+        {"https://example.com", "https://own.example:7666", true},
+        {"https://example.com", "https://own.example", false},
+    };
+    for (size_t i = 0; i < RT_LENGTH(cases); i++) {
+        assert_true(rt_is_origin_pattern(cases[i].pattern));
+        assert_int_equal(rt_origins_allow((rt_origins){&cases[i].pattern, 1}, cases[i].origin,
+                                          "own.example:7666"),
+                         cases[i].is_allowed);
+    }
+    static const char *const wrong[] = {
+        "",           "example.com", "https://",        "https://*",
+        "https://*.", "https://a/b", "https://a:99999", "https://a:",
+        "https://a b"};
+    for (size_t i = 0; i < RT_LENGTH(wrong); i++)
+        assert_false(rt_is_origin_pattern(wrong[i]));
+}
+
+static void a_password_from_a_file_goes_into_the_url_escaped(void **state)
+{
+    (void)state;
+    char path[] = "/tmp/roomtick-password-XXXXXX";
+    int file = mkstemp(path);
+    assert_true(rt_write_all(file, rt_bytes_of_text("\xef\xbb\xbfp@ss w/rd%\r\n")));
+    rt_error error;
+    char *url = rt_url_with_password("redis://me@host:7/2", "--flag", path, &error);
+    assert_int_equal(strcasecmp(url, "redis://me:p%40ss%20w%2frd%25@host:7/2"), 0);
+    free(url);
+    assert_true(rt_write_all(file, rt_bytes_of_text("more")));
+    assert_null(rt_url_with_password("redis://host", "--flag", path, &error));
+    assert_string_equal(error.text, "the file of --flag must hold one line");
+    close(file);
+    unlink(path);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_subnet_holds_the_addresses_that_share_its_bits),
         cmocka_unit_test(only_the_last_forwarded_address_counts),
+        cmocka_unit_test(an_origin_is_allowed_by_scheme_host_and_port),
+        cmocka_unit_test(a_password_from_a_file_goes_into_the_url_escaped),
         cmocka_unit_test(a_path_cannot_leave_the_backend),
         cmocka_unit_test(a_silent_backend_fails_each_call_once_and_the_queue_is_bounded),
     };
