@@ -22,6 +22,7 @@ typedef struct rt_leaf_pair {
     const rt_leaf *theirs, *ours;
     uint32_t layer;
     uint32_t index; /* in the layer */
+    uint32_t place; /* among the leaves of the server's record */
     bool is_local;  /* in an entity of this seat's: predicted, or written by the program */
 } rt_leaf_pair;
 
@@ -231,6 +232,12 @@ bool rt_posts_deliver(rt_client *client, rt_bytes post);
 
 /* Sends `client->encoded`. `number` may be NULL. */
 rt_result rt_posts_put(rt_client *client, bool reliable, bool awaits_answer, uint32_t *number);
+
+/* In an owned record, `term` comes before `host`, or before `asker`, `owner` and `team`. */
+static inline uint32_t rt_term_field(const rt_type *record, bool is_state)
+{
+    return record->field_count - (is_state ? 2 : 4);
+}
 
 /* owning.c */
 /* At the start of an entity's or the state's term: takes the room's values, and holds on to them if

@@ -83,11 +83,9 @@ static int write_leaves(rt_client *client, uint32_t index, void *value, void *se
                 continue;
             rt_value_copy(type, rt_at(sent, pair->ours->offset), leaf);
         }
-        const rt_leaf *place = rt_find_leaf(theirs, pair->theirs->path);
-        rt_value_convert(place->type, client->view.scratch, type, leaf);
-        rt_value_mend(place->type, client->view.scratch);
-        rt_write_bits(&client->encoded, (uint64_t)(place - theirs->leaves) + 1, place_bits);
-        rt_value_write(&client->encoded, place->type, client->view.scratch, RT_WIRE);
+        rt_value_convert(pair->theirs->type, client->view.scratch, type, leaf);
+        rt_write_bits(&client->encoded, pair->place + 1, place_bits);
+        rt_value_write(&client->encoded, pair->theirs->type, client->view.scratch, RT_WIRE);
     }
     rt_write_bits(&client->encoded, 0, place_bits);
     return news;
@@ -97,17 +95,16 @@ static int write_leaves(rt_client *client, uint32_t index, void *value, void *se
 static int add_write(rt_client *client, uint32_t index, uint32_t slot, bool is_last)
 {
     const rt_view_table *table = &client->view.tables[index];
-    const rt_type *record = table->record;
     rt_writer *out = &client->encoded;
     size_t start = out->bits;
-    bool is_state = record == client->ours->state;
+    bool is_state = table->record == client->ours->state;
     const rt_table *told = &client->mirror.tables[index];
+    const rt_type *theirs = told->shape->record;
+    const uint8_t *term =
+        rt_at(rt_table_value(told, slot), theirs->fields[rt_term_field(theirs, is_state)].offset);
     rt_write_flag(out, true);
     rt_write_varint(out, is_state ? 0 : told->ids[slot]);
-    rt_write_bits(out,
-                  *(const uint8_t *)rt_at(rt_table_value(told, slot),
-                                          rt_find_leaf(told->shape->record, "term")->offset),
-                  8);
+    rt_write_bits(out, *term, 8);
     int news = write_leaves(client, index, rt_view_value(table, slot), last_sent(table, slot));
 
     uint64_t *moving = table->predicted + table->words;

@@ -149,9 +149,7 @@ static void take_touch(rt_client *client, const rt_touch *touch)
     event.fields = copy_fields(client, touch->type, touch->slot, touch->fields);
     bool was_predicted = rt_bit(table->predicted, touch->slot);
     if (table->record->owning) {
-        /* `term` comes before `host`, or before `asker`, `owner` and `team`. */
-        if (event.is_spawn ||
-            event.fields >> (table->record->field_count - (is_state ? 2 : 4)) & 1) {
+        if (event.is_spawn || event.fields >> rt_term_field(table->record, is_state) & 1) {
             rt_bit_clear(table->predicted, touch->slot);
             event.fields |= copy_fields(client, touch->type, touch->slot, RT_ALL_FIELDS);
             rt_owning_follow_term(client, touch->type, touch->slot);

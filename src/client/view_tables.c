@@ -17,7 +17,11 @@ static void pair_leaves(rt_client *client, uint32_t index)
                 ours && ours->type->kind >= RT_KIND_QUANTISED && ours->type->kind <= RT_KIND_FLOAT;
             if (ours && (is_float || !leaf->smooth))
                 RT_APPEND(table->pairs) = (rt_leaf_pair){
-                    leaf, ours, layer, i,
+                    leaf,
+                    ours,
+                    layer,
+                    i,
+                    (uint32_t)(rt_find_leaf(theirs->record, leaf->path) - theirs->record->leaves),
                     table->record->owning ? ours->writable && leaf->writable : ours->predicted};
         }
 }

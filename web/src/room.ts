@@ -46,14 +46,15 @@ const statNames = [
   ...(["longestGapMs", "reloads", "rollbacks"] as const),
 ];
 const mostOfConditions = { rttMs: 10000, jitterMs: 10000, lossPercent: 100 };
-/** `rt_deed_verb` */
+/** `rt_deed_verb`, or none. */
 const enum Verb {
+  Send,
   Spawn = 2,
   Despawn,
   Take,
   Give,
 }
-const arrivalMs = 5000;
+const mostFramesToArrive = 300;
 const frameMs = 1000 / 60;
 
 export class LiveRoom {
@@ -350,8 +351,8 @@ const layout = (this.#layout = readLayout(core));
     this.#core.bridge.setConditions(conditions.rttMs, conditions.jitterMs, conditions.lossPercent);
   }
 
-  /** Hands the value to the core, and gives the number of the post that `call` makes of it. */
-  #post(record: Type | undefined, value: unknown, call: (at: number) => number): number {
+  /** Gives the post's number. `subject` is a type, or an entity's id. */
+  #post(verb: Verb, subject: number, to = 0, record?: Type, value?: unknown): number {
     const core = this.#core;
     if (this.pump.stopped) throw new RoomtickError("closed", "the room has closed");
     const at = core.scratch(record?.size ?? 0);
@@ -361,7 +362,7 @@ const layout = (this.#layout = readLayout(core));
     }
     let outcome: number;
     try {
-      outcome = call(at);
+      outcome = core.bridge.post(verb, subject, to, at);
     } catch (error) {
       this.#crashed(error);
       throw new RoomtickError("failed", describe(error));
@@ -372,55 +373,51 @@ const layout = (this.#layout = readLayout(core));
     return number;
   }
 
-  #send({ index, record }: Message, value: unknown): number {
-    return this.#post(record, value, (at) => this.#core.bridge.post(index, at));
-  }
-
-  #ask(post: () => number): Promise<unknown> {
-    return new Promise((resolve, reject) => this.#requests.set(post(), { resolve, reject }));
-  }
-
-  #act(verb: Verb, subject: number, to = 0, record?: Type, value?: unknown): Promise<unknown> {
-    const act = (at: number): number => this.#core.bridge.act(verb, subject, to, at);
-    return this.#ask(() => this.#post(record, value, act));
+  #ask(...post: [Verb, number, number?, Type?, unknown?]): Promise<unknown> {
+    return new Promise((resolve, reject) =>
+      this.#requests.set(this.#post(...post), { resolve, reject }),
+    );
   }
 
   send(type: string, message: unknown = {}): void {
-    this.#send(named(this.#messageNamed, "client's message", type), message);
+    const { index, record } = named(this.#messageNamed, "client's message", type);
+    this.#post(Verb.Send, index, 0, record, message);
   }
 
   request(type: string, request: unknown = {}): Promise<unknown> {
-    return this.#ask(() => this.#send(named(this.#requestNamed, "request", type), request));
+    return new Promise((resolve, reject) => {
+      const { index, record } = named(this.#requestNamed, "request", type);
+      this.#requests.set(this.#post(Verb.Send, index, 0, record, request), { resolve, reject });
+    });
   }
 
   async spawn(type: string, fields: unknown = {}): Promise<Fields> {
     const table = this.#table(type);
     const index = this.#tables.indexOf(table);
-    const record = this.#layout.entities[index];
-    const id = (await this.#act(Verb.Spawn, index, 0, record, fields)) as number;
+    const id = await this.#ask(Verb.Spawn, index, 0, this.#layout.entities[index], fields);
     // A frame that was over its budget may have left the entity for a later one.
-    const deadlineMs = this.#clock.now() + arrivalMs;
-    while (!table.get(id)) {
-      if (this.#clock.now() > deadlineMs) throw new RoomtickError("rejected", "the entity is gone");
+    for (let frames = 0; frames < mostFramesToArrive; frames++) {
+      const entity = table.get(id as number);
+      if (entity) return entity;
       await new Promise<void>((resolve) => this.#clock.after(frameMs, resolve));
     }
-    return table.get(id)!;
+    throw new RoomtickError("rejected", "the entity is gone");
   }
 
   despawn({ id }: Entity): Promise<unknown> {
-    return this.#act(Verb.Despawn, id);
+    return this.#ask(Verb.Despawn, id);
   }
 
   take({ id }: Entity): Promise<unknown> {
-    return this.#act(Verb.Take, id);
+    return this.#ask(Verb.Take, id);
   }
 
   give({ id }: Entity, seat: number): Promise<unknown> {
-    return this.#act(Verb.Give, id, seat);
+    return this.#ask(Verb.Give, id, seat);
   }
 
   giveHost(seat: number): Promise<unknown> {
-    return this.#act(Verb.Give, 0, seat);
+    return this.#ask(Verb.Give, 0, seat);
   }
 
   poll(): void {

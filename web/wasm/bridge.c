@@ -199,21 +199,15 @@ TO_HOST(input) void input(const void *wanted)
     rt_client_input(client, wanted);
 }
 
-/* The result, the message's number and the error's text. */
-TO_HOST(post) const double *post(uint32_t type, const void *message)
-{
-    uint32_t number = 0;
-    rt_result result = rt_client_send(client, type, message, &number);
-    return NUMBERS(result, number, address(rt_client_error(client)));
-}
-
-/* Likewise. */
-TO_HOST(act) const double *act(rt_deed_verb verb, uint32_t subject, rt_seat to, const void *fields)
+/* A deed, or for a `verb` of 0 a message whose type is `subject`. Gives the result, the post's
+ * number and the error's text. */
+TO_HOST(post) const double *post(rt_deed_verb verb, uint32_t subject, rt_seat to, const void *value)
 {
     uint32_t number = 0;
     if (verb == RT_DEED_GIVE)
         gather();
-    rt_result result = rt_owning_act(client, verb, subject, to, fields, &number);
+    rt_result result = verb ? rt_owning_act(client, verb, subject, to, value, &number)
+                            : rt_client_send(client, subject, value, &number);
     return NUMBERS(result, number, address(rt_client_error(client)));
 }
 
