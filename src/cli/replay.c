@@ -152,7 +152,7 @@ static int serve(const request *asked, const rt_replay *replay, const rt_code_se
 {
     rt_error error;
     rt_theatre_desc desc = {rt_show_create(replay, search->rules.items, &error),
-                            replay->game,
+                            search->rules.items[0]->schema,
                             rt_find_page(search, replay),
                             asked->host,
                             (uint16_t)asked->port,

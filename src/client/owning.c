@@ -182,10 +182,10 @@ rt_result rt_owning_act(rt_client *client, rt_deed_verb verb, uint32_t subject, 
     if (client->reason != RT_REASON_NONE || client->leaving)
         return rt_fail(&client->error, RT_ERROR_CLOSED, "the client has left its room");
     bool is_spawn = verb == RT_DEED_SPAWN;
-    if (!client->view.tables || !client->theirs->has_host ||
+    if (!client->view.tables || !client->theirs->has_host || !plays(client) ||
         (is_spawn && (subject >= client->ours->entities.count ||
                       !client->ours->entities.items[subject].record->owning)))
-        return rt_fail(&client->error, RT_ERROR_INVALID, "clients cannot own this");
+        return rt_fail(&client->error, RT_ERROR_INVALID, "this client cannot own that");
     bool is_current = client->mirror.shape.schema == client->theirs;
     if (verb == RT_DEED_GIVE && is_current)
         send_writes(client, true);

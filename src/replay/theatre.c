@@ -3,7 +3,9 @@
 #include "base/text.h"
 #include "net/listen.h"
 #include "net/now.h"
+#include "net/sdk.h"
 #include "net/websocket.h"
+#include "schema/generate.h"
 
 #include <netinet/tcp.h>
 #include <signal.h>
@@ -65,18 +67,49 @@ static bool is_from_own_page(struct lws *connection)
     return authority && strcmp(authority + strlen("://"), host) == 0;
 }
 
+static rt_bytes copy_of(const char *text)
+{
+    return (rt_bytes){rt_duplicate(text, strlen(text)), strlen(text)};
+}
+
+/* Gives its media type, or NULL if there is none at that path. Release `body` with free(). */
+static const char *find_file(const rt_theatre_desc *desc, const char *path, rt_bytes *body)
+{
+    char module[sizeof "/sdk/games/.js" + RT_MAX_NAME_BYTES];
+    snprintf(module, sizeof module, "/sdk/games/%s.js", desc->schema->game);
+    if (strcmp(path, "/") == 0) {
+        *body = copy_of(rt_controls_page);
+        return "text/html";
+    }
+    if (strcmp(path, "/controls.js") == 0)
+        *body = copy_of(rt_controls_script);
+    else if (strcmp(path, module) == 0)
+        *body = rt_bytes_of_text(rt_generate_js(desc->schema));
+    else if (strncmp(path, "/sdk/", strlen("/sdk/")) != 0 ||
+             !rt_read_sdk_file(path + strlen("/sdk/"), body))
+        return NULL;
+    return strstr(path, ".wasm") ? "application/wasm" : "text/javascript";
+}
+
+static void forget_body(session *visit)
+{
+    free((void *)visit->body.data);
+    visit->body = (rt_bytes){0};
+}
+
 static int begin_answer(struct lws *connection, session *visit)
 {
-    bool is_script = has_path(connection, "/controls.js");
-    if (!is_script && !has_path(connection, "/")) {
+    char path[64];
+    forget_body(visit);
+    const char *type = lws_hdr_copy(connection, path, sizeof path, WSI_TOKEN_GET_URI) > 0
+                           ? find_file(theatre_of(connection)->desc, path, &visit->body)
+                           : NULL;
+    if (!type) {
         lws_return_http_status(connection, HTTP_STATUS_NOT_FOUND, NULL);
         return -1;
     }
     uint8_t head[LWS_PRE + 512], *at = head + LWS_PRE, *end = head + sizeof head;
-    visit->body = rt_bytes_of_text(is_script ? rt_controls_script : rt_controls_page);
-    if (lws_add_http_common_headers(connection, HTTP_STATUS_OK,
-                                    is_script ? "text/javascript" : "text/html", visit->body.size,
-                                    &at, end) ||
+    if (lws_add_http_common_headers(connection, HTTP_STATUS_OK, type, visit->body.size, &at, end) ||
         lws_finalize_write_http_header(connection, head + LWS_PRE, &at, end))
         return -1;
     return lws_callback_on_writable(connection) < 0;
@@ -93,10 +126,9 @@ static bool write_whole(struct lws *connection, rt_bytes bytes, enum lws_write_p
 
 static int finish_answer(struct lws *connection, session *visit)
 {
-    rt_bytes body = visit->body;
-    visit->body.size = 0;
-    return !write_whole(connection, body, LWS_WRITE_HTTP_FINAL) ||
-           lws_http_transaction_completed(connection);
+    bool is_written = write_whole(connection, visit->body, LWS_WRITE_HTTP_FINAL);
+    forget_body(visit);
+    return !is_written || lws_http_transaction_completed(connection);
 }
 
 static int write_status(struct lws *connection, session *visit)
@@ -161,6 +193,11 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
         return begin_answer(connection, visit);
     case LWS_CALLBACK_HTTP_WRITEABLE:
         return visit && visit->body.size > 0 ? finish_answer(connection, visit) : 0;
+    case LWS_CALLBACK_HTTP_DROP_PROTOCOL:
+    case LWS_CALLBACK_CLOSED_HTTP:
+        if (visit)
+            forget_body(visit);
+        return 0;
     case LWS_CALLBACK_FILTER_PROTOCOL_CONNECTION:
         return !is_from_own_page(connection) ||
                !(has_path(connection, "/connect") || has_path(connection, "/controls"));
@@ -231,7 +268,7 @@ rt_result rt_theatre_run(const rt_theatre_desc *desc, rt_error *error)
         return result;
 
     char point[sizeof "/games/" + RT_MAX_NAME_BYTES];
-    snprintf(point, sizeof point, "/games/%s", desc->game);
+    snprintf(point, sizeof point, "/games/%s", desc->schema->game);
     const struct lws_http_mount mount = {.mountpoint = point,
                                          .mountpoint_len = (uint8_t)strlen(point),
                                          .origin = desc->web_dir,

@@ -2,6 +2,7 @@
  *
  *   /              the controls, with the game's page in a frame
  *   /games/NAME/   the game's own files
+ *   /sdk/          the SDK and the game's module, for a page that is not built
  *   /connect       the WebSocket of the game's clients
  *   /controls      a WebSocket of JSON texts: commands in, the status out */
 #ifndef RT_REPLAY_THEATRE_H
@@ -11,7 +12,7 @@
 
 typedef struct rt_theatre_desc {
     rt_show *show;
-    const char *game;
+    const rt_schema *schema;
     const char *web_dir; /* may be NULL */
     const char *host;    /* loopback unless given */
     uint16_t port;       /* 0 takes a free one */

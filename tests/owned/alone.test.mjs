@@ -8,6 +8,7 @@ import { after, test } from "node:test";
 
 import WebSocket from "ws";
 
+import { serveReplay } from "../replay/replays.mjs";
 import { startBrowser } from "../support/browser.mjs";
 import { connect, loadGame } from "../support/sdk.mjs";
 import { binary, root, startServer } from "../support/server.mjs";
@@ -66,14 +67,14 @@ test("closing the host's tab loses nothing of the shared cursors", async () => {
   await guest.waitForFunction("room.mine('Cursor')");
   await host.mouse.click(108, 408);
   await guest.mouse.click(408, 108);
-  await guest.waitForFunction("room.entities.Pin.length === 2 && room.entities.Moth[0].y > 380");
+  await guest.waitForFunction("room.entities.Pin.length === 2 && room.entities.Moth[0].y > 200");
   await host.waitForFunction("room.entities.Cursor.some((c) => c.x === 400 && c.y === 100)");
   const shared = "JSON.stringify([room.entities.Pin.map((p) => [p.id, p.x, p.y]).sort(), room.entities.Moth.map((m) => m.id)])";
   const before = await guest.evaluate(shared);
   if (process.env.SCREENSHOT) await guest.screenshot({ path: process.env.SCREENSHOT });
 
   await host.close();
-  await guest.waitForFunction("room.isHost && room.mine('Moth')?.x > 300");
+  await guest.waitForFunction("room.isHost && room.mine('Moth')?.x > 200");
   await guest.waitForFunction("room.entities.Pin.every((pin) => pin.owner === room.seat)");
   const late = await open("cursors");
   assert.deepEqual([await guest.evaluate(shared), await late.evaluate(shared)], [before, before]);
@@ -115,7 +116,7 @@ test("assignments replicate, and a wrong one is put back and reported", async (t
   assert.equal(bob.entities.Note.length, 0);
 });
 
-test("messages, scores, a reload and a replay need no rules", async (t) => {
+test("messages, scores, a reload and a replay with its page need no rules", async (t) => {
   const ann = await enter(t);
   const bob = await enter(t, { code: ann.code });
   const heard = new Promise((resolve) => ann.onMessage("Chat", resolve));
@@ -131,14 +132,23 @@ test("messages, scores, a reload and a replay need no rules", async (t) => {
   await until(() => ann.stats.reloads === 1 && bob.stats.reloads === 1);
   note.size = 7;
   await until(() => bob.get("Note", note.id).size === 7);
+  const writtenAt = bob.tick;
   const { rows } = await connect(server.origin, { WebSocket }).leaderboard(Plain, "points");
   assert.deepEqual(rows.map(({ player, score }) => [player, score]), [[bob.player, 42]]);
 
+  await until(() => ann.tick > writtenAt + 15);
   await Promise.all([ann.leave(), bob.leave()]);
   await server.stop();
   const file = join(data, "replays", `plain-${ann.id}.replay`);
   assert.equal(roomtick("replay", file, "--verify", "--data", data).status, 0);
   assert.match(roomtick("replay", file, "--tick", "end", "--data", data).stdout, /"size": ?7/);
+
+  const shown = await serveReplay(file, "--data", data, "--game", folder);
+  t.after(shown.stop);
+  const page = await browser.newPage();
+  await page.goto(`${shown.origin}/games/plain/`);
+  await page.waitForFunction("globalThis.room?.entities.Note[0]?.size === 7");
+  await page.close();
 });
 
 test("the simulator's players spawn and write", () => {

@@ -175,7 +175,10 @@ TEST(foreign_replayed_and_impossible_writes_are_refused_and_counted)
     assert_false(spawn(ann, Kart_TYPE, NULL));
     assert_string_equal(ann->detail, "a seat owns at most 1 of Kart");
     assert_int_equal(rt_client_spawn(ann->client, Rock_TYPE, NULL, NULL), RT_ERROR_INVALID);
-    assert_false(spawn(seat_player(2, (rt_client_desc){.spectate = true}), Crate_TYPE, NULL));
+    const player *watcher = seat_player(2, (rt_client_desc){.spectate = true});
+    assert_int_equal(Crate_create(watcher->client, NULL, NULL), RT_ERROR_INVALID);
+    forge(watcher, (forgery){id, 3000, 2, X, 88, X_BITS});
+    assert_string_equal(watcher->detail, "spectators cannot send messages");
 }
 
 TEST(a_flood_is_refused_and_play_goes_on)
