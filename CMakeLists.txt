@@ -44,6 +44,10 @@ function(roomtick_objects name)
   target_include_directories(${name} PRIVATE include src)
   target_compile_options(${name} PRIVATE ${ROOMTICK_WARNINGS}
                                          $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
+  if(ROOMTICK_SANITIZE AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    # It costs a seventh of the time, and only a debugger uses it.
+    target_compile_options(${name} PRIVATE $<$<NOT:$<CONFIG:Debug>>:-fno-var-tracking>)
+  endif()
   target_link_libraries(${name} PRIVATE roomtick::sodium)
   set_target_properties(${name} PROPERTIES POSITION_INDEPENDENT_CODE ON)
 endfunction()

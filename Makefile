@@ -8,6 +8,7 @@
 #   make test-slow  run each tests/*/*.slow.mjs, or those in SLOW
 #   make fuzz       run each fuzzer for FUZZ_SECONDS
 #   make lint       check formatting, clang-tidy, ESLint and types
+#   make check      lint and test at once
 #   make bench      measure Roomtick beside its peers; ARGS="--workloads arena" narrows it
 
 WERROR ?= OFF
@@ -19,8 +20,11 @@ JOBS := $(shell nproc)
 build = @cmake -S . -B $(1) -G Ninja --log-level=WARNING -DROOMTICK_WERROR=$(WERROR) $(2) > /dev/null && \
         cmake --build $(1) --target $(3)
 sanitized = -DROOMTICK_SANITIZE=ON -DROOMTICK_TESTS=ON
+ctest = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
+run_tests = $(ctest) build/fuzz --tests-regex '_fuzz$$' && $(ctest) build/test
+export PATH := $(PATH):$(CURDIR)/build/bin
 
-.PHONY: all run deb npm test test-slow fuzz lint bench clean test-programs fuzzers
+.PHONY: all run deb npm test test-slow fuzz lint check bench clean test-programs fuzzers quick-lint
 .NOTPARALLEL:
 
 all:
@@ -47,8 +51,7 @@ fuzzers:
 	$(call build,build/fuzz,$(sanitized) -DROOMTICK_FUZZ=ON -DROOMTICK_WEB=OFF -DCMAKE_C_COMPILER=clang,fuzzers)
 
 test: test-programs fuzzers
-	ctest --test-dir build/fuzz --tests-regex '_fuzz$$' --parallel $(JOBS) --output-on-failure --no-tests=error
-	ctest --test-dir build/test --parallel $(JOBS) --output-on-failure --no-tests=error
+	$(run_tests)
 
 # These have the programs as users do, without sanitizers, and the machine to themselves.
 test-slow: deb
@@ -63,10 +66,18 @@ fuzz: fuzzers
 	    $$fuzzer -max_total_time=$(FUZZ_SECONDS) -artifact_prefix=build/fuzz/ $$fuzzer.corpus || exit 1; \
 	done
 
-lint: test-programs fuzzers
+quick-lint: test-programs fuzzers
 	@scripts/setup lint
 	$(call build,build/test,,bench_programs)
 	scripts/lint
+
+lint: quick-lint
+	scripts/tidy
+
+# Many tests mostly wait. clang-tidy runs beside them, and gets only the time that they leave.
+check: quick-lint
+	chrt --idle 0 scripts/tidy > build/tidy.log 2>&1 & \
+	    $(run_tests); tests=$$?; wait $$!; tidy=$$?; cat build/tidy.log; exit $$((tests || tidy))
 
 bench: all
 	@scripts/setup bench

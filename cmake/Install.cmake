@@ -48,19 +48,19 @@ file(CREATE_LINK ../${ROOMTICK_HOME}/roomtick ${staged}/links/roomtick SYMBOLIC)
 install(FILES ${staged}/links/roomtick DESTINATION bin)
 
 install(FILES ${PROJECT_BINARY_DIR}/roomtick.version DESTINATION ${ROOMTICK_HOME})
-install(DIRECTORY ${PROJECT_BINARY_DIR}/games DESTINATION ${ROOMTICK_HOME})
+install(DIRECTORY ${PROJECT_BINARY_DIR}/games DESTINATION ${ROOMTICK_HOME}
+        PATTERN .built EXCLUDE PATTERN .roomtick EXCLUDE)
 if(ROOMTICK_WEB)
   install(DIRECTORY ${PROJECT_BINARY_DIR}/web ${PROJECT_BINARY_DIR}/admin DESTINATION ${ROOMTICK_HOME}
           OPTIONAL PATTERN tools EXCLUDE PATTERN wasm EXCLUDE)
   install(DIRECTORY web/tools web/wasm DESTINATION ${ROOMTICK_HOME}/web USE_SOURCE_PERMISSIONS
           PATTERN build-sdk.mjs EXCLUDE PATTERN tsconfig.json EXCLUDE)
-  install(DIRECTORY include templates DESTINATION ${ROOMTICK_HOME} OPTIONAL
+  install(DIRECTORY include templates DESTINATION ${ROOMTICK_HOME}
           PATTERN build EXCLUDE PATTERN .roomtick EXCLUDE PATTERN *.generated.ts EXCLUDE)
   install(DIRECTORY src/base src/schema DESTINATION ${ROOMTICK_HOME}/src)
-  install(DIRECTORY ${PROJECT_BINARY_DIR}/tools DESTINATION ${ROOMTICK_HOME} OPTIONAL)
 endif()
 install(DIRECTORY docs DESTINATION share/doc/roomtick)
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/roomtick)
-install(DIRECTORY deploy DESTINATION share/doc/roomtick OPTIONAL)
+install(DIRECTORY deploy DESTINATION share/doc/roomtick)
 
 include(cmake/Debian.cmake)

@@ -1,5 +1,12 @@
 pkg_check_modules(cmocka REQUIRED IMPORTED_TARGET cmocka)
 
+# There are many programs to link, and lld takes half the time.
+include(CheckLinkerFlag)
+check_linker_flag(C -fuse-ld=lld has_lld)
+if(has_lld)
+  add_link_options($<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:-fuse-ld=lld>)
+endif()
+
 # Every tests/FOLDER/NAME_test.c is one cmocka program, FOLDER_NAME_test. It may include the header
 # of any schema in its folder, and shares the folder's other C files.
 file(GLOB test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.c)
@@ -12,6 +19,8 @@ foreach(source ${test_sources})
     add_library(${folder}_shared STATIC ${shared})
   endif()
   add_executable(${folder}_${name} ${source})
+  # Optimising a test's own code takes longer than it saves.
+  set_property(SOURCE ${source} APPEND PROPERTY COMPILE_OPTIONS $<$<NOT:$<CONFIG:Debug>>:-O0>)
   file(GLOB schemas CONFIGURE_DEPENDS ${folder}/*.schema)
   foreach(target ${folder}_${name} ${folder}_shared)
     if(TARGET ${target})
@@ -40,6 +49,7 @@ if(ROOMTICK_WEB)
   foreach(script ${scripts})
     string(REGEX REPLACE "(.*)/(.*)\\.test\\.mjs" "\\1_\\2" name ${script})
     add_test(NAME ${name} COMMAND node --test tests/${script} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-    set_tests_properties(${name} PROPERTIES ENVIRONMENT ROOMTICK=$<TARGET_FILE:roomtick> TIMEOUT 300)
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT ROOMTICK=$<TARGET_FILE:roomtick> TIMEOUT 300
+                                            COST 10) # they start first, so that none ends last alone
   endforeach()
 endif()
