@@ -164,6 +164,7 @@ void rt_client_destroy(rt_client *client)
     free(client->options);
     free(client->outbox.queue.data);
     free(client->requests.data);
+    free(client->updates.data);
 
     free(client->inbox.parts.data);
     free(client->message);

@@ -166,6 +166,7 @@ struct rt_client {
     /* Apart, because a callback may send while it holds what was delivered. */
     void *message, *converted, *incoming, *delivered;
     rt_writer encoded;
+    rt_queue updates; /* as blobs, for a signer */
 
     rt_queue waiting; /* frames and posts that have arrived, until their time comes */
     uint32_t newest_tick;
@@ -283,6 +284,10 @@ bool rt_inputs_are_made(const rt_client *client);
 void rt_inputs_update(rt_client *client);
 /* What was sent for the tick or, for the next one, what would be sent now. */
 const void *rt_inputs_at(rt_client *client, uint32_t tick);
+
+/* updates.c */
+/* The update (see room/batch.h) is `head` and then `client->encoded`. */
+void rt_note_update(rt_client *client, rt_bytes head);
 
 /* predict.c */
 void rt_predictor_free(rt_predictor *predictor);

@@ -2,6 +2,7 @@
 #include "client/core.h"
 
 #include "client/input_unit.h"
+#include "room/batch.h"
 #include "room/room.h"
 
 #include <math.h>
@@ -166,6 +167,8 @@ static void make_input(rt_client *client)
         }
         forget(inputs, index);
     }
+    uint64_t head = rt_input_head(made.tick);
+    rt_note_update(client, (rt_bytes){(const uint8_t *)&head, RT_INPUT_HEAD_BYTES});
     inputs->sent[inputs->sent_count++] = made;
     inputs->unsent_count = RT_MIN(inputs->unsent_count + 1, RT_REMEMBERED_INPUTS);
 }

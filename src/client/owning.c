@@ -58,6 +58,8 @@ static void begin_deed(rt_client *client, rt_deed_verb verb, uint32_t number)
 
 static rt_result post_deed(rt_client *client, bool reliable, uint32_t *number)
 {
+    if (client->encoded.data[1] != RT_DEED_PULSE)
+        rt_note_update(client, (rt_bytes){0});
     return rt_posts_put(client, reliable, number, number);
 }
 

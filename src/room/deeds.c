@@ -18,6 +18,7 @@ typedef struct deed {
     uint32_t number; /* that a refusal names; 0 where the program awaits no answer */
     rt_reader in;
     void *draft;
+    bool had_effect;
 } deed;
 
 /* Counts the refusal and tells the client. Gives false. */
@@ -134,10 +135,13 @@ static void take_write(deed *act, uint32_t sequence)
         room->deed_counts.stale++;
     else if (holding.custody->owner != act->from)
         refuse_foreign(act, record);
-    else if (carry_out_write(act, &holding, id))
+    else if (carry_out_write(act, &holding, id)) {
         holding.custody->sequence = sequence;
-    else if (is_still_there(room, id))
+        act->had_effect = true;
+        return;
+    } else if (is_still_there(room, id))
         rt_start_term(room, &holding);
+    rt_minute_unwritten(room, id);
 }
 
 static void take_writes(deed *act)
@@ -198,6 +202,7 @@ static void spawn(deed *act)
     draft->id = entity->id;
     rt_value_copy(record, entity, draft);
     rt_send_done(room, act->from, entity->id);
+    act->had_effect = true;
 }
 
 static bool despawn(const deed *act, const rt_holding *holding, rt_id id)
@@ -281,8 +286,10 @@ static void act_by_id(deed *act, rt_deed_verb verb)
 {
     rt_id id = rt_read_bounded(&act->in, UINT32_MAX);
     rt_seat to = verb == RT_DEED_GIVE ? (rt_seat)rt_read_bounded(&act->in, INT32_MAX) - 1 : 0;
-    if (rt_reader_done(&act->in) &&
-        (verb == RT_DEED_GIVE && id == 0 ? give_role(act, to) : act_on_entity(act, verb, id, to)))
+    act->had_effect =
+        rt_reader_done(&act->in) &&
+        (verb == RT_DEED_GIVE && id == 0 ? give_role(act, to) : act_on_entity(act, verb, id, to));
+    if (act->had_effect)
         rt_send_done(act->room, act->from, id);
 }
 
@@ -304,7 +311,7 @@ static void refuse_unread(const deed *act, rt_deed_verb verb)
 
 void rt_take_deed(rt_room *room, rt_seat from, rt_bytes post, bool reliable)
 {
-    deed act = {room, from, 0, rt_reader_of(post), room->rules->draft};
+    deed act = {room, from, 0, rt_reader_of(post), .draft = room->rules->draft};
     rt_deed_verb verb = (rt_deed_verb)(rt_read_bits(&act.in, 16) >> 8);
     if (reliable && verb != RT_DEED_WRITE)
         act.number = room->seats[from].received;
@@ -321,6 +328,7 @@ void rt_take_deed(rt_room *room, rt_seat from, rt_bytes post, bool reliable)
         spawn(&act);
     else
         act_by_id(&act, verb);
+    rt_minute_deed(room, from, post, act.had_effect);
     if (!rt_reader_done(&act.in))
         refuse_unread(&act, verb);
 }

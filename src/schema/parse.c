@@ -26,13 +26,14 @@ enum setting {
     HOLD,
     MATCH,
     READY,
+    LEDGER,
     LEADERBOARD, /* this and the next may be repeated */
     ASSET,
     SETTING_COUNT
 };
 static const char *const setting_words[SETTING_COUNT] = {
-    "game",   "tick",    "seats", "spectators", "teams", "bots",        "view",
-    "rewind", "lasting", "hold",  "match",      "ready", "leaderboard", "asset"};
+    "game",    "tick", "seats", "spectators", "teams",  "bots",        "view", "rewind",
+    "lasting", "hold", "match", "ready",      "ledger", "leaderboard", "asset"};
 static const char *const declaration_words[RT_DECLARE_COUNT] = {
     "enum", "struct", "entity", "message", "request", "state", "input", "options"};
 /* The first three are in the order of their kinds. */
@@ -167,14 +168,16 @@ static void parse_setting(rt_parser *parser, enum setting setting)
         rt_parse_ready(parser);
         break;
     case HOLD:
+    case LEDGER:
     case LEADERBOARD:
     case ASSET:
         while (RT_IS_TERSE && rt_peek(tokens)->kind > RT_TOKEN_NEWLINE)
             rt_take(tokens);
         if (!RT_IS_TERSE)
-            (setting == HOLD    ? parse_hold
-             : setting == ASSET ? parse_asset
-                                : rt_parse_leaderboard)(parser);
+            (setting == HOLD     ? parse_hold
+             : setting == ASSET  ? parse_asset
+             : setting == LEDGER ? rt_parse_ledger
+                                 : rt_parse_leaderboard)(parser);
         break;
     case LASTING:
         schema->lasting_s = rt_take_count(tokens, 1, RT_MAX_LASTING_S, lasting_fix);
@@ -256,11 +259,12 @@ static void read_outline(rt_parser *parser, const rt_token *settings[SETTING_COU
         if (kind < RT_DECLARE_COUNT) {
             note_declaration(parser, kind, word);
         } else if (setting == SETTING_COUNT) {
-            rt_tokens_fail(tokens, word,
-                           "use game, tick, seats, spectators, teams, bots, view, rewind, lasting, "
-                           "hold, match, ready, leaderboard, asset, enum, struct, entity, state, "
-                           "input, options, message or request",
-                           "no declaration starts with `%.*s`", RT_TOKEN_TEXT(word));
+            rt_tokens_fail(
+                tokens, word,
+                "use game, tick, seats, spectators, teams, bots, view, rewind, lasting, "
+                "hold, match, ready, ledger, leaderboard, asset, enum, struct, entity, state, "
+                "input, options, message or request",
+                "no declaration starts with `%.*s`", RT_TOKEN_TEXT(word));
         } else if (settings[setting] && setting < LEADERBOARD) {
             rt_tokens_lint(tokens, word, "remove one", "`%s` is set twice", setting_words[setting]);
         } else {
@@ -542,6 +546,15 @@ rt_schema *rt_schema_parse(rt_bytes source, const char *file, rt_error *error)
 {
     rt_parser parser;
     start_parser(&parser, source, file, error);
+    char *fuller = !RT_IS_TERSE && parser.schema->has_ledger && !parser.tokens.failed
+                       ? rt_add_ledger_declarations(&parser, source)
+                       : NULL;
+    if (fuller) {
+        rt_schema_destroy(parser.schema);
+        end_parser(&parser);
+        source = (rt_bytes){(const uint8_t *)fuller, source.size + strlen(fuller + source.size)};
+        start_parser(&parser, source, file, error);
+    }
     char *text =
         RT_IS_TERSE ? rt_duplicate(source.data, source.size) : rt_tokens_text(&parser.tokens);
     char *extended = parser.schema->countdown_s && !parser.tokens.failed
@@ -556,6 +569,8 @@ rt_schema *rt_schema_parse(rt_bytes source, const char *file, rt_error *error)
             file, error);
     }
     read_bodies(&parser);
+    if (!RT_IS_TERSE && parser.schema->has_ledger && !parser.tokens.failed)
+        rt_apply_ledger(&parser);
 
     rt_schema *schema = parser.schema;
     schema->text = rt_arena_keep(&schema->arena, text);
@@ -572,5 +587,6 @@ rt_schema *rt_schema_parse(rt_bytes source, const char *file, rt_error *error)
     }
     end_parser(&parser);
     free(extended);
+    free(fuller);
     return schema;
 }

@@ -31,6 +31,7 @@ typedef struct rt_parser {
     RT_ARRAY(rt_declaration) declarations;
     uint32_t depth;
     uint64_t total_leaves, total_bytes;
+    const rt_token *ledger_option;
 } rt_parser;
 
 typedef RT_ARRAY(rt_field) rt_fields;
@@ -62,6 +63,14 @@ void rt_parse_owning(rt_parser *parser, uint32_t at, rt_type *record, uint32_t m
 /* What follows a message's `to`; and once its record is known, whether that suits. */
 void rt_parse_relay(rt_parser *parser, rt_message_type *message);
 void rt_check_relay(rt_parser *parser, const rt_message_type *message, const rt_token *name);
+
+/* ---- parse_ledger.c ---- */
+
+void rt_parse_ledger(rt_parser *parser);
+/* The source, and after it what `ledger` declares; NULL if it has that. Release with free(). */
+char *rt_add_ledger_declarations(const rt_parser *parser, rt_bytes source);
+/* Once the bodies are read. */
+void rt_apply_ledger(rt_parser *parser);
 
 /* ---- parse_type.c ---- */
 

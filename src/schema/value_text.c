@@ -126,13 +126,19 @@ static bool may_set(const rt_leaf *leaf, bool trusted)
 static rt_result refuse_name(const rt_type *record, const char *name, size_t size, bool trusted,
                              rt_error *error)
 {
-    char known[120] = "";
-    for (uint32_t i = 0; i < record->leaf_count; i++)
-        if (may_set(&record->leaves[i], trusted))
-            add_to_list(known, sizeof known, record->leaves[i].path);
     char shown[41];
     rt_text_copy(shown, RT_MIN(size + 1, sizeof shown), name);
     rt_text_make_printable(shown);
+    rt_guess guess = {.typed = shown};
+    for (uint32_t i = 0; i < record->leaf_count; i++)
+        if (may_set(&record->leaves[i], trusted))
+            rt_guess_offer(&guess, record->leaves[i].path);
+    char known[120] = "";
+    if (guess.nearest)
+        add_to_list(known, sizeof known, guess.nearest);
+    for (uint32_t i = 0; i < record->leaf_count; i++)
+        if (may_set(&record->leaves[i], trusted) && record->leaves[i].path != guess.nearest)
+            add_to_list(known, sizeof known, record->leaves[i].path);
     return rt_fail(error, RT_ERROR_INVALID, "there is no option `%s`; %s%s", shown,
                    *known ? "use " : "there are none", known);
 }

@@ -20,6 +20,7 @@ opened(nowMs: number): void;
   setConditions(rttMs: number, jitterMs: number, lossPercent: number): void;
   session(): number;
   stats(): number;
+  updates(): number;
   reasonName(reason: number): number;
   bindSteps(type: number, steers: number, moves: number): void;
   launch(type: number): number;

@@ -420,6 +420,12 @@ const layout = (this.#layout = readLayout(core));
     return this.#ask(Verb.Give, 0, seat);
   }
 
+  /** For roomtick/wallet: those since the last call, good until the room next runs. */
+  takeUpdates(): Uint8Array {
+    const { at, size } = this.#core.numbers(this.#core.bridge.updates(), ["at", "size"]);
+    return this.#core.heap.bytes.subarray(at, at + size);
+  }
+
   poll(): void {
     this.pump.poll();
   }

@@ -262,6 +262,8 @@ export interface LeaderboardRow {
   player: string;
   name: string;
   score: number;
+  /** If a ledger has the score: the path of the player's records in its room. */
+  proof?: string;
 }
 
 export interface Leaderboard {

@@ -235,6 +235,13 @@ TO_HOST(stats) const double *stats(void)
                    all.rollbacks);
 }
 
+TO_HOST(updates) const double *take_updates(void)
+{
+    size_t size = client->updates.end;
+    client->updates.end = 0;
+    return NUMBERS(address(client->updates.data), size);
+}
+
 TO_HOST(reasonName) const char *reason_name(rt_reason reason)
 {
     return rt_reason_name(reason);
