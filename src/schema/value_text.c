@@ -126,6 +126,7 @@ static bool may_set(const rt_leaf *leaf, bool trusted)
 static rt_result refuse_name(const rt_type *record, const char *name, size_t size, bool trusted,
                              rt_error *error)
 {
+    enum { MOST_SLIPS = 2 };
     char shown[41];
     rt_text_copy(shown, RT_MIN(size + 1, sizeof shown), name);
     rt_text_make_printable(shown);
@@ -133,6 +134,8 @@ static rt_result refuse_name(const rt_type *record, const char *name, size_t siz
     for (uint32_t i = 0; i < record->leaf_count; i++)
         if (may_set(&record->leaves[i], trusted))
             rt_guess_offer(&guess, record->leaves[i].path);
+    if (guess.distance > MOST_SLIPS)
+        guess.nearest = NULL;
     char known[120] = "";
     if (guess.nearest)
         add_to_list(known, sizeof known, guess.nearest);
