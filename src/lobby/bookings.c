@@ -12,7 +12,8 @@ static uint64_t key_of(const rt_lobby *lobby, uint64_t nonce)
 
 static void set_hold(rt_lobby *lobby, rt_booking *booking, bool holds)
 {
-    rt_lobby_room *room = booking->holds != holds ? rt_lobby_find_room(lobby, booking->room) : NULL;
+    rt_lobby_room *room =
+        booking->holds != holds ? rt_lobby_find_anywhere(lobby, booking->room) : NULL;
     booking->holds = holds;
     if (!room)
         return;
@@ -99,10 +100,19 @@ void rt_vacate_seats(rt_lobby *lobby, const rt_lobby_room *room)
         vacate(lobby, room, &room->vacated.items[i]);
 }
 
-static void give_up(rt_lobby *lobby, const rt_claim *claim)
+void rt_hand_booking_over(rt_lobby *lobby, uint64_t nonce, uint64_t room)
 {
-    rt_lobby_room *room = rt_lobby_find_room(lobby, claim->room);
-    if (!room)
+    rt_booking *booking = (rt_booking *)rt_index_find(&lobby->bookings, key_of(lobby, nonce));
+    if (booking && booking->room == room)
+        set_hold(lobby, booking, false);
+}
+
+void rt_give_up_seat(rt_lobby *lobby, const rt_claim *claim)
+{
+    rt_lobby_room *room = rt_lobby_find_anywhere(lobby, claim->room);
+    if (room && !rt_is_here(room))
+        rt_vacate_abroad(lobby, room, claim);
+    if (!room || !rt_is_here(room))
         return;
     uint32_t at = 0;
     while (at < room->vacated.count && room->vacated.items[at].seat != claim->seat)
@@ -121,7 +131,7 @@ void rt_note_arrival(rt_lobby *lobby, uint64_t nonce, bool is_seated)
     set_hold(lobby, booking, false);
     if (!is_seated)
         return;
-    give_up(lobby, &booking->instead_of);
+    rt_give_up_seat(lobby, &booking->instead_of);
     rt_lobby_room *room = rt_lobby_find_room(lobby, booking->room);
     if (room && booking->place && !booking->has_arrived) {
         room->awaited -= room->awaited > 0;

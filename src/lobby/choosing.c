@@ -161,6 +161,9 @@ static rt_lobby_room *new_room(const rt_question *asked, const void *options,
         return rt_refuse(asked, RT_REASON_REJECTED,
                          "a lasting world is made only when the others are full");
     uint32_t route = rt_place_room(lobby, asked->edition, asked->route);
+    if (!route && rt_lightest_worker(lobby, 0))
+        return rt_refuse(asked, RT_REASON_TRY_AGAIN,
+                         "the server is too busy for another room; try again soon");
     if (!route)
         return rt_refuse(asked, RT_REASON_FULL, "the server takes no more rooms");
     if (!rt_spend(asked, RT_LIMIT_ROOMS, 0))

@@ -37,7 +37,7 @@ static void finish(rt_lobby *lobby, const char *failure)
 {
     rt_chore chore = *first_chore(lobby);
     rt_queue_drop(&lobby->chores, sizeof chore);
-    lobby->chore_is_running = false;
+    lobby->chore_is_running = lobby->chore_goes_abroad = false;
     lobby->desc.io.chore_done(lobby->desc.io.context, chore.task, chore.room, failure);
 }
 
@@ -55,6 +55,8 @@ static void start(rt_lobby *lobby, rt_chore chore, rt_lobby_room *room)
 {
     uint64_t code = rt_lobby_game(lobby, room->edition->game)->code;
     uint32_t route = chore.route ? chore.route : rt_lightest_worker(lobby, room->route);
+    route = route || chore.recodes ? route : rt_heir_of(lobby, room);
+    lobby->chore_goes_abroad = !chore.recodes && route >= RT_ROUTES;
     if (chore.recodes ? room->edition->code == code : route == room->route) {
         finish(lobby, NULL);
     } else if (chore.recodes) {
@@ -66,9 +68,12 @@ static void start(rt_lobby *lobby, rt_chore chore, rt_lobby_room *room)
         room->stage = RT_ROOM_LEAVING;
         rt_transit_of(room)->to = route;
         rt_lobby_tell(lobby, room->route,
-                      (rt_memo){RT_MEMO_EVICT, .room = chore.room, .number = route});
+                      (rt_memo){RT_MEMO_EVICT, .room = chore.room,
+                                .number = route < RT_ROUTES ? route : 0,
+                                .body = rt_url_at(lobby, route)});
     } else {
-        finish(lobby, "no other worker takes rooms");
+        finish(lobby,
+               lobby->cluster ? "no other worker or node takes it" : "no other worker takes rooms");
     }
 }
 

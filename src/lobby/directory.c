@@ -25,11 +25,33 @@ static void leave_ring(rt_directory_entry **oldest, rt_directory_entry *entry, i
     entry->later[ring] = NULL;
 }
 
+static rt_index *index_of(rt_directory *directory, const rt_directory_entry *entry)
+{
+    return entry->is_abroad ? &directory->abroad : &directory->rooms;
+}
+
+void rt_directory_move(rt_directory *directory, rt_directory_entry *entry, bool is_abroad)
+{
+    rt_index_remove(index_of(directory, entry), &entry->by_id);
+    entry->is_abroad = is_abroad;
+    rt_index_add(index_of(directory, entry), &entry->by_id);
+}
+
+rt_directory_entry *rt_directory_next(const rt_directory *directory,
+                                      const rt_directory_entry *after)
+{
+    bool is_abroad = after && after->is_abroad;
+    rt_indexed *next = rt_index_next(is_abroad ? &directory->abroad : &directory->rooms,
+                                     (const rt_indexed *)after);
+    return (rt_directory_entry *)(next || is_abroad ? next
+                                                    : rt_index_next(&directory->abroad, NULL));
+}
+
 void rt_directory_set(rt_directory *directory, rt_directory_entry *entry, const rt_listing *listing)
 {
     if (entry->by_id.key == 0) {
         entry->by_id.key = listing->id;
-        rt_index_add(&directory->rooms, &entry->by_id);
+        rt_index_add(index_of(directory, entry), &entry->by_id);
     }
     size_t was_in = ring_of(entry->listing.game, entry->listing.options_hash);
     size_t is_in = ring_of(listing->game, listing->options_hash);
@@ -42,7 +64,7 @@ void rt_directory_set(rt_directory *directory, rt_directory_entry *entry, const 
             join_ring(&directory->oldest_open[is_in][ring], entry, ring);
     }
     if (listing->closed)
-        rt_index_remove(&directory->rooms, &entry->by_id);
+        rt_index_remove(index_of(directory, entry), &entry->by_id);
 }
 
 rt_directory_entry *rt_directory_find(const rt_directory *directory, uint64_t id)

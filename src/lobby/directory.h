@@ -24,19 +24,25 @@ typedef struct rt_listing {
 typedef struct rt_directory_entry {
     rt_indexed by_id;
     rt_listing listing;
+    bool is_abroad;                                   /* on another node */
     struct rt_directory_entry *earlier[2], *later[2]; /* rings of the rooms that are open */
 } rt_directory_entry;
 
-/* Zero is empty; release with free(directory.rooms.buckets). Entries belong to the caller. */
+/* Zero is empty; release with free() of both indexes' buckets. Entries belong to the caller. */
 typedef struct rt_directory {
-    rt_index rooms;
+    rt_index rooms, abroad;
     rt_directory_entry *oldest_open[RT_DIRECTORY_RINGS][2]; /* by a hash of game and options */
 } rt_directory;
 
 /* Adds a zeroed entry, changes one, or with `closed` takes it out. */
 void rt_directory_set(rt_directory *directory, rt_directory_entry *entry,
                       const rt_listing *listing);
+void rt_directory_move(rt_directory *directory, rt_directory_entry *entry, bool is_abroad);
+/* Of this node. */
 rt_directory_entry *rt_directory_find(const rt_directory *directory, uint64_t id);
+/* Each room, here or abroad, in no order. Start with NULL. */
+rt_directory_entry *rt_directory_next(const rt_directory *directory,
+                                      const rt_directory_entry *after);
 /* The open rooms with these options, from the one that has been open longest, so that rooms fill
  * one at a time. Start with NULL. */
 rt_directory_entry *rt_directory_match(const rt_directory *directory, uint16_t game,

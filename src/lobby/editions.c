@@ -124,6 +124,7 @@ const rt_edition *rt_lobby_add_edition(rt_lobby *lobby, uint64_t code, const cha
     if (!replaces)
         RT_APPEND(lobby->games) = (rt_lobby_game_entry){0};
     RT_APPEND(lobby->editions) = edition;
+    rt_list_cluster_again(lobby);
     return lobby->games.items[edition->game].edition = edition;
 }
 

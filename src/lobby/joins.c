@@ -42,7 +42,9 @@ static rt_bytes write_admission(const rt_question *asked)
 static void send_to(const rt_question *asked, rt_lobby_room *room, bool is_last_try)
 {
     rt_memo ask = *asked->memo;
-    if (room->stage >= RT_ROOM_LEAVING) {
+    if (!rt_is_here(room)) {
+        rt_pass_to_owner(asked, room);
+    } else if (room->stage >= RT_ROOM_LEAVING) {
         /* One that is left out times out, and asks again. */
         ask.room = 0;
         ask.number = asked->route;
@@ -65,11 +67,13 @@ static void answer_ticket(const rt_question *asked)
         rt_refuse(asked, RT_REASON_BAD_TICKET, "the ticket is not from this server");
         return;
     }
-    rt_lobby_room *room = rt_lobby_find_room(asked->lobby, claim.room);
-    if (room && !asked->memo->room) {
+    rt_lobby_room *room = rt_lobby_find_anywhere(asked->lobby, claim.room);
+    if (room && (!asked->memo->room || !rt_is_here(room))) {
         send_to(asked, room, false);
         return;
     }
+    if (!room && rt_pass_ticket_on(asked))
+        return;
     rt_reason reason = rt_why_gone(asked->lobby, claim.room, &claim);
     rt_refuse(asked, reason ? reason : RT_REASON_BAD_TICKET,
               reason == RT_REASON_CRASHED        ? "the game kept failing in this room"
@@ -126,16 +130,15 @@ static void answer_newcomer(rt_question *asked)
         rt_refuse(asked, RT_REASON_CRASHED, "the game failed on this join");
         return;
     }
-    if (!rt_identify(asked))
-        return;
     booking->instead_of = seat_to_give_up(asked);
     /* What was granted to a spectator is not granted to a player with the same nonce. */
     bool is_booked = !asked->memo->room && booking->is_spectator == asked->join.spectate;
-    rt_lobby_room *room = is_booked ? rt_lobby_find_room(lobby, booking->room) : NULL;
-    if (!rt_check_bans(asked, room ? room->edition : asked->edition))
-        return;
+    rt_lobby_room *room = is_booked ? rt_lobby_find_anywhere(lobby, booking->room) : NULL;
     if (!room)
         rt_release_booking(lobby, booking);
+    if ((!room && rt_pass_on(asked)) || !rt_identify(asked) ||
+        !rt_check_bans(asked, room ? room->edition : asked->edition))
+        return;
     if (!room && asked->join.how == RT_JOIN_QUEUE) {
         rt_enter_queue(asked);
         return;
@@ -195,7 +198,8 @@ void rt_answer_ask(rt_lobby *lobby, uint32_t route, const rt_memo *ask)
     } else if (!asked.edition && (*join->game || !(join->room || *asked.texts[RT_JOIN_CODE]))) {
         rt_error error;
         rt_fail(&error, RT_ERROR_INVALID, "the server has no game called \"%s\"", join->game);
-        rt_refuse(&asked, RT_REASON_UNKNOWN_GAME, error.text);
+        if (!rt_pass_on(&asked))
+            rt_refuse(&asked, RT_REASON_UNKNOWN_GAME, error.text);
     } else if (join->how == RT_WATCH_ROOMS) {
         rt_start_watching(&asked);
     } else {

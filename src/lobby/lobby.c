@@ -25,13 +25,18 @@ void rt_lobby_destroy(rt_lobby *lobby)
     rt_identity_free(lobby);
     RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms)
         rt_free_room(room);
+    RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.abroad)
+        rt_free_room(room);
+    rt_cluster_free(lobby);
     rt_editions_free(lobby);
-    const rt_index indexes[] = {lobby->directory.rooms, lobby->codes,           lobby->bookings,
-                                lobby->lines,           lobby->parties,         lobby->waiters,
-                                lobby->waiting_nonces,  lobby->waiting_players, lobby->watchers};
+    const rt_index indexes[] = {
+        lobby->directory.rooms, lobby->directory.abroad, lobby->codes,   lobby->bookings,
+        lobby->lines,           lobby->parties,          lobby->waiters, lobby->waiting_nonces,
+        lobby->waiting_players, lobby->watchers};
     for (size_t i = 0; i < RT_LENGTH(indexes); i++)
         free((void *)indexes[i].buckets);
-    free(lobby->errands.data);
+    free(lobby->errands[0].data);
+    free(lobby->errands[1].data);
     free(lobby->chores.data);
     free(lobby->scratch.data);
     sodium_memzero(&lobby->desc, sizeof lobby->desc);
@@ -40,7 +45,8 @@ void rt_lobby_destroy(rt_lobby *lobby)
 
 void rt_lobby_tell(const rt_lobby *lobby, uint32_t route, rt_memo memo)
 {
-    lobby->desc.io.tell(lobby->desc.io.context, route, &memo);
+    if (!rt_answer_abroad(lobby, route, &memo))
+        lobby->desc.io.tell(lobby->desc.io.context, route, &memo);
 }
 
 void rt_lobby_log(const rt_lobby *lobby, const rt_lobby_room *room, const char *format, ...)
@@ -92,6 +98,12 @@ rt_lobby_room *rt_lobby_find_room(const rt_lobby *lobby, uint64_t id)
     return (rt_lobby_room *)rt_directory_find(&lobby->directory, id);
 }
 
+rt_lobby_room *rt_lobby_find_anywhere(const rt_lobby *lobby, uint64_t id)
+{
+    rt_lobby_room *room = rt_lobby_find_room(lobby, id);
+    return room ? room : (rt_lobby_room *)rt_index_find(&lobby->directory.abroad, id);
+}
+
 void rt_lobby_take(rt_lobby *lobby, uint64_t now_us, uint32_t route, const rt_memo *memo)
 {
     lobby->now_us = now_us;
@@ -103,6 +115,7 @@ void rt_lobby_take(rt_lobby *lobby, uint64_t now_us, uint32_t route, const rt_me
     } else if (memo->kind == RT_MEMO_HUNG_UP) {
         rt_leave_queue(lobby, memo->key);
         rt_stop_watching(lobby, memo->key);
+        rt_hang_up_abroad(lobby, memo->key);
     } else if (room && room->route == route) {
         rt_take_room_memo(lobby, room, memo);
     }
@@ -111,14 +124,15 @@ void rt_lobby_take(rt_lobby *lobby, uint64_t now_us, uint32_t route, const rt_me
 void rt_lobby_run(rt_lobby *lobby, uint64_t now_us)
 {
     lobby->now_us = now_us;
-    if (lobby->stopping)
-        return;
-    rt_run_chores(lobby);
-    rt_expire_bookings(lobby, now_us);
-    if (now_us >= lobby->pass_us)
-        rt_match_waiters(lobby);
-    if (now_us >= lobby->news_us)
-        rt_send_news(lobby);
+    if (!lobby->stopping) {
+        rt_run_chores(lobby);
+        rt_expire_bookings(lobby, now_us);
+        if (now_us >= lobby->pass_us)
+            rt_match_waiters(lobby);
+        if (now_us >= lobby->news_us)
+            rt_send_news(lobby);
+    }
+    rt_run_cluster(lobby);
 }
 
 uint64_t rt_lobby_deadline(const rt_lobby *lobby)
@@ -126,7 +140,9 @@ uint64_t rt_lobby_deadline(const rt_lobby *lobby)
     uint64_t chores_us = rt_chores_due_us(lobby);
     uint64_t bookings_us = rt_bookings_due_us(lobby);
     uint64_t waiters_us = RT_MIN(lobby->pass_us, lobby->news_us);
-    return lobby->stopping ? RT_NEVER : RT_MIN(RT_MIN(chores_us, bookings_us), waiters_us);
+    uint64_t cluster_us = rt_cluster_due_us(lobby);
+    return lobby->stopping ? cluster_us
+                           : RT_MIN(RT_MIN(chores_us, bookings_us), RT_MIN(waiters_us, cluster_us));
 }
 
 void rt_lobby_record_game(rt_lobby *lobby, uint32_t game)
@@ -137,6 +153,7 @@ void rt_lobby_record_game(rt_lobby *lobby, uint32_t game)
 void rt_lobby_record_room(rt_lobby *lobby, rt_lobby_room *room)
 {
     room->recorded = true;
+    rt_note_card(lobby, room);
     rt_lobby_tell(lobby, room->route, (rt_memo){RT_MEMO_RECORD, .room = room->entry.listing.id});
 }
 

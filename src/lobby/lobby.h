@@ -44,6 +44,8 @@ typedef struct rt_lobby_desc {
     rt_store *store;        /* the lobby alone submits to it */
     const rt_jwt_verifier *jwt; /* may be NULL */
     bool refuses_guests;
+    uint32_t most_busy_us; /* of each second: a worker that uses more gets no new rooms; 0 for no
+                              limit */
     rt_lobby_io io;
 } rt_lobby_desc;
 
@@ -82,12 +84,20 @@ typedef struct rt_lobby_room {
     RT_ARRAY(rt_claim)
     vacated; /* for each seat, the last stay that was given up for another room */
     RT_ARRAY(struct rt_open_ask) asks;
+    size_t answer_bytes; /* in those */
     uint64_t settled;
     uint32_t weight_us; /* of a core each second, by estimate */
     uint32_t faults;
     uint64_t first_fault_us;
-    struct rt_transit *transit; /* unless it is running */
+    struct rt_transit *transit;      /* unless it is running */
+    struct rt_room_custody *custody; /* in a cluster */
 } rt_lobby_room;
+
+/* Or else it is the mirror of another node's. */
+static inline bool rt_is_here(const rt_lobby_room *room)
+{
+    return !room->entry.is_abroad;
+}
 
 /* Whether anyone may know of it. One from the disk is unknown until it has landed. */
 static inline bool rt_is_listed(const rt_lobby_room *room)
@@ -130,8 +140,14 @@ uint64_t rt_lobby_deadline(const rt_lobby *lobby);
 void rt_lobby_set_calendar(rt_lobby *lobby, uint64_t now_us, uint64_t unix_ms);
 
 const rt_directory *rt_lobby_directory(const rt_lobby *lobby);
-/* NULL if there is none. */
+/* NULL if this node has no such room; or for the second, if no node has. */
 rt_lobby_room *rt_lobby_find_room(const rt_lobby *lobby, uint64_t id);
+rt_lobby_room *rt_lobby_find_anywhere(const rt_lobby *lobby, uint64_t id);
+/* Of the whole cluster. The body may add and remove none. */
+#define RT_EACH_KNOWN_ROOM(room, lobby)                                        \
+    for (rt_lobby_room *room = NULL;                                           \
+         (room = (rt_lobby_room *)rt_directory_next(rt_lobby_directory(lobby), \
+                                                    (rt_directory_entry *)room));)
 
 /* ---- Storage ---- */
 
@@ -154,13 +170,15 @@ void rt_lobby_answer(rt_lobby *lobby, uint64_t room, uint64_t number,
 /* ---- What an operator asks for ---- */
 
 /* These two go one room at a time, so that the clients' handshakes do not all come at once. They
- * give how many times `chore_done` will be called with `task`. A route of 0 is the best other. */
+ * give how many times `chore_done` will be called with `task`. A route of 0 is the best other, on
+ * another node if none here takes rooms. */
 uint32_t rt_lobby_move(rt_lobby *lobby, uint64_t room, uint32_t route, uint64_t task);
 /* Carries the game's rooms over to its newest edition. */
 uint32_t rt_lobby_reload(rt_lobby *lobby, uint32_t game, uint64_t task);
 
 /* A worker that is draining gets no more rooms. */
 void rt_lobby_drain(rt_lobby *lobby, uint32_t route, bool draining);
+/* A route of 0 is every worker. */
 bool rt_lobby_is_draining(const rt_lobby *lobby, uint32_t route);
 
 void rt_lobby_record_game(rt_lobby *lobby, uint32_t game);

@@ -9,6 +9,9 @@
 
 enum { RT_REMEMBERED_DEPARTURES = 4096, RT_MAX_JOIN_TRIES = 4 };
 
+/* A route from RT_ROUTES up stands for another node. This one stands for none in particular. */
+#define RT_ABROAD UINT32_MAX
+
 typedef enum rt_limit {
     RT_LIMIT_GUESTS,
     RT_LIMIT_ROOMS,
@@ -27,6 +30,7 @@ typedef struct rt_transit {
 typedef struct rt_lobby_worker {
     uint32_t rooms;
     uint64_t weight_us, extra_us; /* by estimate; and what measuring found on top */
+    uint32_t busy_us;
     bool draining;
 } rt_lobby_worker;
 
@@ -60,7 +64,8 @@ struct rt_lobby {
     RT_ARRAY(rt_edition *) editions;
     RT_ARRAY(char *) settings;
     rt_lobby_worker workers[RT_ROUTES];
-    uint32_t worker_count;
+    uint32_t worker_count, players;
+    struct rt_cluster *cluster; /* NULL if it is alone */
     rt_directory directory;
     rt_index codes;
     uint8_t hinted_routes[RT_PLACES];
@@ -74,12 +79,12 @@ struct rt_lobby {
 
     rt_index bans;
     rt_limiter *limiters[RT_LIMIT_COUNT];
-    rt_queue errands; /* that wait for the store, in order */
+    rt_queue errands[2]; /* that wait for the store, in order, by rt_store_overtakes */
     rt_index lines, parties, waiters, waiting_nonces, waiting_players, watchers;
     uint64_t readings, pass_us, told_waiters_us, news_us;
 
     rt_queue chores;
-    bool chore_is_running;
+    bool chore_is_running, chore_goes_abroad;
     uint64_t next_chore_us;
 };
 
@@ -109,8 +114,12 @@ void rt_editions_free(rt_lobby *lobby);
 /* placement.c */
 /* The least loaded worker that takes rooms, other than `except`; 0 if there is none. */
 uint32_t rt_lightest_worker(const rt_lobby *lobby, uint32_t except);
-/* Likewise, but `preferred` if it is nearly as light. */
+/* For a new room: likewise, but `preferred` if it is nearly as light, and none that is overloaded.
+ * `edition` may be NULL. */
+uint32_t rt_place_room_here(const rt_lobby *lobby, const rt_edition *edition, uint32_t preferred);
+/* Or on a node that is lighter than this one. */
 uint32_t rt_place_room(const rt_lobby *lobby, const rt_edition *edition, uint32_t preferred);
+uint64_t rt_node_load_us(const rt_lobby *lobby);
 /* Call when anything that the listing or the room's weight depends on has changed. */
 void rt_relist(rt_lobby *lobby, rt_lobby_room *room, rt_listing listing);
 void rt_set_route(rt_lobby *lobby, rt_lobby_room *room, uint32_t route);
@@ -128,6 +137,16 @@ bool rt_has_password(const rt_lobby_room *room);
 bool rt_takes_players(const rt_lobby_room *room);
 void rt_remove_room(rt_lobby *lobby, rt_lobby_room *room, bool keeps_file);
 void rt_free_room(rt_lobby_room *room);
+/* A room becomes a mirror, or a mirror a room. */
+void rt_send_room_abroad(rt_lobby *lobby, rt_lobby_room *room);
+void rt_bring_room_home(rt_lobby *lobby, rt_lobby_room *room);
+void rt_set_edition(rt_lobby *lobby, rt_lobby_room *room, const rt_edition *edition,
+                    const void *options);
+void rt_set_facts(rt_lobby *lobby, rt_lobby_room *room, rt_bytes facts);
+/* On a worker, from an image whose ticks belong to no clock of this machine's. See rt_lobby_resume.
+ */
+void rt_start_image(rt_lobby *lobby, rt_lobby_room *room, const rt_image *image, uint64_t absent_ms,
+                    uint32_t epoch);
 rt_transit *rt_transit_of(rt_lobby_room *room);
 /* Keeps the order, which may borrow from the one before it. */
 void rt_set_order(rt_lobby_room *room, rt_memo order);
@@ -149,6 +168,9 @@ void rt_note_arrival(rt_lobby *lobby, uint64_t nonce, bool is_seated);
 void rt_note_seat(rt_lobby *lobby, uint64_t nonce, uint64_t room, bool is_spectator);
 /* Again, for a room that has landed: its last worker may have died before it did so. */
 void rt_vacate_seats(rt_lobby *lobby, const rt_lobby_room *room);
+void rt_give_up_seat(rt_lobby *lobby, const rt_claim *claim);
+/* The room's owner counts it from now on. */
+void rt_hand_booking_over(rt_lobby *lobby, uint64_t nonce, uint64_t room);
 void rt_note_departure(rt_lobby *lobby, rt_departure departure);
 /* That JOIN is refused if it comes again. */
 void rt_note_crashed_join(rt_lobby *lobby, uint64_t nonce);
@@ -162,9 +184,15 @@ void rt_remember_ban(rt_lobby *lobby, const char *player, const char *game, uint
 void rt_forget_ban(rt_lobby *lobby, const char *player, const char *game);
 /* `players` is the body of RT_MEMO_PLAYERS. */
 void rt_expel_banned(rt_lobby *lobby, const rt_lobby_room *room, rt_bytes players);
+
 void rt_identity_free(rt_lobby *lobby);
 
 /* storage.c */
+/* A ban or its lifting, and its bytes. */
+void rt_enforce_ban(rt_lobby *lobby, const rt_store_request *request, rt_bytes bytes);
+/* The request `body` for the ask `number` of a `room`. */
+void rt_run_ask(rt_lobby *lobby, const rt_memo *ask);
+void rt_forget_bans(rt_lobby *lobby);
 void rt_take_query(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo);
 void rt_take_answered(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo);
 /* For a room that can never ask again. */
@@ -191,5 +219,53 @@ void rt_run_chores(rt_lobby *lobby);
 /* NULL unless a chore for this room is under way. */
 const rt_chore *rt_running_chore(const rt_lobby *lobby, uint64_t room);
 void rt_end_chore(rt_lobby *lobby, const rt_lobby_room *room, const char *failure);
+
+/* ---- The cluster's files, which clustering.h ties together. Each of these that is not given a
+ * room abroad may be called in a lobby that is alone. ---- */
+
+/* cluster.c */
+void rt_cluster_free(rt_lobby *lobby);
+void rt_run_cluster(rt_lobby *lobby);
+uint64_t rt_cluster_due_us(const rt_lobby *lobby);
+/* So that the mirrors get a game's new edition. */
+void rt_list_cluster_again(rt_lobby *lobby);
+void rt_spread_ban(rt_lobby *lobby, rt_bytes request);
+
+/* neighbours.c: these give routes, or 0 */
+void rt_tell_neighbours(const rt_lobby *lobby, uint32_t route);
+/* Whether this node fills the game's rooms, and holds its queue. */
+bool rt_is_desk(const rt_lobby *lobby, const rt_edition *edition);
+uint32_t rt_place_room_abroad(const rt_lobby *lobby, const rt_edition *edition, bool has_room_here,
+                              uint32_t preferred);
+uint32_t rt_heir_of(const rt_lobby *lobby, const rt_lobby_room *room);
+/* Empty for a route of this node's. */
+rt_bytes rt_url_at(const rt_lobby *lobby, uint32_t route);
+
+/* mirrors.c */
+void rt_take_into_custody(const rt_lobby *lobby, rt_lobby_room *room, uint32_t route);
+void rt_end_custody(rt_lobby *lobby, const rt_lobby_room *room);
+void rt_free_custody(rt_lobby_room *room);
+void rt_note_card(rt_lobby *lobby, rt_lobby_room *room);
+void rt_open_abroad(rt_lobby *lobby, rt_lobby_room *room);
+/* Whether this node may send it players who have not named it. */
+bool rt_is_within_reach(const rt_lobby *lobby, const rt_lobby_room *room);
+void rt_weigh_mirror(const rt_lobby *lobby, const rt_lobby_room *room, uint32_t weight_us);
+
+/* custody.c */
+void rt_ask_for_image(rt_lobby *lobby, rt_lobby_room *room);
+void rt_take_relayed(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo);
+/* Runs it, at once or when the registry has what led to it. False if too many wait. */
+bool rt_hold_ask(rt_lobby *lobby, const rt_lobby_room *room, rt_memo ask);
+/* Leaves a room that no worker has to the registry, for `heir_route` or any node to take. */
+void rt_release_room(rt_lobby *lobby, rt_lobby_room *room, uint32_t heir_route);
+/* False unless the room has just been taken from the registry. */
+bool rt_give_back(rt_lobby *lobby, rt_lobby_room *room, const char *why);
+
+/* hops.c */
+/* True if the memo was for another node. */
+bool rt_answer_abroad(const rt_lobby *lobby, uint32_t route, const rt_memo *memo);
+void rt_hang_up_abroad(rt_lobby *lobby, uint64_t key);
+void rt_drop_passed_asks(rt_lobby *lobby, uint32_t route);
+void rt_vacate_abroad(rt_lobby *lobby, const rt_lobby_room *room, const rt_claim *claim);
 
 #endif

@@ -23,6 +23,8 @@ typedef enum rt_memo_kind {
                          options */
     RT_MEMO_UNFIT,    /* it could not be adopted or recoded; `body` says why */
     RT_MEMO_EVICTED,  /* `body` is its image */
+    RT_MEMO_RELAYED,  /* `body` is a vault's record of it on the code `key`; an image if `number` is
+                         1 */
     RT_MEMO_SURVEYED, /* the answer to the survey `key`: see server/survey.h */
 
     /* ---- For the archive. `body` is an image. ---- */
@@ -33,16 +35,19 @@ typedef enum rt_memo_kind {
     RT_MEMO_ENDED,   /* no body: `number` is 1 if the room's saved file must stay */
 
     /* ---- To a host ---- */
-    RT_MEMO_CODE,    /* `body` is the library with the hash `key` */
-    RT_MEMO_CREATE,  /* on the code `key`, with the seed `number` and the charter and options in
-                        `body` */
-    RT_MEMO_ADOPT,   /* the image in `body`, on the code `key`; saved `number` ms ago */
-    RT_MEMO_EVICT,   /* and send its clients to the route `number` */
-    RT_MEMO_RECODE,  /* carry it over to the code `key` */
-    RT_MEMO_RECORD,  /* from now on */
-    RT_MEMO_KICK,    /* the seat `number` */
-    RT_MEMO_CLOSE,   /* at the operator's word */
-    RT_MEMO_SURVEY,  /* the question `number`, to be answered with `key`: see server/survey.h */
+    RT_MEMO_CODE,   /* `body` is the library with the hash `key` */
+    RT_MEMO_CREATE, /* on the code `key`, with the seed `number` and the charter and options in
+                       `body` */
+    RT_MEMO_ADOPT,  /* the image in `body`, on the code `key`; saved `number` ms ago */
+    RT_MEMO_EVICT,  /* and send its clients to the route `number`, or the node at the URL `body` */
+    RT_MEMO_DISOWN, /* drop it, as the node at the URL `body` has it now */
+    RT_MEMO_RELAY,  /* its image and its open asks, again */
+    RT_MEMO_NEIGHBOURS, /* the node is in a cluster; `body` is a blob for some other nodes' URLs */
+    RT_MEMO_RECODE,     /* carry it over to the code `key` */
+    RT_MEMO_RECORD,     /* from now on */
+    RT_MEMO_KICK,       /* the seat `number` */
+    RT_MEMO_CLOSE,      /* at the operator's word */
+    RT_MEMO_SURVEY,     /* the question `number`, to be answered with `key`: see server/survey.h */
     RT_MEMO_VACATE,  /* the seat `number`, if it still has the stay `key`: its player has another */
     RT_MEMO_ABANDON, /* close it, if nobody has ever had a seat in it */
     RT_MEMO_EXPEL,   /* from every room, the player whose ban is the request in `body` */
@@ -52,10 +57,12 @@ typedef enum rt_memo_kind {
     RT_MEMO_ADMIT,
     RT_MEMO_NOTIFY,   /* leave the connection `key` waiting, and send it each blob of `body` as a
                          NOTICE */
-    RT_MEMO_REDIRECT, /* the connection `key` to the route `number` */
+    RT_MEMO_REDIRECT, /* the connection `key` to the route `number`, at the URL `body` if any */
     RT_MEMO_REFUSE,   /* the connection `key`, for the reason `number` and the detail in `body` */
     RT_MEMO_STOP,     /* evict every room; or if `number` is 1, close those that are not lasting */
 } rt_memo_kind;
+
+enum { RT_MAX_TOLD_NODES = 8 };
 
 enum {
     RT_MEMO_IS_RECORDED = 1, /* CREATE, ADOPT */

@@ -76,6 +76,12 @@ bool rt_spend(const rt_question *asked, rt_limit limit, uint64_t subject);
 bool rt_may_spend(const rt_question *asked, rt_limit limit, uint64_t subject);
 bool rt_check_bans(const rt_question *asked, const rt_edition *edition);
 
+/* hops.c: the last two give false if the JOIN is for this node to answer */
+void rt_pass_to_owner(const rt_question *asked, const rt_lobby_room *room);
+bool rt_pass_on(const rt_question *asked);
+/* For a ticket whose room is not known here. */
+bool rt_pass_ticket_on(const rt_question *asked);
+
 /* queue.c */
 void rt_enter_queue(const rt_question *asked);
 /* If that JOIN waits on an earlier connection: ends that one, and books its place. */

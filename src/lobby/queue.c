@@ -3,6 +3,7 @@
 #include "lobby/question.h"
 
 #include "base/text.h"
+#include "lobby/cluster.h"
 #include "lobby/matchmaker.h"
 #include "store/rating.h"
 
@@ -402,8 +403,8 @@ static bool wants_players(const rt_lobby_room *room)
 
 static void offer_vacancies(rt_lobby *lobby)
 {
-    RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms) {
-        line *waiting = wants_players(room)
+    RT_EACH_KNOWN_ROOM(room, lobby) {
+        line *waiting = wants_players(room) && rt_is_within_reach(lobby, room)
                             ? (line *)rt_index_find(&lobby->lines, room->entry.listing.options_hash)
                             : NULL;
         for (uint32_t team = 0; waiting && team < team_count(room->edition->schema); team++)
@@ -417,12 +418,12 @@ static void offer_vacancies(rt_lobby *lobby)
 static rt_lobby_room *room_for(rt_lobby *lobby, const line *from, const rt_match *match)
 {
     if (match->room)
-        return rt_lobby_find_room(lobby, match->room);
+        return rt_lobby_find_anywhere(lobby, match->room);
     const rt_schema *schema = from->edition->schema;
     rt_charter charter = {.wants_bots = match->wants_bots && schema->bots_after_s};
     for (uint32_t i = 0; i < match->party_count; i++)
         charter.expected += match->parties[i].party.size;
-    uint32_t route = rt_lightest_worker(lobby, 0);
+    uint32_t route = rt_place_room(lobby, from->edition, 0);
     if (!route ||
         (!charter.wants_bots && charter.expected < RT_MIN(schema->min_seats, RT_MAX_MATCH_PLACES)))
         return NULL;
@@ -470,10 +471,11 @@ static void match_line(rt_lobby *lobby, line *from, rt_queue *seated)
 
 static bool is_outdated(const rt_lobby *lobby, const line *waiting)
 {
-    return waiting->edition->code != rt_lobby_game(lobby, waiting->edition->game)->code;
+    return waiting->edition->code != rt_lobby_game(lobby, waiting->edition->game)->code ||
+           !rt_is_desk(lobby, waiting->edition);
 }
 
-/* Those who waited for a game's old code ask again, and so move to the new. */
+/* Those who waited for a game's old code, or at its old desk, ask again, and so move to the new. */
 static void take_outdated(rt_lobby *lobby, rt_queue *asks)
 {
     bool any = false;
@@ -504,10 +506,12 @@ static void look_after_waiters(rt_lobby *lobby)
 void rt_match_waiters(rt_lobby *lobby)
 {
     rt_queue asks = {0};
-    take_outdated(lobby, &asks);
-    offer_vacancies(lobby);
-    RT_EACH_INDEXED(line, each, &lobby->lines)
-        match_line(lobby, each, &asks);
+    if (!rt_lobby_cluster_stats(lobby).is_cut_off) {
+        take_outdated(lobby, &asks);
+        offer_vacancies(lobby);
+        RT_EACH_INDEXED(line, each, &lobby->lines)
+            match_line(lobby, each, &asks);
+    }
     rt_answer_parked(lobby, &asks);
     if (lobby->now_us >= lobby->told_waiters_us + TELL_EVERY_US)
         look_after_waiters(lobby);

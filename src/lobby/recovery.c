@@ -62,6 +62,8 @@ void rt_lobby_recover(rt_lobby *lobby, uint64_t now_us, uint32_t route, rt_bytes
     lobby->now_us = now_us;
     rt_drop_waiters(lobby, route);
     rt_drop_watchers(lobby, route);
+    rt_drop_passed_asks(lobby, route);
+    rt_tell_neighbours(lobby, route);
     rt_salvage salvage = rt_salvage_open(vault);
     /* Landing a room answers joins, which may add rooms. */
     RT_ARRAY(uint64_t) ids = {0};
@@ -160,18 +162,12 @@ rt_result rt_lobby_resume(rt_lobby *lobby, const rt_image *image, uint64_t absen
     if (!edition)
         return RT_ERROR_INVALID;
     uint32_t route = rt_lightest_worker(lobby, 0);
-    if (image->room == 0 || rt_lobby_find_room(lobby, image->room) || !route)
+    if (image->room == 0 || rt_lobby_find_anywhere(lobby, image->room) || !route)
         return rt_fail(error, RT_ERROR_FULL,
                        route ? "that room is running already" : "the server takes no more rooms");
 
     rt_lobby_room *room = rt_add_room(lobby, image->room, edition, edition->options, route);
     room->from_disk = true;
-    rt_image unbound = *image;
-    unbound.origin = 0;
-    lobby->scratch.bits = 0;
-    rt_image_write(&lobby->scratch, &unbound);
-    rt_set_order(room, (rt_memo){RT_MEMO_ADOPT, .epoch = epoch, .number = absent_ms,
-                                 .body = rt_written(&lobby->scratch)});
-    rt_land(lobby, room);
+    rt_start_image(lobby, room, image, absent_ms, epoch);
     return RT_OK;
 }

@@ -15,13 +15,14 @@ rt_lobby_room *rt_add_room(rt_lobby *lobby, uint64_t id, const rt_edition *editi
 {
     rt_lobby_room *room = RT_NEW(rt_lobby_room, 1);
     *room = (rt_lobby_room){.edition = edition,
-                            .entry.listing.id = id,
+                            .entry = {.listing.id = id, .is_abroad = route >= RT_ROUTES},
                             .by_code.key = (uint32_t)id,
                             .rating = RT_FIRST_RATING};
     rt_index_add(&lobby->codes, &room->by_code);
     room->options = rt_duplicate(options, edition->schema->options->size);
     room->recorded = lobby->games.items[edition->game].recorded;
-    rt_set_route(lobby, room, route);
+    rt_take_into_custody(lobby, room, route);
+    rt_set_route(lobby, room, rt_is_here(room) ? route : 0);
     rt_relist(lobby, room,
               (rt_listing){.id = id, .options_hash = rt_match_key(lobby, edition, options)});
     return room;
@@ -63,6 +64,11 @@ rt_lobby_room *rt_open_room(rt_lobby *lobby, const rt_edition *edition, const vo
     room->awaited = charter.expected;
     room->charter = charter;
     room->charter.created_ms = rt_lobby_unix_ms(lobby);
+    if (!rt_is_here(room)) {
+        rt_open_abroad(lobby, room);
+        return room;
+    }
+    rt_relist(lobby, room, room->entry.listing);
     lobby->scratch.bits = 0;
     rt_write_bytes(&lobby->scratch, &room->charter, sizeof room->charter);
     rt_write_bytes(&lobby->scratch, options, edition->schema->options->size);
@@ -88,6 +94,7 @@ void rt_free_room(rt_lobby_room *room)
 {
     end_transit(room);
     rt_free_asks(room);
+    rt_free_custody(room);
     free((void *)room->facts.data);
     free(room->vacated.items);
     free(room->options);
@@ -99,6 +106,13 @@ static void archive(const rt_lobby *lobby, rt_memo memo)
     lobby->desc.io.archive(lobby->desc.io.context, &memo);
 }
 
+static void end_archive(const rt_lobby *lobby, const rt_lobby_room *room, bool keeps_file)
+{
+    if (rt_is_here(room) && (room->recorded || room->from_disk || room->edition->schema->lasting_s))
+        archive(lobby,
+                (rt_memo){RT_MEMO_ENDED, .room = room->entry.listing.id, .number = keeps_file});
+}
+
 void rt_remove_room(rt_lobby *lobby, rt_lobby_room *room, bool keeps_file)
 {
     rt_end_chore(lobby, room, NULL);
@@ -107,13 +121,39 @@ void rt_remove_room(rt_lobby *lobby, rt_lobby_room *room, bool keeps_file)
     rt_relist(lobby, room, listing);
     rt_set_route(lobby, room, 0);
     rt_index_remove(&lobby->codes, &room->by_code);
+    rt_end_custody(lobby, room);
     if (!keeps_file || !room->edition->schema->lasting_s)
         rt_end_asks(lobby, room);
-    if (room->recorded || room->from_disk || room->edition->schema->lasting_s)
-        archive(lobby, (rt_memo){RT_MEMO_ENDED, .room = listing.id, .number = keeps_file});
+    end_archive(lobby, room, keeps_file);
     if (room->transit)
         rt_answer_parked(lobby, &room->transit->parked);
     rt_free_room(room);
+}
+
+void rt_send_room_abroad(rt_lobby *lobby, rt_lobby_room *room)
+{
+    rt_queue parked = room->transit ? room->transit->parked : (rt_queue){0};
+    if (room->transit)
+        room->transit->parked = (rt_queue){0};
+    end_archive(lobby, room, false);
+    end_transit(room);
+    rt_free_asks(room);
+    rt_set_route(lobby, room, 0);
+    room->stage = RT_ROOM_RUNNING;
+    room->from_disk = false;
+    lobby->players -= room->entry.listing.players;
+    rt_directory_move(&lobby->directory, &room->entry, true);
+    rt_answer_parked(lobby, &parked);
+}
+
+void rt_bring_room_home(rt_lobby *lobby, rt_lobby_room *room)
+{
+    const rt_edition *edition = rt_lobby_game(lobby, room->edition->game);
+    if (edition != room->edition)
+        rt_set_edition(lobby, room, edition, edition->options);
+    rt_directory_move(&lobby->directory, &room->entry, false);
+    lobby->players += room->entry.listing.players;
+    rt_set_route(lobby, room, rt_lobby_route(lobby, 0));
 }
 
 rt_transit *rt_transit_of(rt_lobby_room *room)
@@ -132,19 +172,20 @@ void rt_set_order(rt_lobby_room *room, rt_memo order)
     free(before.data);
 }
 
-static void set_facts(rt_lobby *lobby, rt_lobby_room *room, rt_bytes facts)
+void rt_set_facts(rt_lobby *lobby, rt_lobby_room *room, rt_bytes facts)
 {
     free((void *)room->facts.data);
     room->facts = (rt_bytes){facts.size ? rt_duplicate(facts.data, facts.size) : NULL, facts.size};
     rt_note_news(lobby, room);
+    rt_note_card(lobby, room);
 }
 
 /* Its options and facts have the edition's layout. */
-static void set_edition(rt_lobby *lobby, rt_lobby_room *room, const rt_edition *edition,
-                        const void *options)
+void rt_set_edition(rt_lobby *lobby, rt_lobby_room *room, const rt_edition *edition,
+                    const void *options)
 {
     if (edition != room->edition)
-        set_facts(lobby, room, (rt_bytes){0});
+        rt_set_facts(lobby, room, (rt_bytes){0});
     room->edition = edition;
     free(room->options);
     room->options = rt_duplicate(options, edition->schema->options->size);
@@ -156,9 +197,21 @@ void rt_set_image(rt_lobby *lobby, rt_lobby_room *room, const rt_image *image)
     rt_image_write(&out, image);
     const rt_edition *edition = rt_find_edition(lobby, image->code);
     if (edition && edition != room->edition)
-        set_edition(lobby, room, edition, edition->options);
+        rt_set_edition(lobby, room, edition, edition->options);
     rt_set_order(room, (rt_memo){RT_MEMO_ADOPT, .body = rt_written(&out)});
     free(out.data);
+}
+
+void rt_start_image(rt_lobby *lobby, rt_lobby_room *room, const rt_image *image, uint64_t absent_ms,
+                    uint32_t epoch)
+{
+    rt_image unbound = *image;
+    unbound.origin = 0;
+    lobby->scratch.bits = 0;
+    rt_image_write(&lobby->scratch, &unbound);
+    rt_set_order(room, (rt_memo){RT_MEMO_ADOPT, .epoch = epoch, .number = absent_ms,
+                                 .body = rt_written(&lobby->scratch)});
+    rt_land(lobby, room);
 }
 
 bool rt_lobby_image(const rt_lobby_room *room, rt_image *image)
@@ -215,7 +268,7 @@ static void take_landing(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *me
     if (!edition || memo->body.size != sizeof room->charter + edition->schema->options->size)
         return;
     memcpy(&room->charter, memo->body.data, sizeof room->charter);
-    set_edition(lobby, room, edition, memo->body.data + sizeof room->charter);
+    rt_set_edition(lobby, room, edition, memo->body.data + sizeof room->charter);
     rt_listing listing = room->entry.listing;
     listing.options_hash = rt_match_key(lobby, edition, room->options);
     rt_relist(lobby, room, listing);
@@ -228,7 +281,9 @@ static void take_landing(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *me
     room->stage = RT_ROOM_RUNNING;
     end_transit(room);
     rt_vacate_seats(lobby, room);
-    rt_end_chore(lobby, room, NULL);
+    rt_end_chore(lobby, room,
+                 lobby->chore_goes_abroad ? "no other node could run the room, so it is back"
+                                          : NULL);
 }
 
 static void take_refusal(rt_lobby *lobby, rt_lobby_room *room, rt_bytes why)
@@ -240,6 +295,8 @@ static void take_refusal(rt_lobby *lobby, rt_lobby_room *room, rt_bytes why)
         rt_lobby_log(lobby, room, "it finishes on the old code: %s", error.text);
         return;
     }
+    if (rt_give_back(lobby, room, error.text))
+        return;
     uint64_t id = room->entry.listing.id;
     rt_lobby_log(lobby, room, "%s: %s",
                  room->from_disk
@@ -255,6 +312,10 @@ static void take_refusal(rt_lobby *lobby, rt_lobby_room *room, rt_bytes why)
 static void take_image(rt_lobby *lobby, rt_lobby_room *room, rt_bytes image)
 {
     rt_set_order(room, (rt_memo){RT_MEMO_ADOPT, .body = image});
+    if (room->stage == RT_ROOM_LEAVING && room->transit->to >= RT_ROUTES) {
+        rt_release_room(lobby, room, room->transit->to);
+        return;
+    }
     if (room->stage == RT_ROOM_LEAVING)
         rt_set_route(lobby, room, room->transit->to);
     rt_land(lobby, room);
@@ -268,7 +329,7 @@ void rt_take_room_memo(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo
         break;
     case RT_MEMO_FACTS:
         if (memo->key == room->edition->code)
-            set_facts(lobby, room, memo->body);
+            rt_set_facts(lobby, room, memo->body);
         break;
     case RT_MEMO_QUERY:
         rt_take_query(lobby, room, memo);
@@ -294,6 +355,9 @@ void rt_take_room_memo(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo
         break;
     case RT_MEMO_EVICTED:
         take_image(lobby, room, memo->body);
+        break;
+    case RT_MEMO_RELAYED:
+        rt_take_relayed(lobby, room, memo);
         break;
     case RT_MEMO_SEGMENT:
     case RT_MEMO_WORLD:

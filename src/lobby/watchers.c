@@ -42,7 +42,7 @@ static void write_list(rt_lobby *lobby, uint32_t game, rt_writer *list)
 {
     uint32_t count = 0;
     rt_add_notice(list, (rt_notice){.kind = RT_NOTICE_LIST_BEGINS});
-    RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms) {
+    RT_EACH_KNOWN_ROOM(room, lobby) {
         if (room->edition->game != game || !rt_is_listed(room))
             continue;
         room->news_hash = 0;
@@ -58,7 +58,7 @@ static void write_list(rt_lobby *lobby, uint32_t game, rt_writer *list)
 /* Bookings and the scores of entities change a room, but not what the list says of it. */
 static void add_news(rt_lobby *lobby, uint64_t id, rt_writer *notices)
 {
-    rt_lobby_room *room = rt_lobby_find_room(lobby, id);
+    rt_lobby_room *room = rt_lobby_find_anywhere(lobby, id);
     rt_bytes info = room ? info_of(lobby, room) : rt_bytes_of_text("");
     uint64_t hash = rt_hash(0, info);
     if (!room || room->news_hash != hash)

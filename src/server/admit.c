@@ -57,6 +57,7 @@ static void seat_peer(rt_peer *peer, rt_hosted_room *hosted, rt_claim claim, con
     seated.options = public_options(peer->host, hosted->room);
     rt_ticket_write(peer->host->desc.key.secret, claim, seated.ticket);
     rt_put_seated(&peer->link, &seated);
+    rt_tell_spare_nodes(peer);
     peer->frame_end = peer->link.put_bytes - rt_link_unsent_bytes(&peer->link);
     rt_peer_schedule(peer);
 }
@@ -79,6 +80,8 @@ static void resume(rt_peer *peer, rt_hosted_room *hosted, rt_seat index, const r
         is_behind || join->epoch != hosted->room->epoch ? outbox->confirmed : join->last_post;
     if (*join->game && strcasecmp(join->game, hosted->room->schema->game) != 0)
         rt_peer_dismiss(peer, RT_REASON_BAD_TICKET, "the ticket is for another game");
+    else if (peer->host->is_in_cluster && (int32_t)(join->epoch - hosted->room->epoch) > 0)
+        rt_peer_dismiss(peer, RT_REASON_TIMEOUT, "another node has taken the room over");
     else if (turn && turn < seat->turn)
         rt_peer_dismiss(peer, RT_REASON_REPLACED, replaced_detail);
     else if (!rt_outbox_restart(outbox, last_post))
@@ -249,6 +252,8 @@ static void take_admission(rt_host *host, rt_peer *peer, const rt_memo *memo)
 
 static void notify(rt_peer *peer, rt_bytes notices)
 {
+    if (!peer->is_left_waiting)
+        rt_tell_spare_nodes(peer);
     peer->is_left_waiting = true;
     if (rt_queue_size(&peer->link.outgoing) == 0)
         peer->progress_us = peer->host->now_us;
@@ -275,7 +280,8 @@ void rt_take_answer(rt_host *host, const rt_memo *memo)
     } else if (memo->kind == RT_MEMO_NOTIFY) {
         notify(peer, memo->body);
     } else if (peer && memo->kind == RT_MEMO_REDIRECT) {
-        rt_peer_redirect(peer, (uint32_t)memo->number);
+        rt_tell_spare_nodes(peer);
+        rt_peer_redirect_to(peer, (uint32_t)memo->number, memo->body);
     } else if (peer) {
         rt_error detail;
         rt_fail(&detail, RT_ERROR_INVALID, "%.*s", (int)memo->body.size, memo->body.data);

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "net/now.h"
+#include "server/admin.h"
 #include "server/log.h"
 #include "server/vault_file.h"
 #include "server/worker.h"
@@ -86,7 +87,8 @@ static bool start_worker(rt_node *node, uint32_t route, bool pauses)
                            channel[1],
                            chute[1],
                            worker->vault,
-                           node->proxies};
+                           node->proxies,
+                           node->desc};
     randombytes_buf(desc.host.seed, sizeof desc.host.seed);
     memcpy(node->usher.seeds[route], desc.host.seed, sizeof desc.host.seed);
     int kept[4 + RT_MAX_LISTENERS] = {channel[1], chute[1], worker->vault, node->data_lock};
@@ -224,7 +226,10 @@ void rt_crew_serve(rt_node *node, uint32_t route)
     rt_channel_read(channel);
     rt_memo memo;
     for (size_t size; (size = rt_memo_peek(&channel->in, &memo)); rt_queue_drop(&channel->in, size))
-        rt_lobby_take(node->lobby, node->now_us, route, &memo);
+        if (memo.kind == RT_MEMO_SURVEYED)
+            rt_admin_surveyed(node, route, &memo);
+        else
+            rt_lobby_take(node->lobby, node->now_us, route, &memo);
     if (channel->has_ended)
         replace_worker(node, route);
 }

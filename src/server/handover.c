@@ -29,6 +29,7 @@ static void tell_landed(rt_hosted_room *hosted)
 {
     const rt_room *room = hosted->room;
     rt_writer *body = &hosted->host->body;
+    rt_relay_room(hosted);
     body->bits = 0;
     rt_write_bytes(body, &room->charter, sizeof room->charter);
     rt_write_bytes(body, room->options, room->schema->options->size);
@@ -120,22 +121,27 @@ void rt_start_room(rt_host *host, const rt_memo *order)
     tell_landed(hosted);
 }
 
-static void redirect_clients(rt_hosted_room *hosted, uint32_t route)
+static void redirect_clients(rt_hosted_room *hosted, uint32_t route, rt_bytes url)
 {
     for (uint32_t seat = 0; seat < rt_all_seats(hosted->room->schema); seat++)
         if (hosted->seats[seat].peer)
-            rt_peer_redirect(hosted->seats[seat].peer, route);
+            rt_peer_redirect_to(hosted->seats[seat].peer, route, url);
 }
 
-void rt_evict_room(rt_hosted_room *hosted, uint32_t route)
+void rt_disown_room(rt_hosted_room *hosted, uint32_t route, rt_bytes url)
+{
+    redirect_clients(hosted, route, url);
+    rt_hosted_room_free(hosted);
+}
+
+void rt_evict_room(rt_hosted_room *hosted, uint32_t route, rt_bytes url)
 {
     /* A restart goes by the room's own age, which would stand at its last event. */
     if (route == 0)
         rt_hosted_room_age(hosted);
     rt_end_segments(hosted);
     rt_tell_image(hosted, RT_MEMO_EVICTED);
-    redirect_clients(hosted, route);
-    rt_hosted_room_free(hosted);
+    rt_disown_room(hosted, route, url);
 }
 
 /* With the same schema the clients keep their connections, and all that is on its way over them. */
@@ -186,7 +192,7 @@ void rt_recode_room(rt_hosted_room *hosted, uint64_t code)
         swap_rules(hosted, game, next);
     } else {
         uint64_t origin = rt_hosted_room_origin(hosted);
-        redirect_clients(hosted, hosted->host->desc.route);
+        redirect_clients(hosted, hosted->host->desc.route, (rt_bytes){0});
         rt_hosted_room_move_out(hosted);
         hosted->game = game;
         rt_hosted_room_move_in(hosted, next, origin);

@@ -3,17 +3,17 @@
 
 #include "base/text.h"
 
+#include "server/survey.h"
+
 #include <sodium.h>
 #include <stdlib.h>
-
-const uint32_t rt_lateness_bounds_us[RT_LATENESS_BUCKETS - 1] = {
-    100, 200, 300, 400, 500, 800, 1000, 1500, 2000, 5000, 10000, 30000, 50000};
 
 rt_host *rt_host_create(const rt_host_desc *desc)
 {
     rt_host *host = RT_NEW(rt_host, 1);
     host->desc = *desc;
     host->stats = &desc->board->stats;
+    host->relay_us = RT_NEVER;
     /* An answer that was meant for an earlier host must find nobody. */
     host->last_ask = rt_hash(0, RT_BYTES_OF(desc->seed));
     if (desc->budget_bytes_per_s == 0)
@@ -43,6 +43,8 @@ void rt_host_destroy(rt_host *host)
     free((void *)host->used_hellos.buckets);
     free((void *)host->room_alarms.items);
     free((void *)host->peer_alarms.items);
+    free(host->unrelayed.items);
+    free((void *)host->neighbours.data);
     free(host->body.data);
     free(host->packet.data);
     free(host->record.data);
@@ -94,7 +96,7 @@ static void stop(rt_host *host, bool closing)
         if (closing && !hosted->room->schema->lasting_s)
             rt_hosted_room_close(hosted, RT_REASON_SHUTDOWN);
         else
-            rt_evict_room(hosted, 0);
+            rt_evict_room(hosted, 0, (rt_bytes){0});
     for (uint32_t i = 0; i < host->peers.count; i++)
         rt_peer_see_off(host->peers.items[i]);
 }
@@ -135,7 +137,11 @@ static void expel(const rt_host *host, rt_bytes request)
 static void take_room_memo(rt_hosted_room *hosted, const rt_memo *memo)
 {
     if (memo->kind == RT_MEMO_EVICT) {
-        rt_evict_room(hosted, (uint32_t)memo->number);
+        rt_evict_room(hosted, (uint32_t)memo->number, memo->body);
+    } else if (memo->kind == RT_MEMO_DISOWN) {
+        rt_disown_room(hosted, 0, memo->body);
+    } else if (memo->kind == RT_MEMO_RELAY) {
+        rt_relay_again(hosted);
     } else if (memo->kind == RT_MEMO_RECODE) {
         rt_recode_room(hosted, memo->key);
     } else if (memo->kind == RT_MEMO_KICK) {
@@ -170,6 +176,12 @@ void rt_host_take(rt_host *host, uint64_t now_us, const rt_memo *memo)
     case RT_MEMO_EXPEL:
         expel(host, memo->body);
         break;
+    case RT_MEMO_NEIGHBOURS:
+        rt_take_neighbours(host, memo->body);
+        break;
+    case RT_MEMO_SURVEY:
+        rt_answer_survey(host, memo);
+        break;
     case RT_MEMO_STOP:
         stop(host, memo->number);
         break;
@@ -191,12 +203,14 @@ bool rt_host_run(rt_host *host, uint64_t now_us)
     alarm = rt_heap_pop(&host->peer_alarms, now_us);
     if (alarm)
         rt_peer_serve(RT_CONTAINER(alarm, rt_peer, alarm));
-    return alarm != NULL;
+    return alarm != NULL || rt_relay_next(host);
 }
 
 uint64_t rt_host_deadline(const rt_host *host)
 {
-    return RT_MIN(rt_heap_next_due(&host->room_alarms), rt_heap_next_due(&host->peer_alarms));
+    uint64_t alarm_us =
+        RT_MIN(rt_heap_next_due(&host->room_alarms), rt_heap_next_due(&host->peer_alarms));
+    return RT_MIN(alarm_us, host->relay_us);
 }
 
 rt_room *rt_host_room(const rt_host *host, uint64_t id)

@@ -6,6 +6,7 @@ void rt_tell_asks(rt_hosted_room *hosted)
     const rt_asks *asks = &hosted->room->asks;
     if (hosted->told_ask == asks->last_number)
         return;
+    rt_relay_room(hosted);
     uint32_t first = rt_ask_count(asks);
     while (first > 0 && rt_ask_at(asks, first - 1)->number > hosted->told_ask)
         first--;
@@ -20,15 +21,16 @@ void rt_tell_asks(rt_hosted_room *hosted)
     hosted->told_ask = asks->last_number;
 }
 
-static uint64_t first_open_ask(const rt_asks *asks)
+uint64_t rt_first_open_ask(const rt_hosted_room *hosted)
 {
+    const rt_asks *asks = &hosted->room->asks;
     return rt_ask_count(asks) ? rt_ask_at(asks, 0)->number : asks->last_number + 1;
 }
 
 void rt_note_open_asks(rt_hosted_room *hosted)
 {
     hosted->open_ask_at_saves[0] = hosted->open_ask_at_saves[1];
-    hosted->open_ask_at_saves[1] = first_open_ask(&hosted->room->asks);
+    hosted->open_ask_at_saves[1] = rt_first_open_ask(hosted);
 }
 
 /* The store answers in order, but the one before may have been lost with a worker. The room has
@@ -56,8 +58,10 @@ void rt_take_answer_to_ask(rt_hosted_room *hosted, const rt_memo *memo)
         return;
     rt_hosted_room_apply(hosted, (rt_event){RT_EVENT_ANSWER, 0, memo->number, memo->body});
     /* The newest save may not have reached the disk. */
-    uint64_t settled = hosted->room->schema->lasting_s ? hosted->open_ask_at_saves[0]
-                                                       : first_open_ask(&hosted->room->asks);
+    uint64_t settled =
+        hosted->room->schema->lasting_s ? hosted->open_ask_at_saves[0] : rt_first_open_ask(hosted);
+    if (hosted->host->is_in_cluster)
+        settled = RT_MIN(settled, hosted->open_ask_at_relay);
     rt_host_tell(hosted->host, (rt_memo){RT_MEMO_ANSWERED, .room = memo->room, .key = settled,
                                          .number = memo->number});
 }

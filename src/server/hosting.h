@@ -50,6 +50,9 @@ typedef struct rt_hosted_room {
     uint64_t told_ask, facts_hash;
     /* A lasting room can go back to a save, and then make again the asks that were open in it. */
     uint64_t open_ask_at_saves[2];
+    bool is_unrelayed, is_image_relayed; /* in a cluster */
+    uint32_t relayed_bytes;              /* of its journal */
+    uint64_t open_ask_at_relay;
     uint64_t saved_us, saved_events; /* of a lasting room's last save */
 } rt_hosted_room;
 
@@ -112,12 +115,14 @@ struct rt_peer {
     rt_host *host;
     rt_hosted_room *room; /* while seated */
     rt_udp_peer *udp;
+    struct rt_peer_channel *channel; /* once its client has offered WebRTC */
     rt_seat seat;
     int stream; /* -1 for none */
     rt_peer_stage stage;
     bool blocked; /* its stream is full, or its client has not used the handshake's keys yet */
     bool is_left_waiting; /* by the lobby */
     bool owes_frame, sending_first_frame;
+    bool is_invited; /* to offer WebRTC */
     rt_alarm alarm;
     rt_link link;
     rt_inbox inbox;
@@ -148,6 +153,10 @@ struct rt_host {
     rt_writer body, packet, record;
     uint64_t vault_bytes, kept_bytes; /* ever; and those that rooms still need */
     rt_hosted_room *first_kept, *last_kept;
+    bool is_in_cluster;
+    rt_bytes neighbours; /* its own copy of RT_MEMO_NEIGHBOURS's body */
+    RT_ARRAY(uint64_t) unrelayed;
+    uint64_t relay_us;
 };
 
 /* host.c */
@@ -195,7 +204,10 @@ void rt_stop_asking(rt_peer *peer);
 
 /* handover.c */
 void rt_start_room(rt_host *host, const rt_memo *order);
-void rt_evict_room(rt_hosted_room *hosted, uint32_t route);
+/* Its clients go to the route, at the node with this URL unless that is empty. */
+void rt_evict_room(rt_hosted_room *hosted, uint32_t route, rt_bytes url);
+/* Likewise, but nobody wants its image. */
+void rt_disown_room(rt_hosted_room *hosted, uint32_t route, rt_bytes url);
 void rt_recode_room(rt_hosted_room *hosted, uint64_t code);
 
 /* hosted_asks.c */
@@ -205,7 +217,19 @@ void rt_take_answer_to_ask(rt_hosted_room *hosted, const rt_memo *memo);
 /* Call as a lasting room is saved. */
 void rt_note_open_asks(rt_hosted_room *hosted);
 
+uint64_t rt_first_open_ask(const rt_hosted_room *hosted);
+
+/* relaying.c: outside a cluster these do nothing */
+void rt_note_unrelayed(rt_hosted_room *hosted);
+void rt_relay_room(rt_hosted_room *hosted);
+/* False if no room is due. */
+bool rt_relay_next(rt_host *host);
+void rt_relay_again(rt_hosted_room *hosted);
+void rt_take_neighbours(rt_host *host, rt_bytes urls);
+void rt_tell_spare_nodes(rt_peer *peer);
+
 /* keeping.c */
+rt_image rt_image_of(const rt_hosted_room *hosted, bool with_schema);
 void rt_keep_journal(void *context, rt_bytes entries);
 /* Puts the checkpoint and the journal in the vault. No event may run between a checkpoint and this.
  */

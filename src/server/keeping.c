@@ -9,7 +9,7 @@
 
 enum { VAULT_SLACK_BYTES = 256 * 1024, KEPT_RECORD_BYTES = 16 << 20 };
 
-static rt_image image_of(const rt_hosted_room *hosted, bool with_schema)
+rt_image rt_image_of(const rt_hosted_room *hosted, bool with_schema)
 {
     const rt_room *room = hosted->room;
     return (rt_image){hosted->by_id.key,
@@ -23,7 +23,7 @@ static rt_image image_of(const rt_hosted_room *hosted, bool with_schema)
 void rt_tell_image(rt_hosted_room *hosted, rt_memo_kind kind)
 {
     rt_host *host = hosted->host;
-    rt_image image = image_of(hosted, true);
+    rt_image image = rt_image_of(hosted, true);
     host->record.bits = 0;
     rt_image_write(&host->record, &image);
     rt_host_tell(host, (rt_memo){kind, .room = image.room, .body = rt_written(&host->record)});
@@ -36,6 +36,7 @@ static void append_record(rt_hosted_room *hosted)
     host->desc.io.keep(host->desc.io.context, record);
     hosted->kept_bytes += record.size;
     host->kept_bytes += record.size;
+    rt_note_unrelayed(hosted);
     host->vault_bytes += record.size;
     if (host->record.capacity > KEPT_RECORD_BYTES) {
         free(host->record.data);
@@ -72,7 +73,8 @@ void rt_keep_image(rt_hosted_room *hosted)
     *(host->last_kept ? &host->last_kept->kept_after : &host->first_kept) = hosted;
     host->last_kept = hosted;
     hosted->kept_at = host->vault_bytes;
-    rt_image image = image_of(hosted, false);
+    hosted->is_image_relayed = false;
+    rt_image image = rt_image_of(hosted, false);
     rt_vault_write_image(&host->record, &image);
     append_record(hosted);
 }
@@ -94,6 +96,7 @@ void rt_take_checkpoint(rt_hosted_room *hosted)
     if (hosted->recorded && hosted->room->journal.bits > 0)
         rt_tell_image(hosted, RT_MEMO_SEGMENT);
     rt_room_checkpoint(hosted->room);
+    hosted->is_image_relayed = false;
 }
 
 void rt_end_segments(rt_hosted_room *hosted)

@@ -15,6 +15,9 @@ typedef struct secret_file {
     const char *name, *heading, *what;
 } secret_file;
 
+static const secret_file key_file = {"server.key", "roomtick-key 1", "key"};
+static const secret_file token_file = {"admin.token", "roomtick-admin-token 1", "token"};
+
 /* Written aside and linked into place, so that neither a crash nor a second server leaves half. */
 static bool create(const char *path, const char *heading)
 {
@@ -53,7 +56,7 @@ static rt_result load(const char *data_dir, secret_file kind, uint8_t secret[RT_
     text[fread(text, 1, sizeof text - 1, file)] = '\0';
     fclose(file);
 
-    const char *start = text + strspn(text, "\xef\xbb\xbf \t\r\n");
+    const char *start = (const char *)rt_text_trimmed(rt_bytes_of_text(text)).data;
     const char *rest = start + strlen(kind.heading);
     bool good = strncmp(start, kind.heading, strlen(kind.heading)) == 0 &&
                 rt_key_from_text(secret, rest, strlen(rest));
@@ -76,10 +79,7 @@ static bool fits(const char *data_dir)
 rt_result rt_load_key(const char *data_dir, rt_key_pair *key, rt_error *error)
 {
     uint8_t secret[RT_KEY_BYTES];
-    rt_result result =
-        fits(data_dir)
-            ? load(data_dir, (secret_file){"server.key", "roomtick-key 1", "key"}, secret, error)
-            : RT_ERROR_INVALID;
+    rt_result result = fits(data_dir) ? load(data_dir, key_file, secret, error) : RT_ERROR_INVALID;
     /* Only a folder that exists has a whole path. */
     if (!fits(data_dir))
         result = rt_fail(error, RT_ERROR_INVALID,
@@ -94,10 +94,39 @@ rt_result rt_load_key(const char *data_dir, rt_key_pair *key, rt_error *error)
 rt_result rt_load_admin_token(const char *data_dir, char token[RT_KEY_TEXT_BYTES], rt_error *error)
 {
     uint8_t secret[RT_KEY_BYTES];
-    rt_result result = load(
-        data_dir, (secret_file){"admin.token", "roomtick-admin-token 1", "token"}, secret, error);
+    rt_result result = load(data_dir, token_file, secret, error);
     if (result == RT_OK)
         rt_key_to_text(secret, token);
     sodium_memzero(secret, sizeof secret);
     return result;
+}
+
+static rt_result adopt(const char *data_dir, secret_file kind, const uint8_t secret[RT_KEY_BYTES],
+                       rt_error *error)
+{
+    uint8_t own[RT_KEY_BYTES];
+    rt_result result = load(data_dir, kind, own, error);
+    bool differs = result == RT_OK && sodium_memcmp(own, secret, sizeof own) != 0;
+    sodium_memzero(own, sizeof own);
+    if (!differs)
+        return result;
+    char path[PATH_MAX];
+    char aside[PATH_MAX];
+    char text[128];
+    snprintf(path, sizeof path, "%s/%s", data_dir, kind.name);
+    snprintf(aside, sizeof aside, "%s/%s.alone", data_dir, kind.name);
+    rt_key_to_text(secret, stpcpy(stpcpy(text, kind.heading), "\n"));
+    stpcpy(strchr(text, '\0'), "\n");
+    if ((access(aside, F_OK) != 0 && rename(path, aside) != 0) ||
+        !rt_replace_file(path, rt_bytes_of_text(text), true))
+        result = rt_fail(error, RT_ERROR_SYSTEM, "%s: %s", path, strerror(errno));
+    sodium_memzero(text, sizeof text);
+    return result;
+}
+
+rt_result rt_adopt_secrets(const char *data_dir, const uint8_t key[RT_KEY_BYTES],
+                           const uint8_t token[RT_KEY_BYTES], rt_error *error)
+{
+    rt_result result = adopt(data_dir, key_file, key, error);
+    return result == RT_OK ? adopt(data_dir, token_file, token, error) : result;
 }

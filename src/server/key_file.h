@@ -18,4 +18,8 @@ enum { RT_MAX_DATA_DIR_BYTES = 480 };
 rt_result rt_load_key(const char *data_dir, rt_key_pair *key, rt_error *error);
 rt_result rt_load_admin_token(const char *data_dir, char token[RT_KEY_TEXT_BYTES], rt_error *error);
 
+/* Makes the files hold a cluster's. What each first held is kept as NAME.alone. */
+rt_result rt_adopt_secrets(const char *data_dir, const uint8_t key[RT_KEY_BYTES],
+                           const uint8_t token[RT_KEY_BYTES], rt_error *error);
+
 #endif

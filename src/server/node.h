@@ -13,6 +13,9 @@
 #include "server/trunk.h"
 #include "server/usher.h"
 
+#include <jansson.h>
+#include <stdio.h>
+
 /* What a file in the supervisor's poller is. Its tag is this and a number. */
 typedef enum rt_source {
     RT_SOURCE_SIGNALS,
@@ -25,6 +28,7 @@ typedef enum rt_source {
     RT_SOURCE_INSPECTION,
     RT_SOURCE_STORE,
     RT_SOURCE_BACKEND,
+    RT_SOURCE_REGISTRY,
     RT_SOURCE_ADMIN,
 } rt_source;
 
@@ -80,6 +84,8 @@ typedef struct rt_node {
     rt_backend *backend; /* may be NULL */
     rt_store *store;
     rt_lobby *lobby;
+    struct rt_membership *membership; /* NULL if it is alone */
+    struct rt_desk *desk;
     rt_usher usher;
     rt_archive *archive;
     struct rt_admin *admin;
@@ -107,6 +113,21 @@ static inline const char *rt_node_game_name(const rt_node *node, uint32_t game)
 /* trust.c: the operator's keys, proxies and backend, from the desc */
 rt_result rt_load_trust(rt_node *node, rt_error *error);
 void rt_free_trust(rt_node *node);
+
+/* membership.c: the node's part in a cluster. All of these suit a node that is alone. */
+/* Checks the Redis, and takes on the cluster's key and admin token. */
+rt_result rt_greet_cluster(rt_node *node, rt_store_desc *store, rt_error *error);
+rt_result rt_join_cluster(rt_node *node, rt_error *error);
+void rt_serve_cluster(rt_node *node);
+void rt_flush_cluster(rt_node *node);
+void rt_free_membership(rt_node *node);
+/* Where clients reach it, without its key. */
+void rt_node_url(const rt_node *node, char url[RT_MAX_NODE_URL_BYTES + 1]);
+/* Whether a load balancer should send it clients. */
+bool rt_node_is_ready(const rt_node *node);
+/* An array of {id, url, region, rooms, players, load, draining, self}. */
+json_t *rt_cluster_nodes(const rt_node *node);
+void rt_cluster_write_metrics(const rt_node *node, FILE *out);
 
 /* crew.c: the workers */
 rt_result rt_crew_start(rt_node *node, rt_error *error);

@@ -107,6 +107,13 @@ static bool resume(const char *data_dir, const char *file, rt_saving when, rt_lo
     path own = path_of(data_dir, image.room, when);
     if (result == RT_OK && strcmp(file, own.text) != 0)
         result = rt_fail(&error, RT_ERROR_INVALID, "it holds room %" PRIu64, image.room);
+    /* The cluster has gone on with it since. */
+    const rt_lobby_room *known = result == RT_OK ? rt_lobby_find_anywhere(lobby, image.room) : NULL;
+    if (known && !known->from_disk) {
+        rt_forget_saved_room(data_dir, image.room);
+        free((void *)bytes.data);
+        return false;
+    }
     /* How long a world's clients have been without it is unknown: they played on after the save. */
     if (result == RT_OK)
         result = when == RT_SAVED_AT_STOP

@@ -317,7 +317,8 @@ rt_sim *rt_sim_create(const rt_sim_desc *desc)
     uint8_t secret[RT_KEY_BYTES] = {0};
     memcpy(secret, &desc->seed, sizeof desc->seed);
     rt_key_pair_init(&sim->key, secret);
-    sim->store = rt_store_open(&(rt_store_desc){0}, NULL);
+    rt_notary_init(&sim->notary, &sim->key);
+    sim->store = rt_store_open(&(rt_store_desc){.notary = &sim->notary}, NULL);
     rt_sim_start_node(sim);
     return sim;
 }

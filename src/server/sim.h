@@ -7,6 +7,7 @@
 #include "base/heap.h"
 #include "base/queue.h"
 #include "dialects/dialect.h"
+#include "ledger/notary.h"
 #include "server/autoplay.h"
 #include "server/usher.h"
 
@@ -72,6 +73,7 @@ typedef struct rt_sim_desc {
 #define RT_SIM_UNIX_MS 1767571200000ULL
 
 struct rt_sim {
+    rt_notary notary;
     rt_lobby *lobby;
     rt_sim_worker *workers; /* by route, from 1 */
     rt_host *host;          /* the first worker's */

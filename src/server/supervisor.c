@@ -2,8 +2,10 @@
  * WebSocket to a worker, so that neither a download nor a slow request can delay a tick. */
 #include "base/heap.h"
 #include "base/text.h"
+#include "lobby/cluster.h"
 #include "net/now.h"
 #include "net/url.h"
+#include "server/admin.h"
 #include "server/doorman.h"
 #include "server/http.h"
 #include "server/inspection.h"
@@ -34,6 +36,10 @@ enum {
     BUSY_TURN_US = 2000,
     DEFAULT_HANG_MS = 1000,
     DEFAULT_QUOTA_MIB = 1024,
+    CATCH_UP_US = 10000000,
+    HAND_OVER_US = 60000000,
+    LEAVE_US = 5000000,
+    DEFAULT_MOST_BUSY_US = 800000,
     LOCK_TRIES = 300,
     LOCK_PAUSE_US = 10000
 };
@@ -80,6 +86,13 @@ static void call_backend(void *context, const rt_store_request *request)
         take_reply(
             node, request->once,
             &(rt_store_answer){RT_STORE_CALL, RT_STORE_FAILED, .value = rt_bytes_of_text(refusal)});
+}
+
+/* Those of no task are the lobby's own. */
+static void chore_done(void *context, uint64_t task, uint64_t room, const char *failure)
+{
+    if (task)
+        rt_admin_chore_done(context, task, room, failure);
 }
 
 static void on_datagram(void *context, const rt_address *from, rt_bytes bytes)
@@ -133,6 +146,9 @@ static void serve_source(supervisor *self, rt_source source, uint32_t number)
     case RT_SOURCE_BACKEND:
         rt_backend_collect(node->backend, take_reply, node);
         break;
+    case RT_SOURCE_REGISTRY:
+        rt_serve_cluster(node);
+        break;
     case RT_SOURCE_INSPECTION:
         rt_end_inspection(node, (int)number);
         break;
@@ -161,7 +177,9 @@ static void keep_time(supervisor *self)
          node->trials.count || node->inspections.count || node->stopping))
         self->look_us = node->now_us + hang_us / RT_LOOKS_PER_HANG;
     rt_lobby_run(node->lobby, node->now_us);
+    uint64_t admin_us = rt_admin_run(node);
     uint64_t due_us = rt_lobby_deadline(node->lobby);
+    due_us = RT_MIN(due_us, admin_us);
     due_us = RT_MIN(due_us, self->look_us);
     if (due_us != self->timer_us)
         timerfd_settime(self->timer, TFD_TIMER_ABSTIME,
@@ -190,6 +208,7 @@ static void take_turn(supervisor *self)
     rt_node *node = &self->node;
     keep_time(self);
     rt_crew_flush(node);
+    rt_flush_cluster(node);
     rt_datagrams_flush(node->datagrams);
     nap_if_busy(self);
     rt_http_wait(node->http);
@@ -202,17 +221,23 @@ static void take_turn(supervisor *self)
         serve_source(self, (rt_source)(events[i].data.u64 >> 32), (uint32_t)events[i].data.u64);
 }
 
+/* False if the time ran out. Only a cluster has these to wait for, and its beats keep the turns
+ * short. */
+static bool take_turns_while(supervisor *self, bool (*holds)(const rt_lobby *), uint64_t most_us)
+{
+    uint64_t end_us = rt_now_us() + most_us;
+    while (holds(self->node.lobby) && self->node.now_us < end_us)
+        take_turn(self);
+    return !holds(self->node.lobby);
+}
+
 static void announce(const rt_node *node)
 {
-    char machine[256] = "localhost";
-    if (node->listeners.wildcard)
-        gethostname(machine, sizeof machine - 1);
-    const char *host = node->desc->host && !node->listeners.wildcard ? node->desc->host : machine;
     char key[RT_KEY_TEXT_BYTES];
-    char url[400];
+    char url[RT_MAX_NODE_URL_BYTES + sizeof "#key=" + sizeof key];
     rt_key_to_text(node->key.public_key, key);
-    snprintf(url, sizeof url, strchr(host, ':') ? "http://[%s]:%u#key=%s" : "http://%s:%u#key=%s",
-             host, node->listeners.port, key);
+    rt_node_url(node, url);
+    snprintf(url + strlen(url), sizeof url - strlen(url), "#key=%s", key);
     node->desc->ready(url, node->desc->user);
 }
 
@@ -235,13 +260,23 @@ static rt_result lock_data(rt_node *node, rt_error *error)
 
 static rt_result start_lobby(rt_node *node, rt_error *error)
 {
-    node->store = rt_store_open(&(rt_store_desc){.folder = node->data_dir}, error);
+    rt_store_desc store = {.folder = node->data_dir};
+    rt_result result = rt_greet_cluster(node, &store, error);
+    if (result != RT_OK)
+        return result;
+    float max_load = node->desc->max_load;
+    node->store = rt_store_open(&store, error);
     if (!node->store)
         return RT_ERROR_SYSTEM;
-    rt_lobby_desc lobby = {node->key, .store = node->store, .jwt = node->jwt,
+    rt_lobby_desc lobby = {node->key,
+                           .store = node->store,
+                           .jwt = node->jwt,
                            .refuses_guests = node->desc->refuses_guests,
+                           .most_busy_us = max_load >= 1  ? 0
+                                           : max_load > 0 ? (uint32_t)(max_load * 1e6F)
+                                                          : DEFAULT_MOST_BUSY_US,
                            .io = {node, rt_crew_tell, rt_archive_with_code, rt_examine_room,
-                                  rt_admin_chore_done, log_line, call_backend}};
+                                  chore_done, log_line, call_backend}};
     randombytes_buf(lobby.seed, sizeof lobby.seed);
     node->lobby = rt_lobby_create(&lobby);
     sodium_memzero(&lobby, sizeof lobby);
@@ -315,6 +350,10 @@ static rt_result start(supervisor *self, const sigset_t *stoppers, rt_error *err
     if ((result = rt_gateways_start(node, error)) != RT_OK)
         return result;
     rt_admin_open(node);
+    if ((result = rt_join_cluster(node, error)) != RT_OK)
+        return result;
+    if (!take_turns_while(self, rt_lobby_is_catching_up, CATCH_UP_US))
+        return rt_fail(error, RT_ERROR_SYSTEM, "the cluster's directory cannot be read from Redis");
     rt_resume_saved_rooms(node->data_dir, node->lobby);
     open_doors(self);
     return RT_OK;
@@ -346,6 +385,10 @@ static rt_result save_rooms(const rt_node *node, rt_error *error)
 static rt_result stop(supervisor *self, rt_error *error)
 {
     rt_node *node = &self->node;
+    if (node->membership && self->stopper == SIGTERM) {
+        rt_lobby_drain_node(node->lobby, 0);
+        take_turns_while(self, rt_lobby_is_handing_over, HAND_OVER_US);
+    }
     node->stopping = true;
     epoll_ctl(node->poller, EPOLL_CTL_DEL, self->doorman.poller, NULL);
     rt_gateways_stop(node);
@@ -353,6 +396,8 @@ static rt_result stop(supervisor *self, rt_error *error)
     for (uint32_t route = 1; route <= node->worker_count; route++)
         while (!node->workers[route].is_gone)
             take_turn(self);
+    rt_lobby_leave_cluster(node->lobby);
+    take_turns_while(self, rt_lobby_is_leaving, LEAVE_US);
     rt_archive_destroy(node->archive);
     node->archive = NULL;
     return save_rooms(node, error);
@@ -373,6 +418,7 @@ static void clean_up(supervisor *self)
     if (node->lobby)
         rt_lobby_destroy(node->lobby);
     rt_store_close(node->store);
+    rt_free_membership(node);
     rt_free_trust(node);
     rt_datagrams_destroy(node->datagrams);
     rt_listeners_close(&node->listeners);
@@ -392,6 +438,7 @@ static uint32_t count_cores(void)
 
 rt_result rt_serve(const rt_server_desc *desc, rt_error *error)
 {
+    rt_log_start(desc->logs_json);
     if (desc->game_count == 0 || desc->game_count > RT_MAX_GAMES)
         return rt_fail(error, RT_ERROR_INVALID, "a server runs from 1 to %d games", RT_MAX_GAMES);
     if (desc->workers > RT_MAX_WORKERS)

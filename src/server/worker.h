@@ -16,6 +16,7 @@ typedef struct rt_worker_desc {
     int chute;   /* for WebSockets */
     int vault;
     rt_proxies proxies;
+    const struct rt_server_desc *server; /* for what it says of WebRTC */
 } rt_worker_desc;
 
 /* Runs until it is told to stop or the supervisor has gone. Gives the status to exit with. */
