@@ -72,11 +72,22 @@ void rt_test_set_away(rt_room *room, rt_seat seat, bool away);
 /* Gives the request's reply, or NULL if it is refused. */
 #define RT_TEST_ASK(room, seat, Type, ...) \
     ((const Type##Reply *)rt_test_ask((room), (seat), #Type, &(Type){__VA_ARGS__}))
-/* Why the last join, message or request was refused, or NULL if it was not. */
+/* Why the last join, message or change was refused, or NULL if it was not. */
 const char *rt_test_refusal(const rt_room *room);
 
 /* Takes the oldest message of this type that the seat was sent, or gives NULL. */
 #define RT_TEST_RECEIVE(room, seat, Type) ((const Type *)rt_test_receive((room), (seat), #Type))
+
+/* ---- What clients do to `owned` entities. Each gives false or NULL if it is refused. ---- */
+
+#define RT_TEST_SPAWN(room, seat, Type, ...) \
+    ((const Type *)rt_test_spawn((room), (seat), #Type, &(Type){__VA_ARGS__}))
+/* Makes the entity or the state like `wanted`, a changed copy, in the fields that clients write. */
+bool rt_test_write(rt_room *room, rt_seat seat, const void *held, const void *wanted);
+bool rt_test_despawn(rt_room *room, rt_seat seat, const void *entity);
+bool rt_test_take(rt_room *room, rt_seat seat, const void *entity);
+/* Giving the state gives the host's role. */
+bool rt_test_give(rt_room *room, rt_seat seat, const void *held, rt_seat to);
 
 /* ---- What the macros call ---- */
 
@@ -91,6 +102,7 @@ void rt_test_compare_text(const char *file, int line, const char *what, const ch
 void rt_test_input(rt_room *room, rt_seat seat, const void *input);
 bool rt_test_send(rt_room *room, rt_seat seat, const char *type, const void *message);
 const void *rt_test_ask(rt_room *room, rt_seat seat, const char *type, const void *request);
+const void *rt_test_spawn(rt_room *room, rt_seat seat, const char *type, const void *fields);
 const void *rt_test_receive(rt_room *room, rt_seat seat, const char *type);
 
 RT_END_C

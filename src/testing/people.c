@@ -38,8 +38,12 @@ static void sort_posts(rt_test_stage *stage, rt_seat seat, const rt_queue *posts
             continue;
         }
         rt_read_varint(&in); /* the number */
-        rt_read_varint(&in); /* the reason */
-        refuse(stage, rt_read_blob(&in));
+        bool is_done = rt_read_varint(&in) == RT_REASON_NONE;
+        rt_bytes detail = rt_read_blob(&in);
+        if (is_done)
+            stage->done = (rt_id)rt_read_varint(&in);
+        else
+            refuse(stage, detail);
     }
 }
 
@@ -133,22 +137,42 @@ void rt_test_set_away(rt_room *room, rt_seat seat, bool away)
 
 /* ---- Inputs and messages ---- */
 
-static rt_test_stage *stage_with_sender(rt_room *room, rt_seat seat, const rt_type *record,
-                                        const void *value)
+rt_test_stage *rt_stage_with_sender(rt_room *room, rt_seat seat)
 {
     rt_test_stage *stage = stage_with_person(room, seat);
     RT_TEST_REQUIRE(!room->seats[seat].away, "seat %d is away, so it can send nothing", seat);
-    void *copy = rt_duplicate(value, record->size);
-    const rt_leaf *wrong = rt_record_mend(record, copy);
-    free(copy);
-    RT_TEST_REQUIRE(!wrong, "%s.%s is outside its type, so no client could send it", record->name,
-                    wrong->path);
     return stage;
+}
+
+void rt_stage_check_leaf(const rt_type *record, const rt_leaf *leaf, const void *value)
+{
+    void *copy = rt_duplicate(rt_at(value, leaf->offset), leaf->type->size);
+    bool is_wrong = rt_value_mend(leaf->type, copy);
+    free(copy);
+    RT_TEST_REQUIRE(!is_wrong, "%s.%s is outside its type, so no client could send it",
+                    record->name, leaf->path);
+}
+
+/* The room itself fills in the fields that a relayed message's `to` adds. */
+static void check_record(const rt_type *record, const void *value)
+{
+    for (const rt_leaf *leaf = record->leaves; leaf < record->leaves + record->leaf_count; leaf++)
+        if (!record->fields[leaf->field].implied)
+            rt_stage_check_leaf(record, leaf, value);
+}
+
+bool rt_stage_post(rt_test_stage *stage, rt_seat seat, bool is_reliable)
+{
+    stage->refusal = NULL;
+    rt_stage_play(stage,
+                  (rt_event){RT_EVENT_MESSAGE, seat, is_reliable, rt_written(&stage->bytes)});
+    return !stage->refusal;
 }
 
 void rt_test_input(rt_room *room, rt_seat seat, const void *input)
 {
-    rt_test_stage *stage = stage_with_sender(room, seat, room->schema->input, input);
+    rt_test_stage *stage = rt_stage_with_sender(room, seat);
+    check_record(room->schema->input, input);
     RT_TEST_REQUIRE((uint32_t)seat < room->schema->max_seats, "a spectator has no input");
     rt_value_write(&stage->bytes, room->schema->input, input, RT_WIRE);
     rt_stage_play(stage, (rt_event){RT_EVENT_INPUT, seat, 0, rt_written(&stage->bytes)});
@@ -166,13 +190,11 @@ bool rt_test_send(rt_room *room, rt_seat seat, const char *type, const void *mes
     uint32_t number = find_message(room, type);
     const rt_message_type *declared = &room->schema->messages.items[number];
     RT_TEST_REQUIRE(declared->from_client, "%s is from the server", type);
-    rt_test_stage *stage = stage_with_sender(room, seat, declared->record, message);
+    rt_test_stage *stage = rt_stage_with_sender(room, seat);
+    check_record(declared->record, message);
     rt_post_write(&stage->bytes, &(rt_post_head){rt_post_tag(number, false), 0, declared->record},
                   message);
-    stage->refusal = NULL;
-    rt_stage_play(stage, (rt_event){RT_EVENT_MESSAGE, seat, !declared->unreliable,
-                                    rt_written(&stage->bytes)});
-    return !stage->refusal;
+    return rt_stage_post(stage, seat, !declared->unreliable);
 }
 
 static const void *take_post(rt_test_stage *stage, rt_seat seat, uint32_t tag)

@@ -1,6 +1,7 @@
 /* A room under test: its life, its time and its storage. */
 #include "testing/stage.h"
 
+#include "room/deed.h"
 #include "room/determinism.h"
 
 #include <stdio.h>
@@ -56,6 +57,16 @@ static void answer_ask(rt_test_stage *stage, uint32_t index)
     free(rows.items);
 }
 
+/* Without these, the host's role would pass to whoever joined or came back last. */
+static void keep_host_lively(rt_room *room)
+{
+    static const uint8_t pulse[] = {RT_DEED_TAG, RT_DEED_PULSE};
+    rt_seat host = room->schema->has_host ? rt_host_seat(room) : RT_NO_SEAT;
+    if (host != RT_NO_SEAT && !room->seats[host].away && !room->close_detail &&
+        (uint32_t)room->time_ms - room->seats[host].pulse_ms >= RT_QUIET_MS / 2)
+        rt_room_apply(room, (rt_event){RT_EVENT_MESSAGE, host, 0, {pulse, sizeof pulse}});
+}
+
 static void follow_up(rt_test_stage *stage)
 {
     rt_room *room = stage->room;
@@ -63,6 +74,7 @@ static void follow_up(rt_test_stage *stage)
     for (rt_seat seat = 0; seat < seats; seat++)
         if (room->seats[seat].away && stage->seats[seat].hold_ends_ms <= room->time_ms)
             rt_room_apply(room, (rt_event){RT_EVENT_LEAVE, seat, RT_REASON_TIMEOUT, {0}});
+    keep_host_lively(room);
     for (int i = 0; i < MOST_ANSWERS_AT_ONCE && !room->closed && rt_ask_count(&room->asks); i++)
         answer_ask(stage, 0);
     if (room->close_detail)

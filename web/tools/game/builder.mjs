@@ -4,8 +4,10 @@ import * as fs from "node:fs";
 import { basename, join, resolve } from "node:path";
 
 import { filesIn, root, wasmFlags, wasmLinking, wasmShrinking } from "../wasm.mjs";
+import { wordsOf } from "./compiler.mjs";
 import { digest, findSchema, haveSameBytes, listFolder, pathsLike } from "./folder.mjs";
-import { Failure, finishAll, hasColour, isOnPath, run, shortPath } from "./programs.mjs";
+import { Failure, finishAll, hasColour, isOnPath, notInstalled } from "./programs.mjs";
+import { run, shortPath } from "./programs.mjs";
 
 /**
  * @typedef {import("./folder.mjs").Listing} Listing
@@ -22,6 +24,8 @@ import { Failure, finishAll, hasColour, isOnPath, run, shortPath } from "./progr
 
 const rules = /^[^/]*\.c$/;
 const rulesAndAdapters = /^(dialects\/)?[^/]*\.c$/;
+const cPlusPlus = /^[^/]*\.(cpp|cc|cxx|C)$/;
+const anySource = /^(?!tests\/|web\/).*\.(c|cpp|cc|cxx)$/i;
 export const testSources = /^tests\/[^/]*\.c$/;
 /** Rules may include or embed any file but these. */
 const notForRules = String.raw`web/|tests/|(dialects/)?[^/]*\.c$`;
@@ -30,7 +34,8 @@ const includedByTests = new RegExp(String.raw`^tests/.*(?<!\.c)$|${includedByRul
 const usedByPage = /^web\/|\.(schema|[cm]?[jt]sx?|json|css)$/i;
 const stepHelpers = ["web/wasm/steps.c", "src/base/maths.c", "src/base/text.c", "src/schema/map.c"];
 
-const pinnedEsbuild = join(root, "node_modules/.bin/esbuild");
+/** A checkout has its own, and an installed Roomtick takes the system's. */
+const pinnedEsbuild = join(root, `node_modules/@esbuild/linux-${process.arch}/bin/esbuild`);
 const esbuild = fs.existsSync(pinnedEsbuild) ? pinnedEsbuild : "esbuild";
 
 export class Builder {
@@ -117,10 +122,10 @@ export class Builder {
   /**
    * Compiles each source by itself, so that a change to one leaves the others alone.
    * @param {string} name
-   * @param {{ compile: string[], link: string[], sentence: string }} how
+   * @param {{ compile: string[], link: string[], libraries?: string[], sentence: string }} how
    * @param {[path: string, stamp: string][]} sources
    */
-  async #compileAndLink(name, { compile, link, sentence }, sources) {
+  async #compileAndLink(name, { compile, link, libraries = [], sentence }, sources) {
     const objects = await finishAll(
       sources.map(([path, stamp], index) =>
         this.#unlessMade(`${name}.${index}.o`, path + stamp, (object) =>
@@ -132,7 +137,7 @@ export class Builder {
       ),
     );
     return this.#unlessMade(name, JSON.stringify(sources), (path) =>
-      run([...link, ...objects, "-lm", "-o", path], sentence),
+      run([...link, ...objects, ...libraries, "-lm", "-o", path], sentence),
     );
   }
 
@@ -148,7 +153,8 @@ export class Builder {
   /** @type {(name: string, compiler: Compiler, sources: [string, string][]) => Promise<string>} */
   #library(name, { command }, sources) {
     const compile = [...command, "-iquote", shortPath(this.folder)];
-    const how = { compile, link: [...command, "-shared"], sentence: "the rules do not link" };
+    const link = [...command, "-shared"];
+    const how = { compile, link, libraries: wordsOf("LDLIBS"), sentence: "the rules do not link" };
     return this.#compileAndLink(name, how, sources);
   }
 
@@ -158,6 +164,8 @@ export class Builder {
    */
   async code(survey, compiler) {
     const sources = this.#stamped(survey, rulesAndAdapters);
+    const [stray] = pathsLike(survey.listing, sources.length ? cPlusPlus : anySource);
+    if (stray) throw Failure.of(`${stray} is not built: rules are the .c files beside the schema`);
     if (sources.length === 0) return new Map([[`${survey.name}.schema`, survey.schema]]);
     const library = await this.#library("rules.so", compiler, sources);
     await this.#unlessMade("tried", JSON.stringify(sources), () =>
@@ -171,7 +179,7 @@ export class Builder {
     const sources = this.#stamped(survey, rules);
     if (sources.length === 0) {
       const path = join(this.scratch, "no_rules.c");
-      fs.writeFileSync(path, `#include "${survey.name}.h"\nRT_GAME_WITHOUT_RULES\n`);
+      fs.writeFileSync(path, `#include "${survey.name}.h"\nRT_GAME()\n`);
       sources.push([path, ""]);
     }
     sources.push(...this.#stamped(survey, testSources, includedByTests));
@@ -184,12 +192,15 @@ export class Builder {
     const helpers = stepHelpers.map((path) => [join(root, path), ""]);
     const how = {
       // The machine's own compiler has given the warnings.
-      compile: ["clang", ...wasmFlags, "-O2", "-w", "-DRT_PREDICT"],
+      compile: ["clang", ...wasmFlags, "-O2", "-w", "-DRT_PREDICT", ...wordsOf("CPPFLAGS")],
       link: ["clang", ...wasmFlags, ...wasmLinking],
       sentence: "steer_ and move_ run in browsers too, where there is no room to call",
     };
     const sources = [...helpers, ...this.#stamped(survey, rules)];
-    const steps = await this.#compileAndLink("rules.wasm", how, sources);
+    const steps = await this.#compileAndLink("rules.wasm", how, sources).catch((error) => {
+      const lacksTools = /unable to execute|cannot open .*\.[ao]\b/.test(error.message);
+      throw lacksTools || !fs.existsSync("/usr/include/wasm32-wasi") ? notInstalled("clang") : error;
+    });
     if (shrinks && isOnPath("wasm-opt"))
       await run(["wasm-opt", ...wasmShrinking, steps, "-o", steps], "wasm-opt failed");
     return steps;

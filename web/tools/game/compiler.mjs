@@ -11,12 +11,16 @@ import { attempt, hasColour } from "./programs.mjs";
  * @property {NodeJS.ProcessEnv} env For a program that loads what it made
  */
 
+/** @param {"CPPFLAGS" | "LDLIBS"} variable */
+export const wordsOf = (variable) => process.env[variable]?.match(/\S+/g) ?? [];
+
 const named = process.env.CC?.trim() || "cc";
 const program = existsSync(named) ? [named] : named.split(/\s+/);
 const flags = [
   ...["-g", "-pipe", "-fPIC", "-fvisibility=hidden", ...exactMaths, ...includes],
   ...["-Wall", "-Werror=implicit-function-declaration", "-Werror=incompatible-pointer-types"],
   ...["-Werror=int-conversion", ...(hasColour ? ["-fdiagnostics-color=always"] : [])],
+  ...wordsOf("CPPFLAGS"),
 ];
 
 /** @type {Compiler} */

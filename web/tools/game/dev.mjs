@@ -1,5 +1,6 @@
 // roomtick dev
-import { join, resolve } from "node:path";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join, resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { stripVTControlCharacters } from "node:util";
@@ -21,7 +22,7 @@ import { Publisher } from "./publisher.mjs";
  */
 
 const inPage = fileURLToPath(new URL("in_page.js", import.meta.url));
-const faultLine = /runtime error: |ERROR: AddressSanitizer|crashed|hung|not deterministic|clamped/;
+const faultLine = /runtime error: |ERROR: AddressSanitizer|` (crashed|did not return)|not deterministic|clamped/;
 const mostFaultCharacters = 4000;
 /** A tab in the background looks at the status once a second. */
 const pagesNoticeMs = 1500;
@@ -55,11 +56,17 @@ class Session {
 
   /** @param {string} line */
   #takeLogLine(line) {
-    console.error(line);
+    // The library that a fault's replay holds needs the sanitizers too.
+    const { LD_PRELOAD } = this.compiler.env;
+    console.error(LD_PRELOAD ? line.replace(/(?<=gdb: )/, `LD_PRELOAD=${LD_PRELOAD} `) : line);
+    const plain = line
+      .replace(/^==\d+==ERROR: | on (unknown )?address .*|0x[\da-f]+ /g, "")
+      .replace(`${this.builder.folder}/`, "");
+    const isInTheRules = /^\s+#\d+ /.test(line) && line.includes(this.builder.folder);
     const { fault } = this.#status;
-    const isInTheRules = /^\s+#\d+ .*\.c:\d+/.test(line) && !/\bsrc\//.test(line);
-    if ((faultLine.test(line) || isInTheRules) && fault.length < mostFaultCharacters)
-      this.#tellPages({ fault: `${fault}${line}\n` });
+    const isNew = !fault.includes(plain) && fault.length < mostFaultCharacters;
+    if (isNew && (isInTheRules || faultLine.test(line)))
+      this.#tellPages({ fault: `${fault}${plain}\n` });
   }
 
   /** A start carries rooms over changes that would break the pages which are connected. */
@@ -88,6 +95,20 @@ class Session {
     this.#hasUnloadedCode = false;
   }
 
+  /**
+   * For a page whose code is all in its HTML. One that imports the script too runs it once.
+   * @type {(page: import("./builder.mjs").Products, script: string) => void}
+   */
+  #addToHtml(page, script) {
+    for (const [name, source] of page) {
+      if (!/^web\/[^/]*\.html$/.test(name)) continue;
+      const copy = join(this.builder.scratch, basename(name));
+      writeFileSync(copy, readFileSync(source));
+      appendFileSync(copy, `<script type="module" src="${script}"></script>\n`);
+      page.set(name, copy);
+    }
+  }
+
   /** @param {import("./folder.mjs").Listing} listing */
   async #update(listing) {
     const startMs = performance.now();
@@ -95,10 +116,12 @@ class Session {
     const survey = await builder.survey(listing);
     // A tab that is left over from an earlier run has lost its room, and starts afresh.
     const version = `${builder.pageVersion(survey)}-${Math.round(performance.timeOrigin)}`;
+    const script = `./roomtick-dev.js?${version}`;
     const [code, page] = await finishAll([
       builder.code(survey, this.compiler),
-      builder.page(survey, `import "./roomtick-dev.js?${version}";`),
+      builder.page(survey, `import "${script}";`),
     ]);
+    this.#addToHtml(page, script);
     const [codeName] = code.keys();
     // Pages fetch the new steps as soon as their room has the new rules, so those come first.
     const changed = publisher.publish(new Map([["web/roomtick-dev.js", inPage], ...page, ...code]));

@@ -37,10 +37,14 @@ const ask = () =>
 /** @param {(value?: unknown) => void} letPageRun */
 async function follow(letPageRun) {
   
-  for (;;) {
+  for (let hadFault = false; ; ) {
     const status = await ask();
     if (status) {
       if (status.page !== loaded && mayReloadFor(status.page)) return location.reload();
+      // The fault may have closed the room, which the mended rules then cannot enter.
+      const room = Reflect.get(window, "room");
+      if (hadFault && !status.fault && room?.status === "closed") return location.reload();
+      hadFault = !!status.fault;
       if (status.error) show("The build failed. The last good one is running.", status.error);
       else show("The rules have a fault.", status.fault);
       if (!status.isRestarting) letPageRun();

@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { cpus } from "node:os";
-import { basename, delimiter, join, relative, resolve } from "node:path";
+import { delimiter, join, relative, resolve } from "node:path";
 
 /** The user's mistake or the system's refusal. The message is all there is to show. */
 export class Failure extends Error {
@@ -33,12 +33,19 @@ export const isOnPath = (program) =>
 
 export const hasColour = !!process.stderr.isTTY && !process.env.NO_COLOR;
 
-/** @type {Record<string, string>} */
-const debianPackages = {
-  cc: "gcc libc6-dev",
-  clang: "clang lld wasi-libc libclang-rt-dev-wasm32",
-  esbuild: "esbuild",
+/** @type {Record<string, [what: string, debianPackages: string]>} */
+const tools = {
+  cc: ["a C compiler", "gcc libc6-dev"],
+  clang: ["clang for WebAssembly", "clang lld wasi-libc libclang-rt-dev-wasm32"],
+  esbuild: ["esbuild", "esbuild"],
 };
+
+/** @param {string} program */
+export function notInstalled(program) {
+  const [what, packages] = tools[program] ?? [program];
+  const advice = packages ? `; on Debian, run: sudo apt install ${packages}` : "";
+  return Failure.of(`${what} is not installed${advice}`);
+}
 
 let freePlaces = Math.max(2, cpus().length);
 /** @type {((value?: unknown) => void)[]} */
@@ -60,9 +67,7 @@ export async function attempt([program, ...words], env = process.env) {
     return { ...outcome, ok: status === 0 };
   } catch (error) {
     if (/** @type {NodeJS.ErrnoException} */ (error).code !== "ENOENT") throw error;
-    const packages = debianPackages[basename(program)];
-    const advice = packages ? `; on Debian, run: sudo apt install ${packages}` : "";
-    throw Failure.of(`${program} is not installed${advice}`);
+    throw notInstalled(program);
   } finally {
     const next = waiting.shift();
     if (next) next();
