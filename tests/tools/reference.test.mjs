@@ -28,3 +28,9 @@ test("docs/cli.md has the help of every command, as UPDATE=1 would write it", as
   if (process.env.UPDATE) fs.writeFileSync(path, expected);
   else assert.equal(page, expected);
 });
+
+test("docs/testing.md shows a test of the turns template", () => {
+  const page = fs.readFileSync(join(root, "docs/testing.md"), "utf8");
+  const [, source, code] = /^<!-- (\S+) -->\n```c\n([^]*?)^```/m.exec(page);
+  assert.ok(fs.readFileSync(join(root, source), "utf8").includes(code));
+});
