@@ -6,6 +6,8 @@
 
 #ifdef __wasm__
 __attribute__((import_module("host"), import_name("panic"))) void rt_tell_host(const char *message);
+#else
+void (*rt_panic_printer)(const char *message);
 #endif
 
 _Noreturn void rt_panic(const char *message)
@@ -13,7 +15,10 @@ _Noreturn void rt_panic(const char *message)
 #ifdef __wasm__
     rt_tell_host(message);
 #else
-    fprintf(stderr, "roomtick: %s\n", message);
+    if (rt_panic_printer)
+        rt_panic_printer(message);
+    else
+        fprintf(stderr, "roomtick: %s\n", message);
 #endif
     abort();
 }

@@ -12,6 +12,8 @@
 /* `fix` tells the programmer what to do differently. */
 #define RT_ASSERT(condition, fix) ((condition) ? (void)0 : rt_panic(fix))
 _Noreturn void rt_panic(const char *message);
+/* If it is set, a panic's message goes there in place of the standard error. Not in WebAssembly. */
+extern void (*rt_panic_printer)(const char *message);
 
 /* Zeroed. Release with free(). */
 __attribute__((returns_nonnull)) void *rt_allocate(size_t count, size_t size);

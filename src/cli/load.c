@@ -88,6 +88,12 @@ static void on_reply(rt_client *client, uint32_t number, uint32_t type, const vo
     count_post(client);
 }
 
+static void on_done(rt_client *client, uint32_t number, rt_id id)
+{
+    (void)number, (void)id;
+    count_post(client);
+}
+
 static void on_refusal(rt_client *client, uint32_t number, rt_reason reason, const char *detail)
 {
     (void)reason, (void)detail;
@@ -101,6 +107,7 @@ void rt_count_mail(rt_client_desc *desc, rt_mail_count *count)
     desc->user = count;
     desc->on.message = on_message;
     desc->on.reply = on_reply;
+    desc->on.done = on_done;
     desc->on.refusal = on_refusal;
 }
 

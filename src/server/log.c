@@ -54,7 +54,13 @@ void rt_log_line_to(int file, const char *format, ...)
     va_end(arguments);
 }
 
+static void log_panic(const char *message)
+{
+    rt_log_line("roomtick: %s", message);
+}
+
 void rt_log_start(bool as_json)
 {
+    rt_panic_printer = log_panic;
     logs_json = as_json;
 }
