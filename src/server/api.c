@@ -39,7 +39,7 @@ static rt_page list_rooms(const rt_node *node, const char *game)
     if (game && !only)
         return no_such_game(game);
     json_t *all = json_array();
-    RT_EACH_INDEXED(rt_lobby_room, room, &rt_lobby_directory(node->lobby)->rooms)
+    RT_EACH_KNOWN_ROOM(room, node->lobby)
         if (rt_is_listed(room) && (!only || room->edition->game == only->game))
             json_array_append_new(all, rt_describe_room(room, false));
     return rt_json_page(all);
@@ -54,7 +54,8 @@ void rt_serve_rooms(rt_node *node, const rt_http_request *request)
 
 void rt_serve_room(rt_node *node, const rt_http_request *request)
 {
-    const rt_lobby_room *room = rt_lobby_find_room(node->lobby, rt_number_in(request->parts[0]));
+    const rt_lobby_room *room =
+        rt_lobby_find_anywhere(node->lobby, rt_number_in(request->parts[0]));
     rt_http_answer(node->http, request->id,
                    room && rt_is_listed(room) ? rt_json_page(rt_describe_room(room, true))
                                               : rt_error_page(404, "no public room has this id"));

@@ -13,7 +13,7 @@
 enum {
     RT_MAX_CONNECTIONS = 60000,
     RT_DEFAULT_BUDGET_BYTES_PER_S = 256 * 1024,
-    RT_LATENESS_BUCKETS = 14,
+
 };
 
 typedef struct rt_host rt_host;
@@ -34,9 +34,6 @@ typedef struct rt_host_io {
     void (*log)(void *context, const char *line);
     uint64_t (*network_of)(const void *address);
 } rt_host_io;
-
-/* The upper ends of all but the last bucket. */
-extern const uint32_t rt_lateness_bounds_us[RT_LATENESS_BUCKETS - 1];
 
 /* Enough to tell a UDP client that its connection is gone. An id of zeros is none. */
 typedef struct rt_udp_note {

@@ -55,6 +55,7 @@ static void write_metrics(FILE *out, const rt_node *node)
         {"connections", "Open connections.", stats.connections},
         {"rooms", "Running rooms.", stats.rooms},
         {"workers", "Processes that run rooms.", node->worker_count},
+        {"ready", "1 unless the node is draining or stopping.", rt_node_is_ready(node)},
         {"worker_deaths_total", "Workers that were replaced.", node->worker_deaths},
         {"ticks_total", "Ticks run.", stats.ticks},
         {"skipped_ticks_total", "Ticks given up after a stall.", stats.skipped_ticks},
@@ -87,6 +88,7 @@ static void write_metrics(FILE *out, const rt_node *node)
     for (size_t i = 0; i < RT_LENGTH(metrics); i++)
         rt_write_metric(out, metrics[i].name, metrics[i].help, metrics[i].value);
     write_histograms(out, &stats);
+    rt_cluster_write_metrics(node, out);
 }
 
 void rt_serve_metrics(rt_node *node, const rt_http_request *request)

@@ -24,11 +24,8 @@ static const char home_head[] =
 static void write_home(FILE *out, const rt_node *node)
 {
     unsigned players[RT_MAX_GAMES] = {0};
-    const rt_index *rooms = &rt_lobby_directory(node->lobby)->rooms;
-    for (const rt_indexed *room = rt_index_next(rooms, NULL); room;
-         room = rt_index_next(rooms, room))
-        players[((const rt_directory_entry *)room)->listing.game] +=
-            ((const rt_directory_entry *)room)->listing.players;
+    RT_EACH_KNOWN_ROOM(room, node->lobby)
+        players[room->entry.listing.game] += room->entry.listing.players;
     fputs(home_head, out);
     for (uint32_t game = 0; game < node->desc->game_count; game++)
         if (node->desc->games[game].web_dir)
@@ -70,4 +67,11 @@ void rt_serve_home(rt_node *node, const rt_http_request *request)
 void rt_serve_health(rt_node *node, const rt_http_request *request)
 {
     rt_http_answer(node->http, request->id, rt_text_page(200, "ok\n"));
+}
+
+void rt_serve_readiness(rt_node *node, const rt_http_request *request)
+{
+    rt_http_answer(node->http, request->id,
+                   rt_node_is_ready(node) ? rt_text_page(200, "ready\n")
+                                          : rt_text_page(503, "draining\n"));
 }

@@ -17,7 +17,7 @@ void rt_route(rt_node *node, rt_http_request *request);
 rt_page rt_refuse_stranger(const rt_node *node, const rt_http_request *request);
 
 /* pages.c */
-rt_route_handler rt_serve_home, rt_serve_health;
+rt_route_handler rt_serve_home, rt_serve_health, rt_serve_readiness;
 rt_page rt_text_page(unsigned status, const char *text);
 rt_page rt_written_page(const char *type, void (*write)(FILE *, const rt_node *),
                         const rt_node *node);

@@ -30,6 +30,7 @@ static const route routes[] = {
     {RT_GET, ORIGINS, "/sdk/games/*", rt_serve_game_module},
     {RT_GET, ORIGINS, "/sdk/*", rt_serve_sdk},
     {RT_GET, ANYONE, "/healthz", rt_serve_health},
+    {RT_GET, ANYONE, "/readyz", rt_serve_readiness},
     {RT_GET, MONITORS, "/metrics", rt_serve_metrics},
     {RT_GET, ORIGINS, "/api/rooms", rt_serve_rooms},
     {RT_GET, ORIGINS, "/api/rooms/*", rt_serve_room},
