@@ -426,7 +426,7 @@ static int64_t read_amount(const outcome *got)
 
 void rt_take_reply(rt_orders *orders, rt_job *job, rt_bytes reply)
 {
-    if (reply.size && reply.data[0] == RT_WHOLE_ANSWER) {
+    if (reply.size > 1 && reply.data[0] == RT_WHOLE_ANSWER) {
         rt_write_bytes(&orders->scratch, reply.data + 1, reply.size - 1);
         rt_job_answer(job, &orders->scratch);
         return;

@@ -28,6 +28,14 @@ static bool copy_part(CURLU *url, CURLUPart part, char *to, size_t capacity)
     return fits && code != CURLUE_URLDECODE;
 }
 
+static bool is_host(const char *text)
+{
+    for (const char *at = text; *at; at++)
+        if (!isalnum((unsigned char)*at) && !strchr("-._[:]", *at))
+            return false;
+    return text[0];
+}
+
 static rt_result take_parts(rt_redis_address *address, CURLU *url, rt_error *error)
 {
     char scheme[8], port[8], path[8], host[sizeof address->host], nothing[1];
@@ -39,7 +47,7 @@ static rt_result take_parts(rt_redis_address *address, CURLU *url, rt_error *err
     if (!fits || (strcmp(scheme, "redis") != 0 && strcmp(scheme, "valkey") != 0) ||
         !URL_PART(url, CURLUPART_HOST, host) || !URL_PART(url, CURLUPART_PORT, port) ||
         !URL_PART(url, CURLUPART_PATH, path) || !URL_PART(url, CURLUPART_QUERY, nothing) ||
-        !URL_PART(url, CURLUPART_FRAGMENT, nothing) || !host[0] || strcmp(port, "0") == 0 ||
+        !URL_PART(url, CURLUPART_FRAGMENT, nothing) || !is_host(host) || strcmp(port, "0") == 0 ||
         path[0] != '/' || path[1 + strspn(path + 1, "0123456789")])
         return RT_ERROR_INVALID;
 

@@ -55,9 +55,9 @@ test("a node's data moves into Redis once, and old boards go from both", needsSq
   const counts = /records 1, counters 1, scores 3, ratings 2, bans 1, ledger records 0, and the server's key/;
   gives(copy(bare, "--redis-password", join(data, "password")), counts);
   refuses(copy(redis.url), /already has a cluster/);
-  const secret = Buffer.from(readFileSync(join(data, "server.key"), "utf8").split("\n")[1], "base64url");
-  const bytesOfKey = "return { redis.call('GET', KEYS[1]):byte(1, -1) }";
-  assert.equal(await redis.command("EVAL", bytesOfKey, 1, "roomtick:main:key"), secret.join("\n"));
+  const node = await startServer(["trails", "--workers", 1, "--redis", redis.url]);
+  await node.stop();
+  assert.equal(new URL(node.url).hash, new URL(server.url).hash);
 
   refuses(["prune", "--data", data], /--days/);
   for (const place of [["--data", data], ["--redis", redis.url]]) {

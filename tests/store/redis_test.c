@@ -44,6 +44,8 @@ TEST(a_bad_url_or_name_is_refused_without_being_quoted)
                                        "redis://",
                                        "redis://:sesame",
                                        "redis://:sesame@",
+                                       "redis://\xff",
+                                       "redis://:open@sesame@localhost",
                                        "redis://:sesame@localhost:0",
                                        "redis://:sesame@localhost:65536",
                                        "redis://:sesame@localhost/one",

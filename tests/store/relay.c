@@ -36,7 +36,7 @@ static void carry(relay *between, int client, int server)
         if (!is_reply && memmem(chunk, size, "EVALSHA", strlen("EVALSHA"))) {
             uint32_t fate = rt_random_below(&between->random, 6);
             loses_reply = fate == 0;
-            if (fate < 4 && between->late.bits) {
+            if (fate == 1 && between->late.bits) {
                 deliver_late(between);
             } else if (fate == 4 && !between->late.bits) {
                 rt_write_bytes(&between->late, chunk, size);
