@@ -94,7 +94,7 @@ static bool start(gateway *self, rt_error *error)
         return rt_fail(error, RT_ERROR_SYSTEM, "%s", strerror(errno)) == RT_OK;
     rt_watch_file(self->poller, EPOLL_CTL_ADD, desc->chute, EPOLLIN | EPOLLRDHUP,
                   (uint64_t)desc->chute);
-    self->stand_ins = rt_stand_ins_create(self->poller, desc->workers, schema);
+    self->stand_ins = rt_stand_ins_create(self->poller, desc->workers, schema, desc->public_key);
     rt_stand_ins_set_time(self->stand_ins, rt_now_us());
     const void *adapter = desc->port->adapter || desc->library->linked
                               ? desc->port->adapter

@@ -23,6 +23,7 @@ typedef struct rt_gateway_desc {
     uint32_t workers;
     int chute; /* trunks come down it. It is sent a byte once the gateway serves. */
     rt_gateway_board *board;
+    const uint8_t *public_key;
 } rt_gateway_desc;
 
 /* Runs until the chute ends. Gives the status to exit with. */

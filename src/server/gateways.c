@@ -67,7 +67,8 @@ static bool start_gateway(rt_node *node, uint32_t number, bool pauses)
                             node->proxies,
                             node->worker_count,
                             chute[1],
-                            gateway->board};
+                            gateway->board,
+                            node->key.public_key};
     int kept[1 + 2 * RT_MAX_LISTENERS] = {chute[1]};
     uint32_t count = 1;
     for (uint32_t i = 0; i < gateway->listeners.count; i++)

@@ -2,14 +2,16 @@
 
 #include "base/heap.h"
 #include "base/index.h"
-#include "client/wire.h"
+#include "net/native.h"
+#include "net/now.h"
 #include "server/log.h"
 #include "server/trunk.h"
 
 #include <sodium.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 
-enum { CONGESTED_BYTES = 4 << 20, COMPLAIN_EVERY_US = 1000000 };
+enum { BATCH = 256, COMPLAIN_EVERY_US = 1000000 };
 
 typedef struct stand_in {
     rt_indexed by_line;
@@ -20,10 +22,12 @@ typedef struct stand_in {
     uint64_t network;
     uint32_t route; /* of its line; 0 for none */
     bool is_opening;
+    rt_wire *abroad; /* over UDP, while it dials another node of the cluster */
 } stand_in;
 
 struct rt_stand_ins {
-    int poller;
+    int poller, abroad_poller;
+    uint8_t key[RT_KEY_BYTES];
     uint32_t workers, last_line;
     rt_channel *trunks; /* by route; those that are down have no socket */
     rt_index lines;
@@ -54,10 +58,16 @@ static void unplug(stand_in *self)
 /* A place that is no route is a hint that only the lobby can read. Any worker will ask it. */
 static void open_line(void *context, rt_transport transport, uint32_t path, uint32_t place)
 {
-    (void)transport;
-    (void)path;
     stand_in *self = context;
     rt_stand_ins *all = self->all;
+    if (self->abroad) {
+        const rt_native *native = self->abroad->context;
+        self->abroad->open(self->abroad->context, transport, path, place);
+        for (path = 0; path < native->paths; path++)
+            epoll_ctl(all->abroad_poller, EPOLL_CTL_ADD, native->sockets[path],
+                      &(struct epoll_event){EPOLLIN, .data.ptr = self});
+        return;
+    }
     do
         all->last_line = (all->last_line + 1) % (1U << RT_LINE_BITS);
     while (rt_index_find(&all->lines, all->last_line));
@@ -71,6 +81,8 @@ static void open_line(void *context, rt_transport transport, uint32_t path, uint
 static void shut_line(void *context)
 {
     stand_in *self = context;
+    if (self->abroad)
+        self->abroad->shut(self->abroad->context);
     if (!self->route)
         return;
     put(self, RT_LINE_CLOSES, rt_bytes_of_text(""));
@@ -79,13 +91,59 @@ static void shut_line(void *context)
 
 static bool send_on_line(void *context, int32_t path, rt_bytes bytes)
 {
-    (void)path;
     const stand_in *self = context;
-    if (rt_queue_size(&self->all->trunks[self->route].out) > CONGESTED_BYTES)
+    if (self->abroad)
+        return self->abroad->send(self->abroad->context, path, bytes);
+    if (rt_queue_size(&self->all->trunks[self->route].out) > RT_CONGESTED_TRUNK_BYTES)
         return false;
     if (self->route)
         put(self, RT_LINE_DATA, bytes);
     return true;
+}
+
+static void come_home(stand_in *self)
+{
+    if (self->abroad)
+        free(self->abroad->context);
+    free(self->abroad);
+    self->abroad = NULL;
+}
+
+static bool aim_line(void *context, const char *text, rt_wire *wire)
+{
+    stand_in *self = context;
+    rt_url url;
+    come_home(self);
+    if (*text && rt_url_parse(&url, text, NULL) == RT_OK) {
+        rt_native *native = RT_NEW(rt_native, 1);
+        url.has_key = true;
+        memcpy(url.key, self->all->key, sizeof url.key);
+        self->abroad = RT_NEW(rt_wire, 1);
+        if (rt_native_init(native, &url, RT_TRANSPORT_UDP, self->abroad, NULL) == RT_OK)
+            native->client = self->client;
+        else
+            come_home(self);
+    }
+    wire->has_udp = self->abroad != NULL;
+    wire->has_websocket = !wire->has_udp;
+    return wire->has_udp || !*text;
+}
+
+static void destroy_line(void *context)
+{
+    come_home(context);
+    free(context);
+}
+
+static void read_from_abroad(rt_stand_ins *all)
+{
+    struct epoll_event events[BATCH];
+    for (int i = epoll_wait(all->abroad_poller, events, BATCH, 0); i-- > 0;) {
+        stand_in *self = events[i].data.ptr;
+        rt_native_receive(self->abroad->context);
+        wake(self);
+    }
+    all->now_us = rt_now_us();
 }
 
 static void break_line(stand_in *self)
@@ -144,7 +202,9 @@ bool rt_stand_ins_service(rt_stand_ins *all, int socket)
             read_trunk(all, route);
             return true;
         }
-    return false;
+    if (socket == all->abroad_poller)
+        read_from_abroad(all);
+    return socket == all->abroad_poller;
 }
 
 /* ---- The source ---- */
@@ -153,8 +213,10 @@ static rt_client *connect_stand_in(void *context, const rt_client_desc *desc, ui
                                    rt_updated_callback *updated, rt_error *error)
 {
     stand_in *self = RT_NEW(stand_in, 1);
-    rt_wire wire = {self,      .has_websocket = true, .paths = 1, .open = open_line,
-                    shut_line, send_on_line,          free};
+    rt_wire wire = {self,      .has_websocket = true, .paths = 1,   .open = open_line,
+                    shut_line, send_on_line,          destroy_line, aim_line};
+    wire.has_key = true;
+    memcpy(wire.key, ((const rt_stand_ins *)context)->key, sizeof wire.key);
     const rt_schema *schema = ((const rt_stand_ins *)context)->schema;
     wire.schema = desc->schema == schema->text ? schema : NULL;
     randombytes_buf(&wire.nonce, sizeof wire.nonce);
@@ -191,11 +253,14 @@ rt_client_source rt_stand_ins_source(rt_stand_ins *all)
     return (rt_client_source){all, connect_stand_in, wake_stand_in, release_stand_in, tell_time};
 }
 
-rt_stand_ins *rt_stand_ins_create(int poller, uint32_t workers, const rt_schema *schema)
+rt_stand_ins *rt_stand_ins_create(int poller, uint32_t workers, const rt_schema *schema,
+                                  const uint8_t key[RT_KEY_BYTES])
 {
     rt_stand_ins *all = RT_NEW(rt_stand_ins, 1);
-    *all = (rt_stand_ins){poller, workers, .trunks = RT_NEW(rt_channel, workers + 1),
-                          .schema = schema};
+    *all = (rt_stand_ins){poller, epoll_create1(EPOLL_CLOEXEC), .workers = workers,
+                          .trunks = RT_NEW(rt_channel, workers + 1), .schema = schema};
+    memcpy(all->key, key, sizeof all->key);
+    rt_watch_file(poller, EPOLL_CTL_ADD, all->abroad_poller, EPOLLIN, (uint64_t)all->abroad_poller);
     for (uint32_t route = 0; route <= workers; route++)
         all->trunks[route].socket = -1;
     return all;

@@ -1,14 +1,18 @@
 /* A gateway's clients, each of which stands in for a foreign one. They reach the workers over
- * trunks, and resume like any client when a worker dies or a room moves. */
+ * trunks, and other nodes over UDP, and resume like any client when a worker dies or a room moves.
+ */
 #ifndef RT_SERVER_STAND_INS_H
 #define RT_SERVER_STAND_INS_H
 
 #include "dialects/dialect.h"
+#include "link/noise.h"
 
 typedef struct rt_stand_ins rt_stand_ins;
 
-/* Trunks are watched by the poller, with the socket as the event's data. */
-rt_stand_ins *rt_stand_ins_create(int poller, uint32_t workers, const rt_schema *schema);
+/* Trunks are watched by the poller, with the socket as the event's data. `key` is the server's
+ * public one. */
+rt_stand_ins *rt_stand_ins_create(int poller, uint32_t workers, const rt_schema *schema,
+                                  const uint8_t key[RT_KEY_BYTES]);
 rt_client_source rt_stand_ins_source(rt_stand_ins *all);
 
 /* In place of that worker's last one. */

@@ -5,7 +5,7 @@
 
 #include "net/channel.h"
 
-enum { RT_LINE_BITS = 24, RT_MAX_GATEWAYS = 32 };
+enum { RT_LINE_BITS = 24, RT_MAX_GATEWAYS = 32, RT_CONGESTED_TRUNK_BYTES = 4 << 20 };
 
 /* On the socket it is followed by its body. */
 typedef struct rt_line_event {

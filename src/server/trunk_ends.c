@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { LINE_MASK = (1 << RT_LINE_BITS) - 1, CONGESTED_BYTES = 4 << 20 };
+enum { LINE_MASK = (1 << RT_LINE_BITS) - 1, RT_CONGESTED_TRUNK_BYTES = 4 << 20 };
 
 typedef struct line {
     rt_indexed by_stream;
@@ -103,7 +103,7 @@ bool rt_line_send(rt_trunk_ends *ends, int stream, rt_bytes bytes)
     uint32_t gateway = gateway_of((uint64_t)stream);
     rt_channel *trunk = ends->trunks[gateway];
     rt_trunk_put(trunk, (uint32_t)stream & LINE_MASK, RT_LINE_DATA, bytes);
-    ends->is_congested[gateway] |= rt_queue_size(&trunk->out) > CONGESTED_BYTES;
+    ends->is_congested[gateway] |= rt_queue_size(&trunk->out) > RT_CONGESTED_TRUNK_BYTES;
     return !ends->is_congested[gateway];
 }
 

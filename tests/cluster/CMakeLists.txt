@@ -1,0 +1,1 @@
+roomtick_game(till games/till.schema ${CMAKE_CURRENT_BINARY_DIR} games/till.c)

@@ -1,0 +1,65 @@
+// Nodes on one real Redis, and their players. All end with their test.
+import { readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+
+import { startRedis } from "../support/redis.mjs";
+import { loadGame } from "../support/sdk.mjs";
+import { binary, root } from "../support/server.mjs";
+import { serve, until } from "../survive/stage.mjs";
+
+export const till = join(dirname(binary), "tests/cluster/till.so");
+export const Till = await loadGame(join(root, "tests/cluster/games/till.schema"));
+
+export async function redisFor(t, settings) {
+  const redis = await startRedis(settings);
+  t.after(() => redis.stop());
+  return redis;
+}
+
+/** One worker unless `args` say otherwise, and a busy machine is not taken for an overloaded node. */
+export async function startNode(t, redis, args) {
+  const workers = args.includes("--workers") ? [] : ["--workers", 1];
+  const node = await serve(t, [...args, ...workers, "--redis", redis.url, "--max-load", 1]);
+  const children = () => readFileSync(`/proc/${node.pid}/task/${node.pid}/children`, "utf8").split(" ").filter(Boolean);
+  const signal = (name) => [node.pid, ...children()].forEach((pid) => process.kill(Number(pid), name));
+  const get = (path) => fetch(node.origin + path);
+  return {
+    ...node,
+    signal,
+    rooms: async () => (await get("/api/rooms")).json(),
+    ownRooms: async () => (await node.admin("rooms")).map(({ id }) => Number(id)),
+    async metric(name) {
+      const headers = { authorization: `Bearer ${readFileSync(join(node.data, "admin.token"), "utf8").split("\n")[1]}` };
+      const text = await (await fetch(`${node.origin}/metrics`, { headers })).text();
+      return Number(new RegExp(`^roomtick_${name} (.*)$`, "m").exec(text)[1]);
+    },
+    /** Stopped first, so that no process sees another die and saves anything. */
+    async crash() {
+      signal("SIGSTOP");
+      signal("SIGKILL");
+      await node.ended;
+    },
+  };
+}
+
+export const together = (nodes) =>
+  until(async () => {
+    for (const node of nodes)
+      if ((await node.metric("cluster_nodes")) !== nodes.length || (await node.metric("cluster_cut_off"))) return false;
+    return true;
+  });
+
+/** Each item of `each` holds one node's arguments. */
+export async function startCluster(t, each, settings) {
+  const redis = await redisFor(t, settings);
+  const nodes = await Promise.all(each.map((args) => startNode(t, redis, args)));
+  await together(nodes);
+  return { redis, nodes };
+}
+
+export const thrice = (...args) => [args, args, args];
+export const times = (count, make) => Promise.all(Array.from({ length: count }, (_, index) => make(index)));
+
+export async function ownerOf(nodes, room) {
+  for (const node of nodes) if ((await node.ownRooms()).includes(Number(room.id))) return node;
+}

@@ -1,0 +1,133 @@
+// Losing a node, and losing Redis. The tests mostly wait, so they run side by side.
+import assert from "node:assert/strict";
+import { describe, test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+
+import { enter, library, startCounters, until } from "../survive/stage.mjs";
+import { Till, ownerOf, startCluster, startNode, thrice, till, times, together } from "./cluster.mjs";
+
+/** Six rooms add 1 all the time. `settle` checks that the counter holds each of their asks once. */
+async function startCounting(t, nodes) {
+  const rooms = await times(6, (i) => enter(t, nodes[i % nodes.length], Till, { create: "always" }));
+  let acknowledged = 0;
+  for (const room of rooms) room.backBy = [];
+  const timer = setInterval(() => {
+    for (const room of rooms) {
+      if (room.status === "playing") room.send("Count", { amount: 1 });
+      acknowledged = Math.max(acknowledged, room.state.total);
+    }
+  }, 50);
+  t.after(() => clearInterval(timer));
+  return {
+    rooms,
+    progress() {
+      const before = rooms.map(({ state }) => state.answered);
+      return until(() => rooms.every(({ state }, i) => state.answered > before[i] + 2));
+    },
+    async settle() {
+      clearInterval(timer);
+      for (const room of rooms) room.send("Motto", { text: "done" });
+      await until(() => rooms.every(({ state }) => state.motto === "done" && state.asked === state.answered));
+      const asked = rooms.reduce((sum, { state }) => sum + state.asked, 0);
+      const reader = await enter(t, nodes.at(-1), Till, { create: "always" });
+      reader.send("Count", { amount: 1 });
+      await until(() => reader.state.answered);
+      assert.deepEqual(rooms.map(({ state }) => state.failures), Array(6).fill(0));
+      return { stored: reader.state.total - 1, asked, acknowledged };
+    },
+  };
+}
+
+/** Puts first a node that has some of the rooms, and gives those. */
+async function chooseVictim(nodes, rooms) {
+  const victim = await ownerOf(nodes, rooms[0]);
+  nodes.unshift(...nodes.splice(nodes.indexOf(victim), 1));
+  const own = await victim.ownRooms();
+  return rooms.filter(({ id }) => own.includes(id));
+}
+
+describe("a cluster", { concurrency: true }, () => {
+  test("takes over the rooms of a node that is killed, and stores each write once", async (t) => {
+    const { nodes } = await startCluster(t, thrice(till, library("relay")));
+    const { rooms, progress, settle } = await startCounting(t, nodes);
+    const counters = await startCounters(t, nodes[0].url, 48);
+    await progress();
+    const struck = await chooseVictim(nodes, rooms);
+    const relays = await nodes[0].ownRooms();
+    await nodes[0].crash();
+    await until(() => struck.every(({ stats }) => stats.rollbacks === 1));
+    await progress();
+    const { stored, asked, acknowledged } = await settle();
+    assert.equal(stored, asked);
+    assert.ok(acknowledged <= stored);
+    for (const room of rooms) assert.equal(room.stats.rollbacks, Number(struck.includes(room)));
+    for (const { closed, rollbacks, room } of (await counters.settle()).clients)
+      assert.deepEqual([closed, rollbacks], ["", Number(relays.includes(room))]);
+  });
+
+  test("fences a node that is stopped for 20 s", async (t) => {
+    const { nodes } = await startCluster(t, thrice(till));
+    const { rooms, progress, settle } = await startCounting(t, nodes);
+    await progress();
+    const struck = await chooseVictim(nodes, rooms);
+    const [paused] = nodes;
+    paused.signal("SIGSTOP");
+    try {
+      await Promise.all([sleep(20000), until(() => struck.every(({ stats }) => stats.rollbacks === 1))]);
+      await progress();
+    } finally {
+      paused.signal("SIGCONT");
+    }
+    const resumes = rooms.map(({ stats }) => stats.resumes);
+    await together(nodes);
+    assert.deepEqual([await paused.ownRooms(), await paused.metric("cluster_rooms_lost_total")], [[], struck.length]);
+    await progress();
+    const { stored, asked } = await settle();
+    assert.equal(stored, asked);
+    assert.deepEqual(rooms.map(({ stats }) => stats.resumes), resumes);
+    const back = await enter(t, paused, Till, { ticket: struck[0].ticket });
+    assert.equal(back.state.motto, "done");
+  });
+
+  test("plays on while Redis is killed for 10 s, and rebuilds it when it comes back empty", async (t) => {
+    const { redis, nodes } = await startCluster(t, thrice(till));
+    const { rooms, progress, settle } = await startCounting(t, nodes);
+    const owners = await Promise.all(nodes.map((node) => node.ownRooms()));
+    const playOn = () => {
+      const before = rooms.map(({ state }) => state.ticks);
+      return until(() => rooms.every(({ state }, i) => state.ticks > before[i] + 5));
+    };
+    const expectNoChange = async () => {
+      await together(nodes);
+      await progress();
+      assert.deepEqual(rooms.map(({ stats }) => stats.resumes), Array(6).fill(0));
+      for (const [i, node] of nodes.entries()) {
+        assert.deepEqual((await node.ownRooms()).sort(), owners[i].sort());
+        assert.equal((await node.rooms()).length, 6);
+      }
+    };
+    await progress();
+    await redis.kill();
+    await nodes[0].logged(/matches go on/);
+    await assert.rejects(enter(t, nodes[0], Till), { reason: "try_again" });
+    await sleep(10000);
+    await playOn();
+    await redis.restart();
+    await expectNoChange();
+    const { stored, asked } = await settle();
+    assert.equal(stored, asked);
+
+    await redis.restart({ empty: true });
+    await until(async () => (await redis.command("HLEN", "roomtick:main:cards")) === "7");
+    await until(async () => (await redis.command("KEYS", "roomtick:main:image:*")).split("\n").length === 7);
+    nodes.push(await startNode(t, redis, [till]));
+    await together(nodes);
+    assert.equal(nodes[3].url.split("#")[1], nodes[0].url.split("#")[1]);
+    assert.deepEqual([(await nodes[3].rooms()).length, await nodes[3].ownRooms()], [7, []]);
+    const struck = await chooseVictim(nodes, rooms);
+    await nodes[0].crash();
+    await until(() => struck.every(({ stats }) => stats.rollbacks === 1));
+    await playOn();
+    assert.ok(struck.every(({ state }) => state.motto === "done"));
+  });
+});
