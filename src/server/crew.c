@@ -245,12 +245,18 @@ static uint64_t used_us(pid_t process)
 
 void rt_crew_look(rt_node *node)
 {
-    uint64_t elapsed_us = node->now_us - node->measured_us;
     for (uint32_t route = 1; route <= node->worker_count; route++) {
         rt_crew_member *worker = &node->workers[route];
         rt_process_look(&worker->process, worker->board->watch.beat, worker->board->is_waiting);
-        if (elapsed_us < MEASURE_EVERY_US)
-            continue;
+    }
+}
+
+uint64_t rt_crew_measure(rt_node *node)
+{
+    uint64_t elapsed_us = node->now_us - node->measured_us;
+    for (uint32_t route = 1; elapsed_us >= MEASURE_EVERY_US && route <= node->worker_count;
+         route++) {
+        rt_crew_member *worker = &node->workers[route];
         uint64_t used = used_us(worker->process.id);
         rt_lobby_note_load(
             node->lobby, route,
@@ -258,6 +264,7 @@ void rt_crew_look(rt_node *node)
         worker->used_us = used;
         node->measured_us = node->now_us;
     }
+    return node->measured_us + MEASURE_EVERY_US;
 }
 
 rt_host_stats rt_crew_stats(const rt_node *node)

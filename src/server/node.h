@@ -138,8 +138,10 @@ void rt_crew_pass_socket(rt_node *node, uint32_t route, rt_passing passing);
 /* Takes the worker's memos, and replaces it if it has died. */
 void rt_crew_serve(rt_node *node, uint32_t route);
 void rt_crew_flush(rt_node *node);
-/* For endless loops, and at the load. */
+/* For endless loops. */
 void rt_crew_look(rt_node *node);
+/* Tells the lobby each worker's load, if that is due. Gives when it next is. */
+uint64_t rt_crew_measure(rt_node *node);
 rt_host_stats rt_crew_stats(const rt_node *node);
 
 /* gateways.c: the dialects' processes */

@@ -176,11 +176,13 @@ static void keep_time(supervisor *self)
         (rt_lobby_directory(node->lobby)->rooms.count || node->gateway_count ||
          node->trials.count || node->inspections.count || node->stopping))
         self->look_us = node->now_us + hang_us / RT_LOOKS_PER_HANG;
+    uint64_t measure_us = rt_crew_measure(node);
     rt_lobby_run(node->lobby, node->now_us);
     uint64_t admin_us = rt_admin_run(node);
     uint64_t due_us = rt_lobby_deadline(node->lobby);
     due_us = RT_MIN(due_us, admin_us);
-    due_us = RT_MIN(due_us, self->look_us);
+    if (self->look_us != RT_NEVER)
+        due_us = RT_MIN(due_us, RT_MIN(self->look_us, measure_us));
     if (due_us != self->timer_us)
         timerfd_settime(self->timer, TFD_TIMER_ABSTIME,
                         &(struct itimerspec){

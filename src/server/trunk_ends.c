@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { LINE_MASK = (1 << RT_LINE_BITS) - 1, RT_CONGESTED_TRUNK_BYTES = 4 << 20 };
+enum { LINE_MASK = (1 << RT_LINE_BITS) - 1 };
 
 typedef struct line {
     rt_indexed by_stream;
