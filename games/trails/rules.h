@@ -51,6 +51,26 @@ int32_t free_run(const Map *map, Cell cell, Heading heading);
 enum { OPEN_SPACE = 900 };
 int32_t free_space(Map *map, Cell cell);
 
+/* ---- trails.c ---- */
+
+void spawn_bike(rt_room *room, rt_seat seat);
+
+/* ---- ranked.c: what is different for people in a ranked room ---- */
+
+/* Of asks of storage. */
+typedef enum Tag { SCORE_TAG, BALANCE_TAG, PAY_TAG, REFILL_TAG } Tag;
+
+bool pays_to_ride(rt_room *room, rt_seat seat);
+void admit_to_ranked(rt_room *room, const rt_applicant *applicant);
+void open_purse(rt_room *room, rt_seat seat);
+void pay(rt_room *room, rt_seat from, const Pay *message);
+void refill(rt_room *room, rt_seat from, const Refill *message);
+void settle_purse(rt_room *room, const rt_answer *answer);
+/* After the bikes have moved. */
+void update_player_states(rt_room *room);
+/* Only a round that ends in a crash has a score. */
+void end_round(rt_room *room, const Rider *rider, bool crashed);
+
 /* ---- bots.c ---- */
 
 const char *bot_name(rt_seat seat);

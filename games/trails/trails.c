@@ -61,7 +61,7 @@ static Corner choose_start(rt_room *room)
     return chosen;
 }
 
-static void spawn_bike(rt_room *room, rt_seat seat)
+void spawn_bike(rt_room *room, rt_seat seat)
 {
     Corner start = choose_start(room);
     Bike *bike = Bike_spawn(room, seat);
@@ -100,15 +100,20 @@ static int32_t obstacle(rt_room *room, const Map *map, const Bike *bike)
 }
 
 /* This only asks, so no tick waits for the database. A bot's score is not taken. */
-static void end_ride(rt_room *room, Rider *rider)
+static void end_ride(rt_room *room, Rider *rider, bool crashed)
 {
-    rt_submit_score(room, "survival", rider->owner, rider->earned, 0);
+    if (pays_to_ride(room, rider->owner))
+        end_round(room, rider, crashed);
+    else if (crashed || rider->earned > 0)
+        rt_submit_score(room, "survival", rider->owner, rider->earned, SCORE_TAG);
     rider->score = rider->earned = 0;
 }
 
-static void tell_ranked(rt_room *room, const rt_answer *answer)
+static void take_answer(rt_room *room, const rt_answer *answer)
 {
-    if (answer->outcome == RT_OUTCOME_DONE && answer->seat != RT_NO_SEAT)
+    if (answer->tag != SCORE_TAG)
+        settle_purse(room, answer);
+    else if (answer->outcome == RT_OUTCOME_DONE && answer->seat != RT_NO_SEAT)
         Ranked_send(room, rt_to_seat(answer->seat), &(Ranked){0});
 }
 
@@ -117,8 +122,8 @@ static void crash(rt_room *room, Bike *bike, const Rider *into)
     Rider *rider = Rider_of(room, bike->owner);
     Crash news = {rider->id, into ? into->id : 0, (int32_t)bike->odometer, rider->score};
     Crash_send(room, rt_to_all(), &news);
-    end_ride(room, rider);
-    rider->respawn_ticks = RESPAWN_TICKS;
+    end_ride(room, rider, true);
+    rider->respawn_ticks = pays_to_ride(room, rider->owner) ? 0 : RESPAWN_TICKS;
     rt_despawn(room, bike);
 }
 
@@ -127,6 +132,8 @@ static void tick(rt_room *room)
     RT_EACH(Rider, rider, room)
         if (rider->respawn_ticks > 0 && --rider->respawn_ticks == 0)
             spawn_bike(room, rider->owner);
+
+    update_player_states(room);
 
     /* Every bike is judged before any is removed, so that no seat has the edge in a tie. */
     Map map;
@@ -164,15 +171,18 @@ static void join(rt_room *room, rt_seat seat)
     Rider *rider = Rider_spawn(room, seat);
     rider->robot = rt_is_bot(room, seat);
     set_name(room, rider, rider->robot ? bot_name(seat) : rt_seat_name(room, seat));
-    spawn_bike(room, seat);
+    if (pays_to_ride(room, seat))
+        open_purse(room, seat);
+    else
+        spawn_bike(room, seat);
 }
 
 static void leave(rt_room *room, rt_seat seat, rt_reason reason)
 {
     (void)reason;
     Rider *rider = Rider_of(room, seat);
-    if (rider && rider->earned > 0)
-        end_ride(room, rider);
+    if (rider)
+        end_ride(room, rider, false);
 }
 
 static void hand_over(rt_room *room, rt_seat seat)
@@ -191,6 +201,6 @@ static void rename_rider(rt_room *room, rt_seat from, const Rename *message)
         rt_reject(room, "a spectator has no rider to name");
 }
 
-RT_GAME(.create = create, .join = join, .leave = leave, .answer = tell_ranked, .away = hand_over,
-        .back = hand_over, .tick = tick, .think = think, .steer_Bike = ride,
-        .on_Rename = rename_rider)
+RT_GAME(.create = create, .admit = admit_to_ranked, .join = join, .leave = leave,
+        .answer = take_answer, .away = hand_over, .back = hand_over, .tick = tick, .think = think,
+        .steer_Bike = ride, .on_Rename = rename_rider, .on_Pay = pay, .on_Refill = refill)

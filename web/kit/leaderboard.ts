@@ -10,6 +10,8 @@ export interface LeaderboardPanelOptions {
   title?: string;
   /** Of the top rows; 5 unless given. */
   count?: number;
+  /** What a row is called; the name that the player chose, unless given. */
+  nameOf?: (row: LeaderboardRow) => string;
 }
 
 export interface LeaderboardPanel {
@@ -21,6 +23,7 @@ export interface LeaderboardPanel {
 
 const refreshMs = 15000;
 const rowsAround = 3;
+const chosenName = (row: LeaderboardRow): string => row.name || "Nameless";
 
 const css = `
 :where(.rt-board) { box-sizing: border-box; padding: 8px 0; background: #0d1424cc; color: #dbe7ff;
@@ -34,12 +37,13 @@ const css = `
 .rt-board span { min-width: 2ch; color: #8fa1c4; text-align: right }
 .rt-board bdi { flex: 1; overflow: hidden; text-align: left; text-overflow: ellipsis;
   white-space: nowrap }
+.rt-board a { color: #8fa1c4; font-size: 11px; align-self: center; pointer-events: auto }
 `;
 
 export function leaderboardPanel<G extends Game>(
   game: G,
   board: LeaderboardOf<G>,
-  { player, title = "Leaderboard", count = 5 }: LeaderboardPanelOptions = {},
+  { player, title = "Leaderboard", count = 5, nameOf = chosenName }: LeaderboardPanelOptions = {},
 ): LeaderboardPanel {
   const [list, note] = [element("ol"), element("p")];
   const panel = element("section", { className: "rt-board", ariaLabel: title });
@@ -52,8 +56,9 @@ export function leaderboardPanel<G extends Game>(
       "li",
       { className: followsGap ? "rt-gap" : "", ariaCurrent: row.player === player ? "true" : null },
       element("span", {}, `${row.rank}`),
-      element("bdi", {}, row.name || "Nameless"),
+      element("bdi", {}, nameOf(row)),
       element("b", {}, row.score.toLocaleString()),
+      row.proof ? element("a", { href: row.proof, target: "_blank" }, "proof") : "",
     );
   }
 

@@ -1,14 +1,9 @@
 // The words over the picture. A name only ever becomes a text node.
+import { byId } from "roomtick/kit";
 import { colourOf } from "./trail";
 import type { Rider } from "./trails.generated";
 
 const feedLines = 4;
-
-export function find<Kind extends HTMLElement>(id: string, kind: new () => Kind): Kind {
-  const found = document.getElementById(id);
-  if (!(found instanceof kind)) throw new Error(`The page has no #${id}.`);
-  return found;
-}
 
 type Words = (string | Node)[];
 
@@ -25,14 +20,17 @@ export function named(rider: Rider): HTMLElement {
   return name;
 }
 
+/** Of an address, or of a wallet's player id. */
+export const shortAddress = (id: string): string => `${id.slice(-66, -60)}…${id.slice(-4)}`;
+
 export function announce(headline: string, seconds: number, ...words: Words): void {
   const notice = make("div", make("b", headline), make("p", ...words));
   notice.style.setProperty("--time", `${seconds}s`);
-  find("banner", HTMLElement).replaceChildren(notice);
+  byId("banner").replaceChildren(notice);
 }
 
 export function report(...words: Words): void {
-  const feed = find("feed", HTMLElement);
+  const feed = byId("feed");
   const line = make("li", ...words);
   line.onanimationend = () => line.remove();
   feed.append(line);
@@ -51,7 +49,7 @@ export class Scoreboard {
     }
     const ranked = [...riders].sort((a, b) => b.score - a.score || a.owner - b.owner);
     ranked.forEach((rider, rank) => {
-      const row = this.#rows.get(rider.id) ?? find("scores", HTMLElement).appendChild(make("li"));
+      const row = this.#rows.get(rider.id) ?? byId("scores").appendChild(make("li"));
       this.#rows.set(rider.id, row);
       row.style.setProperty("--rank", String(rank));
       row.style.setProperty("--colour", colourOf(rider.owner));
@@ -60,8 +58,8 @@ export class Scoreboard {
       const score = String(rider.score);
       row.replaceChildren(named(rider), make("small", rider.robot ? "BOT" : ""), make("b", score));
       if (rider.owner !== ownSeat) return;
-      find("score", HTMLElement).textContent = score;
-      find("best", HTMLElement).textContent = `best ${rider.best}`;
+      byId("score").textContent = score;
+      byId("best").textContent = `best ${rider.best}`;
     });
   }
 }

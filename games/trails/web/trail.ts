@@ -1,5 +1,8 @@
 // Where a bike and its trail lie. Lengths are in cells; x grows eastwards and y southwards.
-import type { Bike, Corner, Heading } from "./trails.generated";
+import type { Room } from "roomtick";
+import type { Bike, Corner, Heading, Trails } from "./trails.generated";
+
+export type TrailsRoom = Room<typeof Trails>;
 
 export interface Point {
   x: number;
