@@ -151,7 +151,7 @@ const char *rt_reason_name(rt_reason reason)
         "too_slow", "replaced",       "shutdown",     "unknown_game", "unknown_room",
         "full",     "bad_ticket",     "incompatible", "malformed",    "too_frequent",
         "rejected", "unreachable",    "wrong_key",    "crashed",      "unauthorized",
-        "banned",   "wrong_password", "outdated",
+        "banned",   "wrong_password", "outdated",     "try_again",
     };
     return (unsigned)reason < RT_REASON_COUNT ? names[reason] : "unknown";
 }
