@@ -243,7 +243,7 @@ static inline uint32_t rt_term_field(const rt_type *record, bool is_state)
 /* owning.c */
 /* At the start of an entity's or the state's term: takes the room's values, and holds on to them if
  * it is this seat's. */
-void rt_owning_follow_term(rt_client *client, uint32_t table, uint32_t slot);
+void rt_owning_follow_term(rt_client *client, uint32_t index, uint32_t slot);
 /* Whether the program may write: it plays, in a game that has a host. */
 bool rt_owning_is_active(const rt_client *client);
 /* Sends the writes and the pulse that are due. */

@@ -124,13 +124,14 @@ static int add_write(rt_client *client, uint32_t index, uint32_t slot, bool is_l
 static void post_writes(rt_client *client, int news)
 {
     rt_outbox *outbox = &client->outbox;
+    const rt_link *link = &client->connection.link;
     rt_write_flag(&client->encoded, false);
+    bool could_overtake = client->writing.barrier - outbox->confirmed - 1 < outbox->count;
+    /* A crowded link would drop the same entities' loose writes in every round. */
+    bool fits = client->encoded.bits <= 8 * (size_t)RT_MAX_LOOSE_BYTES &&
+                rt_queue_size(link->stream ? &link->loose : &link->outgoing) < MOST_WAITING_BYTES;
     if (news)
-        post_deed(client,
-                  news != MOVED ||
-                      client->writing.barrier - outbox->confirmed - 1 < outbox->count ||
-                      client->encoded.bits > 8 * (size_t)RT_MAX_LOOSE_BYTES,
-                  NULL);
+        post_deed(client, news != MOVED || could_overtake || !fits, NULL);
     if (news & CHANGED)
         client->writing.barrier = outbox->confirmed + outbox->count;
     begin_deed(client, RT_DEED_WRITE, client->writing.sequence);

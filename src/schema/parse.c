@@ -499,7 +499,7 @@ static void read_bodies(rt_parser *parser)
     /* The state comes in a second round, when it is known whether there is a host. */
     uint32_t count = parser->declarations.count;
     for (uint32_t i = 0; i < 2 * count && !tokens->failed; i++) {
-        rt_declaration *declaration = &parser->declarations.items[i % count];
+        rt_declaration *declaration = &parser->declarations.items[i < count ? i : i - count];
         if ((declaration->kind == RT_DECLARE_STATE) != (i >= count))
             continue;
         tokens->at = (uint32_t)(declaration->token - tokens->list.items) + 1;

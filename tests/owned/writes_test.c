@@ -266,6 +266,27 @@ TEST(after_a_rollback_or_a_change_of_client_the_room_has_the_last_word)
     assert_all_see(id, x);
 }
 
+TEST(every_one_of_a_swarm_moves_while_all_do)
+{
+    static const rt_game swarm = {
+        .abi = RT_GAME_ABI,
+        .schema = "game swarm\nentity Bee max 12000 owned { x: float 0..9999 step 1 smooth }"};
+    typedef struct bee {
+        rt_entity entity;
+        float x;
+    } bee;
+    open_table(&swarm, 1, (rt_conditions){.rtt_ms = 10});
+    for (int i = 0; i < 12000; i++)
+        rt_spawn(the_room(), 0, 0);
+    rt_room_checkpoint(the_room());
+    run_ms(700);
+    for (int round = 0; round < 10; round++, run_ms(33))
+        for (const bee *each = NULL; (each = rt_client_next(ann->client, 0, each));)
+            ((bee *)rt_client_edit(ann->client, each))->x++;
+    for (const bee *each = NULL; (each = rt_next(the_room(), 0, each));)
+        assert_true(each->x > 0);
+}
+
 TEST(a_room_without_a_tick_takes_writes_and_moves_the_role)
 {
     static const rt_game board = {
@@ -297,6 +318,7 @@ int main(void)
         CASE(rules_veto_amend_and_overrule),
         CASE(the_owner_drives_on_through_a_crash_a_move_and_a_reload),
         CASE(after_a_rollback_or_a_change_of_client_the_room_has_the_last_word),
+        CASE(every_one_of_a_swarm_moves_while_all_do),
         CASE(a_room_without_a_tick_takes_writes_and_moves_the_role),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
