@@ -41,4 +41,14 @@ static inline void rt_observe(rt_histogram *histogram, const rt_bounds bounds, u
 /* Its round trip, once that is measured, and over datagrams its loss. For once a second. */
 void rt_observe_link(rt_host_stats *stats, const rt_link *link);
 
+/* Zero is a new one. */
+typedef struct rt_lag_watch {
+    uint64_t ticks, lateness_us;
+    bool was_late;
+} rt_lag_watch;
+
+/* Call once a second. Whether a host's ticks were far too late in this second and the one before,
+ * which shows overload even where other programs keep it from using a whole core. */
+bool rt_is_falling_behind(rt_lag_watch *watch, const rt_host_stats *stats);
+
 #endif
