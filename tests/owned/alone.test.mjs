@@ -35,8 +35,8 @@ after(async () => {
 
 const roomtick = (...args) => spawnSync(binary, args, { encoding: "utf8" });
 
-async function enter(t, options = { private: true }) {
-  const room = await connect(server.origin, { WebSocket }).join(Plain, options);
+async function enter(t, options = { private: true }, game = Plain) {
+  const room = await connect(server.origin, { WebSocket }).join(game, options);
   t.after(() => room.leave());
   return room;
 }
@@ -58,7 +58,7 @@ test("a page of plain JavaScript plays without being built", async (t) => {
     assert.equal((await fetch(`${server.origin}/sdk/${path}`)).status, 404, path);
 });
 
-test("closing the host's tab loses nothing of the shared cursors", async () => {
+test("closing the host's tab loses nothing of the shared cursors", async (t) => {
   const lines = fs.readFileSync(join(root, "examples/cursors/web/main.ts"), "utf8").trimEnd();
   assert.ok(lines.split("\n").length <= 20);
   const host = await open("cursors");
@@ -69,19 +69,22 @@ test("closing the host's tab loses nothing of the shared cursors", async () => {
   await guest.mouse.click(408, 108);
   await guest.waitForFunction("room.entities.Pin.length === 2 && room.entities.Moth[0].y > 200");
   await host.waitForFunction("room.entities.Cursor.some((c) => c.x === 400 && c.y === 100)");
-  const shared = "JSON.stringify([room.entities.Pin.map((p) => [p.id, p.x, p.y]).sort(), room.entities.Moth.map((m) => m.id)])";
-  const before = await guest.evaluate(shared);
-  if (process.env.SCREENSHOT) await guest.screenshot({ path: process.env.SCREENSHOT });
+  const shared = ({ entities: { Pin, Moth } }) => [
+    Pin.map(({ id, x, y }) => [id, x, y]).sort(),
+    Moth.map(({ id }) => id),
+  ];
+  const before = await guest.evaluate(`(${shared})(room)`);
 
   await host.close();
   await guest.waitForFunction("room.isHost && room.mine('Moth')?.x > 200");
   await guest.waitForFunction("room.entities.Pin.every((pin) => pin.owner === room.seat)");
-  const late = await open("cursors");
-  assert.deepEqual([await guest.evaluate(shared), await late.evaluate(shared)], [before, before]);
+  const late = await enter(t, {}, cursors.game);
+  assert.deepEqual(await guest.evaluate(`(${shared})(room)`), before);
+  assert.deepEqual(shared(late), before);
 
   await guest.evaluate("Object.defineProperty(document, 'hidden', { value: true }), 0");
-  await late.waitForFunction("room.isHost && room.mine('Moth')");
-  await Promise.all([guest.close(), late.close()]);
+  await until(() => late.isHost && late.mine("Moth"));
+  await guest.close();
 });
 
 test("assignments replicate, and a wrong one is put back and reported", async (t) => {
