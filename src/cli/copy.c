@@ -26,7 +26,8 @@ static rt_result check_redis(const rt_redis_address *address, rt_error *error)
 int rt_command_copy(char **words)
 {
     rt_stored_flags given = {0};
-    const rt_flag flags[] = {RT_STORED_FLAGS(given)};
+    rt_flag flags[RT_STORED_FLAG_COUNT];
+    rt_describe_stored_flags(&given, flags);
     const rt_usage usage = {
         .synopsis = "copy --redis URL",
         .summary =

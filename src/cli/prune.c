@@ -24,10 +24,10 @@ int rt_command_prune(char **words)
 {
     rt_stored_flags given = {0};
     double days = -1;
-    const rt_flag flags[] = {
+    rt_flag flags[1 + RT_STORED_FLAG_COUNT] = {
         {"--days", "N", "Keep those that ended in the last N days", .number = &days, .high = 36500},
-        RT_STORED_FLAGS(given),
     };
+    rt_describe_stored_flags(&given, flags + 1);
     const rt_usage usage = {
         .synopsis = "prune --days N",
         .summary = "Deletes the daily and weekly leaderboards of the past. Servers may be running.",

@@ -7,6 +7,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+void rt_describe_stored_flags(rt_stored_flags *given, rt_flag flags[RT_STORED_FLAG_COUNT])
+{
+    const rt_flag described[RT_STORED_FLAG_COUNT] = {
+        {"--data", "DIR", "The server's data folder (roomtick-data)", .text = &given->data_dir},
+        {"--redis", "URL", "The cluster's Redis", .text = &given->redis_url},
+        {"--redis-password", "FILE", "Its password, if the URL has none",
+         .text = &given->password_file},
+        {"--cluster", "NAME", "Which of its clusters (main)", .text = &given->cluster},
+    };
+    memcpy(flags, described, sizeof described);
+}
+
 rt_redis_address rt_stored_redis(const rt_stored_flags *given)
 {
     if (!given->redis_url)

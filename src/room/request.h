@@ -24,9 +24,9 @@ enum {
     RT_MAX_SCANNED_EVENTS = 2000,  /* and after looking at this many */
 };
 
-/* The fields that each reads -> those that it answers with. All before SETTLE, but for those of
- * bans, need a `game`. Journals hold these numbers. For records and counters, an empty `player` is
- * the game as a whole. */
+/* The fields that each reads -> those that it answers with. Those of records, counters, boards and
+ * ratings need a `game`. For records and counters, an empty `player` is the game as a whole.
+ * Journals hold these numbers, so a new verb goes last. */
 typedef enum rt_store_verb {
     RT_STORE_READ,    /* player, key -> value, version; or MISSING */
     RT_STORE_WRITE,   /* player, key, value, if_version -> version; or CONFLICT, version */
@@ -77,11 +77,10 @@ typedef enum rt_store_status {
     RT_STORE_BUSY, /* the queue is full */
     RT_STORE_LOCKED,
     RT_STORE_DISK_FULL,
-    RT_STORE_FAILED, /* the disk refused, or the database is damaged */
-    RT_STORE_FENCED, /* the room has moved to another node */
-    /* Redis cannot be reached. Only a read gets this: a write waits. */
-    RT_STORE_AWAY,
-    RT_STORE_MEMORY_FULL,
+    RT_STORE_FAILED,      /* the disk refused, or the database is damaged */
+    RT_STORE_FENCED,      /* the room has moved to another node */
+    RT_STORE_AWAY,        /* Redis cannot be reached; only a read that is not a room's gets this */
+    RT_STORE_MEMORY_FULL, /* Redis's */
     RT_STORE_STATUS_COUNT
 } rt_store_status;
 

@@ -13,15 +13,15 @@
 typedef struct rt_store rt_store;
 
 typedef struct rt_store_desc {
-    /* An existing folder, for roomtick.db. With NULL the data lives in memory, there is no thread,
-     * and each answer can be collected as soon as its request is submitted. */
+    /* An existing folder, for roomtick.db. With neither this nor `redis` the data lives in memory,
+     * there is no thread, and each answer can be collected as soon as its request is submitted. */
     const char *folder;
     /* With this the data lives in Redis, and `folder` is not used. A write for a room is FENCED
      * while the key PREFIX owner:ROOM holds anything but `node`. */
     const rt_redis_address *redis;
     const char *node;        /* at most RT_MAX_NODE_ID_BYTES */
     rt_notary *notary;       /* must outlive the store; without one, APPEND is INVALID */
-    uint32_t lock_wait_ms;   /* how long after its submission a request gives up on a lock; 5,000 */
+    uint32_t lock_wait_ms;   /* how long a request waits for a lock, or a read for Redis; 5,000 */
     uint32_t max_requests;   /* submitted and not yet collected; 65,536 */
     size_t max_queued_bytes; /* of those requests; 64 MiB */
 } rt_store_desc;
@@ -45,8 +45,7 @@ static inline bool rt_store_overtakes(const rt_store_request *request)
 }
 /* Readable while answers wait: collect until there is none, and do not read it. -1 in memory. */
 int rt_store_descriptor(const rt_store *store);
-/* The next answer, in the order described above, which is good until the next call. Never blocks.
- */
+/* The next answer, in the order of submission, which is good until the next call. Never blocks. */
 bool rt_store_collect(rt_store *store, uint64_t *tag, rt_store_answer *answer);
 
 #endif
