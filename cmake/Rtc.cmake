@@ -1,1 +1,15 @@
-# WebRTC, where usrsctp is found.
+# WebRTC, where usrsctp and OpenSSL 3 are found. Without it, browsers stay on WebSocket.
+option(ROOMTICK_WEBRTC "Give browsers datagrams, if usrsctp and OpenSSL are found" ON)
+if(ROOMTICK_WEBRTC)
+  pkg_check_modules(rtc QUIET IMPORTED_TARGET usrsctp openssl>=3)
+endif()
+if(TARGET PkgConfig::rtc)
+  file(GLOB rtc_sources CONFIGURE_DEPENDS src/rtc/*.c)
+  list(FILTER rtc_sources EXCLUDE REGEX "/absent\\.c$")
+  target_sources(rt_server PRIVATE ${rtc_sources})
+  target_link_libraries(rt_server PRIVATE PkgConfig::rtc)
+  target_link_libraries(roomtick_library PUBLIC PkgConfig::rtc)
+else()
+  message(STATUS "Building without WebRTC, which needs libusrsctp-dev and libssl-dev")
+  target_sources(rt_server PRIVATE src/rtc/absent.c)
+endif()

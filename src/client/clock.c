@@ -150,7 +150,7 @@ static void note_round_trip(rt_clock *clock, const rt_link *link)
 static double margin_us(const rt_clock *clock, const rt_link *link)
 {
     double unevenness = clock->jitter_us;
-    if (link->stream) {
+    if (link->stream && !link->path.is_reliable) {
         /* A lost input is made good by the next packet, which must then still be in time. It does
          * not wait to be sent again, as a frame now and then does. */
         float loss = link->path.loss;

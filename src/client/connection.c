@@ -22,27 +22,26 @@ enum {
     MAX_UNIT_BYTES = 2 * RT_MAX_STATE_BYTES - 1,
 };
 
-/* Browsers have no datagrams, so their build leaves out the ciphers and the resending. */
 bool rt_has_datagrams(const rt_client *client)
 {
-#ifdef __wasm__
-    (void)client;
-    return false;
-#else
-    return client->connection.transport == RT_TRANSPORT_UDP;
-#endif
+    return RT_HAS_UDP && client->connection.transport == RT_TRANSPORT_UDP;
+}
+
+static bool is_stream(const rt_client *client, int32_t path)
+{
+    return !rt_has_datagrams(client) && path != RT_CHANNEL_PATH;
 }
 
 /* With a WebSocket's own header. */
-static size_t wire_bytes(const rt_client *client, size_t size, size_t mask_bytes)
+static size_t wire_bytes(const rt_client *client, int32_t path, size_t size, size_t mask_bytes)
 {
-    return rt_has_datagrams(client) ? size : size + mask_bytes + (size < 126 ? 2 : 4);
+    return is_stream(client, path) ? size + mask_bytes + (size < 126 ? 2 : 4) : size;
 }
 
 /* UDP tries all addresses at once; a WebSocket has a turn for each. */
 static uint32_t ways(const rt_wire *wire)
 {
-    return wire->has_udp + (wire->has_websocket ? wire->paths : 0);
+    return RT_HAS_UDP ? wire->has_udp + (wire->has_websocket ? wire->paths : 0) : 1;
 }
 
 static void fail(rt_connection *connection, const char *detail)
@@ -85,6 +84,9 @@ static bool take_unit(void *context, const rt_unit *unit)
         rt_nodes_take_spares(&client->connection.nodes, notice.bytes);
         return true;
     }
+    const rt_wire *wire = &client->connection.wire;
+    if (is_notice && notice.kind == RT_NOTICE_CHANNEL && wire->has_channel)
+        wire->send(wire->context, RT_SIGNAL_PATH, notice.bytes);
     if (unit->kind != RT_UNIT_CLOSE)
         return rt_session_receive(client, unit);
     rt_reason reason;
@@ -101,10 +103,13 @@ static bool take_unit(void *context, const rt_unit *unit)
     return false;
 }
 
-static void read_link(rt_client *client, rt_bytes bytes)
+static void read_link(rt_client *client, int32_t path, rt_bytes bytes)
 {
     rt_connection *connection = &client->connection;
-    if (!rt_link_receive(&connection->link, bytes, client->now_us, take_unit, client) &&
+    rt_link *link = &connection->link;
+    if (!(path == RT_CHANNEL_PATH
+              ? rt_link_receive_from_channel(link, bytes, client->now_us, take_unit, client)
+              : rt_link_receive(link, bytes, client->now_us, take_unit, client)) &&
         !connection->failed)
         rt_client_close(client, RT_REASON_MALFORMED, "the server broke the protocol");
 }
@@ -133,7 +138,7 @@ static void receive_datagram(rt_client *client, int32_t path, rt_bytes packet)
         fail(connection, "the server has forgotten the connection");
     else if (packet.data[0] >= RT_PACKET_SEALED &&
              rt_seal_open(&dialer->seal, &connection->link, packet, space, &plain))
-        read_link(client, plain);
+        read_link(client, path, plain);
 }
 
 static void receive(rt_client *client, int32_t path, rt_bytes bytes)
@@ -141,11 +146,11 @@ static void receive(rt_client *client, int32_t path, rt_bytes bytes)
     rt_connection *connection = &client->connection;
     if (connection->failed || client->reason != RT_REASON_NONE)
         return;
-    client->stats.bytes_down += wire_bytes(client, bytes.size, 0);
+    client->stats.bytes_down += wire_bytes(client, path, bytes.size, 0);
     if (rt_has_datagrams(client))
         receive_datagram(client, path, bytes);
     else if (connection->stage >= RT_LINK_JOINING)
-        read_link(client, bytes);
+        read_link(client, path, bytes);
 }
 
 void rt_client_wire_opened(rt_client *client, uint64_t now_us)
@@ -161,11 +166,15 @@ void rt_client_wire_data(rt_client *client, uint64_t now_us, int32_t path, rt_by
     client->now_us = now_us;
     if (connection->stage == RT_LINK_DOWN || bytes.size == 0)
         return;
-    if (rt_shaper_is_active(&connection->incoming, &connection->conditions))
-        rt_shaper_put(&connection->incoming, &connection->conditions, !rt_has_datagrams(client),
-                      path, bytes, now_us);
-    else
+    if (path == RT_SIGNAL_PATH) {
+        connection->link.expects_tunnel = true;
+        rt_put_notice(&connection->link, (rt_notice){RT_NOTICE_CHANNEL, .bytes = bytes});
+    } else if (rt_shaper_is_active(&connection->incoming, &connection->conditions)) {
+        rt_shaper_put(&connection->incoming, &connection->conditions, is_stream(client, path), path,
+                      bytes, now_us);
+    } else {
         receive(client, path, bytes);
+    }
 }
 
 void rt_client_wire_failed(rt_client *client, uint64_t now_us, const char *detail)
@@ -232,8 +241,9 @@ static void dial(rt_client *client)
     rt_wire *wire = &connection->wire;
     rt_nodes_aim(connection->nodes, wire);
     connection->way %= ways(wire);
-    connection->transport =
-        wire->has_udp && connection->way == 0 ? RT_TRANSPORT_UDP : RT_TRANSPORT_WEBSOCKET;
+    connection->transport = RT_HAS_UDP && wire->has_udp && connection->way == 0
+                                ? RT_TRANSPORT_UDP
+                                : RT_TRANSPORT_WEBSOCKET;
     connection->stage = RT_LINK_DIALING;
     connection->dial_us = client->now_us;
     connection->attempts++;
@@ -374,12 +384,12 @@ static bool transmit(rt_client *client, int32_t path, rt_bytes bytes)
         if (!connection->wire.send(connection->wire.context, path, bytes))
             return false;
     } else if (connection->outgoing.held_bytes < MAX_HELD_BYTES) {
-        rt_shaper_put(&connection->outgoing, &connection->conditions, !rt_has_datagrams(client),
-                      path, bytes, client->now_us);
+        rt_shaper_put(&connection->outgoing, &connection->conditions, is_stream(client, path), path,
+                      bytes, client->now_us);
     } else {
         return false;
     }
-    client->stats.bytes_up += wire_bytes(client, bytes.size, 4);
+    client->stats.bytes_up += wire_bytes(client, path, bytes.size, 4);
     return true;
 }
 
@@ -400,6 +410,21 @@ static void flush_datagrams(rt_client *client)
         if (!rt_link_write_datagram(&connection->link, &connection->packet, client->now_us))
             break;
         transmit(client, dialer->path, rt_seal_end(&dialer->seal, &connection->packet));
+    }
+}
+
+static void flush_tunnel(rt_client *client)
+{
+    rt_connection *connection = &client->connection;
+    rt_link *link = &connection->link;
+    for (int i = 0; i < MAX_BURST_PACKETS; i++) {
+        connection->packet.bits = 0;
+        if (!rt_link_write_datagram(link, &connection->packet, client->now_us))
+            break;
+        if (link->tunnel->uses_channel)
+            transmit(client, RT_CHANNEL_PATH, rt_written(&connection->packet));
+        else
+            rt_link_wrap(link, rt_written(&connection->packet));
     }
 }
 
@@ -435,6 +460,8 @@ void rt_connection_flush(rt_client *client)
     if (connection->stage == RT_LINK_DOWN)
         return;
     connection->blocked = false;
+    if (connection->link.tunnel)
+        flush_tunnel(client);
     if (rt_has_datagrams(client))
         flush_datagrams(client);
     else

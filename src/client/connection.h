@@ -47,7 +47,7 @@ void rt_connection_shut(rt_client *client);
 void rt_connection_free(rt_client *client);
 uint64_t rt_connection_deadline(const rt_client *client);
 
-/* Whether its link is one of datagrams. */
+/* Whether it is on UDP. */
 bool rt_has_datagrams(const rt_client *client);
 
 #endif

@@ -62,7 +62,7 @@ static bool take_post(rt_client *client, const rt_unit *unit)
 bool rt_session_receive(void *context, const rt_unit *unit)
 {
     rt_client *client = context;
-    if (unit->kind == RT_UNIT_CHALLENGE && unit->body.size == RT_NONCE_BYTES) {
+    if (RT_HAS_UDP && unit->kind == RT_UNIT_CHALLENGE && unit->body.size == RT_NONCE_BYTES) {
         rt_link_put_loose(&client->connection.link, RT_UNIT_RESPONSE, unit->body);
         return true;
     }

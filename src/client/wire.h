@@ -10,12 +10,19 @@
 
 struct rt_schema;
 
-enum { RT_EVERY_PATH = -1 };
+enum {
+    RT_EVERY_PATH = -1,
+    /* These two are only for a wire that `has_channel`, beside its WebSocket. */
+    RT_CHANNEL_PATH = -2, /* a message on the WebRTC channel, which may be lost */
+    /* Sent without bytes, it asks for a new channel, whose offer is then reported as data. Sent
+     * with bytes, it is the answer. This alone is sent from rt_client_wire_data too. */
+    RT_SIGNAL_PATH = -3,
+};
 
 /* The core calls these only from rt_client_update and rt_client_destroy. */
 typedef struct rt_wire {
     void *context;
-    bool has_udp, has_websocket;
+    bool has_udp, has_websocket, has_channel;
     uint32_t paths; /* the server's addresses: at least one */
     bool has_key;
     uint8_t key[RT_KEY_BYTES];

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 enum { HAS_ACK = 1, HAS_LOOSE = 2, HAS_DATA = 4 };
+enum { ON_CHANNEL = 1 << 15 };
 
 enum {
     MAX_HEAD_BYTES = 5,
@@ -20,9 +21,10 @@ enum {
 void rt_link_init(rt_link *link, bool datagrams, uint32_t max_unit_bytes, uint64_t now_us)
 {
     *link = (rt_link){.max_unit_bytes = max_unit_bytes, .heard_us = now_us, .spoke_us = now_us};
+    datagrams &= RT_HAS_UDP;
     link->stream = datagrams ? RT_NEW(rt_stream, 1) : NULL;
     link->path = (rt_path){GUESSED_RTT_US, GUESSED_RTT_US / 8, PLAIN_ACK_DELAY_US,
-                           datagrams ? 0.01F : 0, false};
+                           .loss = datagrams ? 0.01F : 0};
     link->incoming_loss = link->path.loss;
     link->report_now = true;
 }
@@ -31,6 +33,11 @@ void rt_link_free(rt_link *link)
 {
     if (link->stream)
         rt_stream_free(link->stream);
+    if (link->tunnel) {
+        free(link->tunnel->wrapped.data);
+        free(link->tunnel->partial.data);
+    }
+    free(link->tunnel);
     free(link->stream);
     free(link->outgoing.data);
     free(link->loose.data);
@@ -69,6 +76,36 @@ void rt_link_put_loose(rt_link *link, rt_unit_kind kind, rt_bytes body)
         push_unit(&link->loose, kind, body);
     else
         rt_link_put(link, kind, body);
+}
+
+/* ---- Tunnels ---- */
+
+void rt_link_open_tunnel(rt_link *link)
+{
+    if (link->tunnel)
+        return;
+    link->tunnel = RT_NEW(rt_tunnel, 1);
+    link->tunnel->wrapped = link->outgoing;
+    link->tunnel->follows = link->expects_tunnel;
+    link->outgoing = (rt_queue){0};
+    link->stream = RT_NEW(rt_stream, 1);
+    link->stream->acked = link->stream->sent = link->put_bytes;
+    link->expects_tunnel = link->path.is_reliable = link->report_now = true;
+}
+
+void rt_link_choose_carrier(rt_link *link, bool channel, uint64_t now_us)
+{
+    /* What the channel has not delivered goes again, without waiting out its timeouts. */
+    if (link->tunnel->uses_channel && !channel)
+        rt_stream_note_arrival(link->stream, now_us);
+    link->tunnel->uses_channel = channel;
+    link->path.is_reliable = !channel;
+}
+
+void rt_link_wrap(rt_link *link, rt_bytes datagram)
+{
+    if (rt_queue_size(&link->tunnel->wrapped) < RT_STREAM_WINDOW_BYTES)
+        push_unit(&link->tunnel->wrapped, RT_UNIT_DATAGRAM, datagram);
 }
 
 /* ---- Reports ---- */
@@ -141,13 +178,42 @@ static bool read_report(rt_link *link, rt_bytes body, uint64_t now_us)
 
 /* ---- Receiving ---- */
 
+void rt_link_count(rt_link *link, rt_arrivals *arrivals, uint64_t number)
+{
+    /* An average over the last few hundred packets, or over all while there are fewer. */
+    float weight = 1 / (float)((uint32_t)RT_MIN(arrivals->expected, 450) + 50);
+    float loss = link->incoming_loss;
+    for (uint64_t missed = arrivals->expected; missed < RT_MIN(number, arrivals->expected + 8);
+         missed++)
+        loss += (1 - loss) * weight;
+    loss -= number < arrivals->expected ? weight : loss * weight;
+    link->incoming_loss = loss < 1e-6F ? 0 : loss;
+    rt_arrivals_add(arrivals, number);
+}
+
 typedef struct receiver {
     rt_link *link;
     uint64_t now_us;
     rt_unit_handler *handle;
     void *context;
-    bool failed;
+    bool is_in_datagram, failed;
 } receiver;
+
+static bool read_tunnelled(receiver to, rt_bytes datagram);
+
+static bool take_unit(receiver *to, const rt_unit *unit, size_t size)
+{
+    rt_link *link = to->link;
+    if (!to->is_in_datagram && unit->kind == RT_UNIT_DATAGRAM && link->expects_tunnel) {
+        rt_link_open_tunnel(link);
+        if (link->tunnel->arrivals.expected == 0)
+            link->stream->received = link->taken_bytes;
+        return read_tunnelled(*to, unit->body);
+    }
+    link->taken_bytes += (uint32_t)size;
+    return unit->kind == RT_UNIT_REPORT ? read_report(link, unit->body, to->now_us)
+                                        : to->handle(to->context, unit);
+}
 
 /* Gives the bytes that were whole units. */
 static size_t read_units(receiver *to, rt_bytes bytes, bool loose)
@@ -162,15 +228,13 @@ static size_t read_units(receiver *to, rt_bytes bytes, bool loose)
         if (to->failed || !rt_reader_ok(&in))
             break;
         used += in.at_bit / 8;
-        to->failed = unit.kind == RT_UNIT_REPORT ? !read_report(to->link, unit.body, to->now_us)
-                                                 : !to->handle(to->context, &unit);
+        to->failed = !take_unit(to, &unit, in.at_bit / 8);
     }
     return used;
 }
 
-static void read_stream(receiver *to, rt_bytes bytes)
+static void read_stream(receiver *to, rt_queue *partial, rt_bytes bytes)
 {
-    rt_queue *partial = &to->link->partial;
     if (rt_queue_size(partial) == 0) {
         size_t used = read_units(to, bytes, false);
         rt_queue_push(partial, (rt_bytes){bytes.data + used, to->failed ? 0 : bytes.size - used});
@@ -181,26 +245,56 @@ static void read_stream(receiver *to, rt_bytes bytes)
     }
 }
 
+static bool read_datagram(receiver *to, rt_queue *partial, rt_reader *in)
+{
+    rt_link *link = to->link;
+    to->is_in_datagram = true;
+    link->heard_us = to->now_us;
+    uint64_t parts = rt_read_bits(in, 8);
+    if (parts & HAS_ACK)
+        rt_stream_read_ack(link->stream, in, &link->outgoing, to->now_us);
+    rt_bytes loose = parts & HAS_LOOSE ? rt_read_blob(in) : rt_bytes_of_text("");
+    if (parts & HAS_DATA && rt_reader_ok(in)) {
+        rt_bytes data = rt_stream_read_data(link->stream, in, &link->path, to->now_us);
+        read_stream(to, partial, data);
+        rt_stream_release(link->stream, data);
+    }
+    return rt_reader_done(in) && read_units(to, loose, true) == loose.size && !to->failed;
+}
+
+static bool read_tunnelled(receiver to, rt_bytes datagram)
+{
+    rt_tunnel *tunnel = to.link->tunnel;
+    rt_reader in = rt_reader_of(datagram);
+    uint32_t head = (uint32_t)rt_read_bits(&in, 16);
+    int ahead = (int16_t)(uint16_t)((head - (uint32_t)tunnel->arrivals.expected) << 1) / 2;
+    int64_t number = (int64_t)tunnel->arrivals.expected + ahead;
+    if (number < 0 || !rt_arrivals_is_new(&tunnel->arrivals, (uint64_t)number))
+        return true;
+    rt_link_count(to.link, &tunnel->arrivals, (uint64_t)number);
+    if (tunnel->follows && ahead >= 0)
+        rt_link_choose_carrier(to.link, head >= ON_CHANNEL, to.now_us);
+    return read_datagram(&to, &tunnel->partial, &in);
+}
+
 bool rt_link_receive(rt_link *link, rt_bytes bytes, uint64_t now_us, rt_unit_handler *handle,
                      void *context)
 {
-    receiver to = {link, now_us, handle, context, false};
+    receiver to = {link, now_us, handle, .context = context};
+    if (RT_HAS_UDP && link->stream && !link->tunnel) {
+        rt_reader in = rt_reader_of(bytes);
+        return read_datagram(&to, &link->partial, &in);
+    }
     link->heard_us = now_us;
-    if (!link->stream) {
-        read_stream(&to, bytes);
-        return !to.failed;
-    }
-    rt_reader in = rt_reader_of(bytes);
-    uint64_t parts = rt_read_bits(&in, 8);
-    if (parts & HAS_ACK)
-        rt_stream_read_ack(link->stream, &in, &link->outgoing, now_us);
-    rt_bytes loose = parts & HAS_LOOSE ? rt_read_blob(&in) : rt_bytes_of_text("");
-    if (parts & HAS_DATA && rt_reader_ok(&in)) {
-        rt_bytes data = rt_stream_read_data(link->stream, &in, &link->path, now_us);
-        read_stream(&to, data);
-        rt_stream_release(link->stream, data);
-    }
-    return rt_reader_done(&in) && read_units(&to, loose, true) == loose.size && !to.failed;
+    read_stream(&to, &link->partial, bytes);
+    return !to.failed;
+}
+
+bool rt_link_receive_from_channel(rt_link *link, rt_bytes datagram, uint64_t now_us,
+                                  rt_unit_handler *handle, void *context)
+{
+    return !link->tunnel || link->tunnel->arrivals.expected == 0 ||
+           read_tunnelled((receiver){link, now_us, handle, .context = context}, datagram);
 }
 
 /* ---- Sending ---- */
@@ -229,8 +323,11 @@ bool rt_link_write_datagram(rt_link *link, rt_writer *out, uint64_t now_us)
     if (!is_due && !has_loose)
         return false;
 
+    rt_tunnel *tunnel = link->tunnel;
+    size_t end = out->bits / 8 + (tunnel ? RT_MAX_TUNNELLED_BYTES : RT_MAX_PLAINTEXT_BYTES);
+    if (tunnel)
+        rt_write_bits(out, tunnel->sent++ % ON_CHANNEL | tunnel->uses_channel * ON_CHANNEL, 16);
     size_t start = out->bits / 8;
-    size_t end = start + RT_MAX_PLAINTEXT_BYTES;
     rt_write_bits(out, (stream->ack_due_us ? HAS_ACK : 0) | (has_loose ? HAS_LOOSE : 0), 8);
     if (stream->ack_due_us)
         rt_stream_write_ack(stream, out);
@@ -252,22 +349,29 @@ void rt_write_lone_unit(rt_writer *out, rt_unit_kind kind, rt_bytes body)
     free(unit.data);
 }
 
+static rt_queue *for_websocket(rt_link *link)
+{
+    return link->tunnel ? &link->tunnel->wrapped : &link->outgoing;
+}
+
 rt_bytes rt_link_pending(rt_link *link, size_t most, uint64_t now_us)
 {
-    report_if_due(link, rt_queue_size(&link->outgoing) > 0, now_us);
-    rt_bytes pending = rt_queue_from(&link->outgoing, 0);
+    if (!link->tunnel)
+        report_if_due(link, rt_queue_size(&link->outgoing) > 0, now_us);
+    rt_bytes pending = rt_queue_from(for_websocket(link), 0);
     return (rt_bytes){pending.data, RT_MIN(pending.size, most)};
 }
 
 void rt_link_sent(rt_link *link, size_t size, uint64_t now_us)
 {
-    rt_queue_drop(&link->outgoing, size);
+    rt_queue_drop(for_websocket(link), size);
     link->spoke_us = now_us;
 }
 
 uint64_t rt_link_deadline(const rt_link *link)
 {
-    if (link->report_now || rt_queue_size(link->stream ? &link->loose : &link->outgoing) > 0)
+    if (link->report_now || rt_queue_size(&link->loose) > 0 ||
+        ((link->tunnel || !link->stream) && rt_queue_size(for_websocket((rt_link *)link)) > 0))
         return 0;
     uint64_t deadline = keep_alive_us(link);
     if (!link->stream)

@@ -1,6 +1,6 @@
 #include "link/packet.h"
 
-enum { COUNTER_RANGE = 1 << 15, SEEN_BITS = 64 };
+enum { COUNTER_RANGE = 1 << 15 };
 
 void rt_handshake_start(rt_noise *noise, const uint8_t cookie[RT_TAG_BYTES],
                         const uint8_t server_key[RT_KEY_BYTES])
@@ -35,12 +35,6 @@ rt_bytes rt_seal_end(rt_seal *seal, rt_writer *out)
     return (rt_bytes){out->data, out->bits / 8 + RT_TAG_BYTES};
 }
 
-/* An average over the last few hundred packets, or over all while there are fewer. */
-static float loss_weight(const rt_seal *seal)
-{
-    return 1 / (float)(RT_MIN(seal->expected, 450) + 50);
-}
-
 rt_opened rt_seal_open(rt_seal *seal, rt_link *link, rt_bytes packet,
                        uint8_t space[RT_MAX_DATAGRAM_BYTES], rt_bytes *plain)
 {
@@ -48,26 +42,14 @@ rt_opened rt_seal_open(rt_seal *seal, rt_link *link, rt_bytes packet,
     if (packet.size <= header + RT_TAG_BYTES || packet.size > RT_MAX_DATAGRAM_BYTES)
         return RT_OPENED_NOT;
     uint64_t low = (packet.data[0] & 127U) << 8 | packet.data[header - 1];
-    uint64_t least = seal->expected - RT_MIN(seal->expected, SEEN_BITS);
+    uint64_t expected = seal->arrivals.expected;
+    uint64_t least = expected - RT_MIN(expected, RT_ARRIVALS_BITS);
     uint64_t counter = least + ((low - least) & (COUNTER_RANGE - 1));
-    bool late = counter < seal->expected;
-    uint64_t bit = late ? (uint64_t)1 << (seal->expected - 1 - counter) : 0;
     rt_bytes sealed = {packet.data + header, packet.size - header};
-    if (seal->seen & bit || !rt_decrypt(seal->receive_key, counter, (rt_bytes){0}, sealed, space))
+    if (!rt_arrivals_is_new(&seal->arrivals, counter) ||
+        !rt_decrypt(seal->receive_key, counter, (rt_bytes){0}, sealed, space))
         return RT_OPENED_NOT;
     *plain = (rt_bytes){space, sealed.size - RT_TAG_BYTES};
-
-    float weight = loss_weight(seal);
-    if (late) {
-        seal->seen |= bit;
-        link->incoming_loss = RT_MAX(link->incoming_loss - weight, 0);
-        return RT_OPENED_LATE;
-    }
-    uint64_t missed = counter - seal->expected;
-    for (uint64_t i = 0; i < RT_MIN(missed, 8); i++)
-        link->incoming_loss += (1 - link->incoming_loss) * weight;
-    link->incoming_loss = link->incoming_loss < 1e-6F ? 0 : link->incoming_loss * (1 - weight);
-    seal->seen = (missed + 1 < SEEN_BITS ? seal->seen << (missed + 1) : 0) | 1;
-    seal->expected = counter + 1;
-    return RT_OPENED_NEWEST;
+    rt_link_count(link, &seal->arrivals, counter);
+    return counter < expected ? RT_OPENED_LATE : RT_OPENED_NEWEST;
 }

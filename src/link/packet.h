@@ -71,8 +71,7 @@ typedef struct rt_seal {
     uint8_t id[RT_CONNECTION_ID_BYTES];
     bool is_client;
     uint64_t sent;
-    uint64_t expected; /* one more than the highest counter received */
-    uint64_t seen;     /* bit n: `expected - 1 - n` was received */
+    rt_arrivals arrivals;
 } rt_seal;
 
 /* Empties `out` and leaves room for the header. Append the plaintext, then seal. */

@@ -105,6 +105,8 @@ void rt_stream_read_ack(rt_stream *stream, rt_reader *in, rt_queue *outgoing, ui
 /* Enough that one in a thousand is lost for good, within reason, even if `loss` is a little low. */
 static uint32_t wanted_sends(const rt_path *path)
 {
+    if (path->is_reliable)
+        return 1;
     if (path->loss < 0.02F)
         return path->is_narrow ? 1 : 2; /* a copy would undo what its owner has saved */
     return path->loss < 0.08F ? 3 : path->loss < 0.18F ? 4 : 5;

@@ -34,6 +34,7 @@ typedef struct rt_path {
     uint32_t ack_delay_us; /* how long either end waits for a packet to carry an acknowledgement */
     float loss;            /* of what this end sends */
     bool is_narrow;        /* its owner sends less than it would like to */
+    bool is_reliable;      /* TCP carries the datagrams */
 } rt_path;
 
 /* Zero is a new stream. Its owner keeps the queue of outgoing bytes, which starts at `acked`. */

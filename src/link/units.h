@@ -69,6 +69,9 @@ typedef enum rt_notice_kind {
     RT_NOTICE_ROOM,
     RT_NOTICE_LIST_STANDS, /* the list is whole again */
     RT_NOTICE_NODES, /* the bytes are a blob for the URL of each node to try if this one fails */
+    /* From the server without bytes, it asks for a WebRTC offer. The client's has that offer (see
+     * rtc/sdp.h), and the server's next has the answer. */
+    RT_NOTICE_CHANNEL = 16,
 } rt_notice_kind;
 
 typedef struct rt_notice {

@@ -1,13 +1,14 @@
 #include "net/datagrams.h"
 
 #include "base/memory.h"
-#include "link/link.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
-enum { BATCH = 64 };
+enum { BATCH = 64, SLOT_BYTES = 1500 }; /* a browser's DTLS is larger than Roomtick's own */
 
 typedef struct ends {
     struct sockaddr_in6 remote; /* or a sockaddr_in */
@@ -22,7 +23,7 @@ typedef struct slot {
     ends ends;
     struct iovec vector;
     _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct in6_pktinfo))];
-    uint8_t bytes[RT_MAX_DATAGRAM_BYTES + 1];
+    uint8_t bytes[SLOT_BYTES];
 } slot;
 
 typedef struct batch {
@@ -109,25 +110,91 @@ uint32_t rt_datagrams_receive(rt_datagrams *datagrams, int socket, rt_datagram_h
     return count;
 }
 
-void rt_name_local_end(const rt_address *address, char *host, size_t capacity)
+static uint8_t *host_of(struct sockaddr_in6 *address)
 {
-    static const uint8_t unknown[sizeof((ends *)0)->local];
+    return address->sin6_family == AF_INET6 ? address->sin6_addr.s6_addr
+                                            : (uint8_t *)&((struct sockaddr_in *)address)->sin_addr;
+}
+
+static size_t host_bytes(const struct sockaddr_in6 *address)
+{
+    return address->sin6_family == AF_INET6 ? 16 : 4;
+}
+
+static struct sockaddr_in6 bound_to(int socket)
+{
+    struct sockaddr_in6 bound = {0};
+    getsockname(socket, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
+    return bound;
+}
+
+static struct sockaddr_in6 local_end(const ends *both)
+{
+    static const uint8_t unknown[sizeof both->local];
+    struct sockaddr_in6 local = bound_to(both->socket);
+    if (memcmp(both->local, unknown, sizeof unknown) != 0)
+        memcpy(host_of(&local), both->local, host_bytes(&local));
+    return local;
+}
+
+static ends ends_of(const rt_address *address)
+{
     ends both;
     memcpy(&both, address, sizeof both);
-    struct sockaddr_in6 bound = {0};
-    getsockname(both.socket, (struct sockaddr *)&bound, &(socklen_t){sizeof bound});
-    bool is_six = both.remote.sin6_family == AF_INET6;
-    const void *bound_to =
-        is_six ? (void *)&bound.sin6_addr : &((struct sockaddr_in *)&bound)->sin_addr;
-    inet_ntop(both.remote.sin6_family,
-              memcmp(both.local, unknown, sizeof unknown) != 0 ? both.local : bound_to, host,
-              (socklen_t)capacity);
+    return both;
+}
+
+void rt_name_local_end(const rt_address *address, char *host, size_t capacity)
+{
+    ends both = ends_of(address);
+    struct sockaddr_in6 local = local_end(&both);
+    inet_ntop(both.remote.sin6_family, host_of(&local), host, (socklen_t)capacity);
+}
+
+static int open_connected(const ends *both, struct sockaddr_in6 bound, struct sockaddr_in6 local)
+{
+    int opened = socket(bound.sin6_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (opened < 0)
+        return -1;
+    setsockopt(opened, SOL_SOCKET, SO_REUSEPORT, &(int){1}, sizeof(int));
+    if (bound.sin6_family == AF_INET6)
+        setsockopt(opened, IPPROTO_IPV6, IPV6_V6ONLY, &(int){1}, sizeof(int));
+    /* The last quarter of the files is kept for connections that have no other way. */
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    if ((rlim_t)opened < files.rlim_cur / 4 * 3 &&
+        bind(opened, (struct sockaddr *)&bound, sizeof bound) == 0 &&
+        connect(opened, (const struct sockaddr *)&both->remote, sizeof both->remote) == 0) {
+        bound = bound_to(opened);
+        if (memcmp(host_of(&bound), host_of(&local), host_bytes(&local)) == 0)
+            return opened;
+    }
+    close(opened);
+    return -1;
+}
+
+/* Bound as the shared socket is, the new one joins its group behind the routes, and takes nobody's
+ * datagrams before it is connected. But then the kernel picks its address, which on a machine with
+ * several may not be the one that the client writes to. */
+int rt_open_path_socket(const rt_address *path)
+{
+    ends both = ends_of(path);
+    struct sockaddr_in6 local = local_end(&both);
+    int opened = open_connected(&both, bound_to(both.socket), local);
+    return opened >= 0 ? opened : open_connected(&both, local, local);
+}
+
+bool rt_shares_path(const rt_address *path, const rt_address *from)
+{
+    ends first = ends_of(path);
+    ends other = ends_of(from);
+    return memcmp(path, from, first.socket == other.socket ? sizeof *path : sizeof first.remote) ==
+           0;
 }
 
 void rt_datagrams_send(rt_datagrams *datagrams, const rt_address *to, rt_bytes bytes)
 {
-    ends both;
-    memcpy(&both, to, sizeof both);
+    ends both = ends_of(to);
     batch *out = &datagrams->out;
     if (datagrams->waiting == BATCH || out->slots[0].ends.socket != both.socket)
         rt_datagrams_flush(datagrams);

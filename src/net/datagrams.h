@@ -16,6 +16,11 @@ uint32_t rt_datagrams_receive(rt_datagrams *datagrams, int socket, rt_datagram_h
                               void *context, bool *more);
 /* The address that the datagram was sent to, as text. */
 void rt_name_local_end(const rt_address *address, char *host, size_t capacity);
+/* A socket on the same port that gets all that comes by this path from now on, or -1. Answer by
+ * `path`, so that sending stays in batches. */
+int rt_open_path_socket(const rt_address *path);
+/* Whether a datagram has come by the path: to the shared socket or to the path's own. */
+bool rt_shares_path(const rt_address *path, const rt_address *from);
 /* Sent by the next flush at the latest. What the kernel has no room for is lost. */
 void rt_datagrams_send(rt_datagrams *datagrams, const rt_address *to, rt_bytes bytes);
 void rt_datagrams_flush(rt_datagrams *datagrams);

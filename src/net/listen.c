@@ -84,12 +84,50 @@ static void close_routes(const rt_listeners *listeners, uint32_t index, uint32_t
         close(listeners->udp[route][index]);
 }
 
+void rt_write_route_letters(char *letters, uint32_t route)
+{
+    letters[0] = (char)('a' + route / 16);
+    letters[1] = (char)('a' + route % 16);
+}
+
+/* With X at a STUN attribute: skips the `left` steps of this kind if it is the USERNAME, and else
+ * moves X to the next. A filter has no loops, and gives 0 when it reads past the end. */
+#define SEEK_USERNAME(left)                                                                   \
+    BPF_STMT(BPF_LD | BPF_H | BPF_IND, 0), BPF_JUMP(BPF_JMP | BPF_JEQ, 6, 5 + 7 * (left), 0), \
+        BPF_STMT(BPF_LD | BPF_H | BPF_IND, 2), BPF_STMT(BPF_ALU | BPF_ADD, 7),                \
+        BPF_STMT(BPF_ALU | BPF_AND, ~3U), BPF_STMT(BPF_ALU | BPF_ADD | BPF_X, 0),             \
+        BPF_STMT(BPF_MISC | BPF_TAX, 0)
+
 /* Gives errno. The first is bound unshared, which shows that no other server has the port. */
 static int open_routes(rt_listeners *listeners, const struct addrinfo *address)
 {
-    struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_B | BPF_ABS, 1),
-                                  BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, listeners->routes, 0, 1),
-                                  BPF_STMT(BPF_RET | BPF_K, 0), BPF_STMT(BPF_RET | BPF_A, 0)};
+    enum { STUN_STEPS = 1 + 7 * 8 + 8 };
+    struct sock_filter steps[] = {BPF_STMT(BPF_LD | BPF_B | BPF_ABS, 0),
+                                  BPF_JUMP(BPF_JMP | BPF_JEQ, 0, 2, 0),
+                                  BPF_STMT(BPF_LD | BPF_B | BPF_ABS, 1),
+                                  BPF_STMT(BPF_JMP | BPF_JA, STUN_STEPS),
+
+                                  BPF_STMT(BPF_LDX | BPF_IMM, 20),
+                                  SEEK_USERNAME(7),
+                                  SEEK_USERNAME(6),
+                                  SEEK_USERNAME(5),
+                                  SEEK_USERNAME(4),
+                                  SEEK_USERNAME(3),
+                                  SEEK_USERNAME(2),
+                                  SEEK_USERNAME(1),
+                                  SEEK_USERNAME(0),
+                                  BPF_STMT(BPF_LD | BPF_B | BPF_IND, 5),
+                                  BPF_STMT(BPF_ALU | BPF_SUB, 'a'),
+                                  BPF_STMT(BPF_ST, 0),
+                                  BPF_STMT(BPF_LD | BPF_B | BPF_IND, 4),
+                                  BPF_STMT(BPF_ALU | BPF_SUB, 'a'),
+                                  BPF_STMT(BPF_ALU | BPF_MUL, 16),
+                                  BPF_STMT(BPF_LDX | BPF_MEM, 0),
+                                  BPF_STMT(BPF_ALU | BPF_ADD | BPF_X, 0),
+
+                                  BPF_JUMP(BPF_JMP | BPF_JGE, listeners->routes, 0, 1),
+                                  BPF_STMT(BPF_RET | BPF_K, 0),
+                                  BPF_STMT(BPF_RET | BPF_A, 0)};
     struct sock_fprog steering = {RT_LENGTH(steps), steps};
     for (uint32_t route = 0; route < listeners->routes; route++) {
         int udp = open_bound(address, SOCK_DGRAM, route > 0, &listeners->port);

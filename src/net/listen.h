@@ -1,5 +1,6 @@
 /* A server's sockets: TCP and UDP on one port number, on each address of a host. Each route
- * has its own UDP sockets, to which the kernel steers datagrams by their second byte. */
+ * has its own UDP sockets, to which the kernel steers datagrams by their second byte, and
+ * STUN by the first letters of its USERNAME, which must be among its first nine attributes. */
 #ifndef RT_NET_LISTEN_H
 #define RT_NET_LISTEN_H
 
@@ -23,6 +24,9 @@ rt_result rt_listen(rt_listeners *listeners, const char *host, uint16_t port, ui
 rt_result rt_listen_for_datagrams(rt_listeners *listeners, const char *host, uint16_t port,
                                   rt_error *error);
 void rt_listeners_close(rt_listeners *listeners);
+
+enum { RT_ROUTE_LETTERS = 2 };
+void rt_write_route_letters(char *letters, uint32_t route);
 
 void rt_raise_file_limit(void);
 

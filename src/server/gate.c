@@ -202,7 +202,7 @@ static bool take_sealed(rt_host *host, const rt_address *from, rt_bytes packet)
     rt_prefetch(udp->peer, sizeof *udp->peer);
     uint8_t space[RT_MAX_DATAGRAM_BYTES];
     rt_bytes plain;
-    uint64_t expected = udp->seal.expected;
+    uint64_t expected = udp->seal.arrivals.expected;
     rt_opened opened = rt_seal_open(&udp->seal, &udp->peer->link, packet, space, &plain);
     if (opened == RT_OPENED_NOT)
         return false;
@@ -211,7 +211,7 @@ static bool take_sealed(rt_host *host, const rt_address *from, rt_bytes packet)
         udp->welcome = NULL;
         udp->peer->blocked = false;
     }
-    rt_peer_receive(udp->peer, plain, udp->seal.expected > expected + 1);
+    rt_peer_receive(udp->peer, plain, udp->seal.arrivals.expected > expected + 1);
     if (opened == RT_OPENED_NEWEST && !same_address(from, &udp->address) &&
         packet.size >= CHALLENGE_PACKET_BYTES)
         try_new_path(host, udp, from);

@@ -1,6 +1,9 @@
 /* One connection: what it says, what it is sent, and how it ends. */
 #include "server/hosting.h"
 
+#include "server/peer_channel.h"
+#include "server/survey.h"
+
 #include <stdlib.h>
 
 enum {
@@ -67,6 +70,7 @@ void rt_peer_free(rt_peer *peer)
 {
     rt_host *host = peer->host;
     leave_seat(peer);
+    rt_peer_end_channel(peer);
     if (peer->stream >= 0)
         host->desc.io.close_stream(host->desc.io.context, peer->stream);
     if (peer->udp)
@@ -91,6 +95,7 @@ static bool start_closing(rt_peer *peer)
     if (peer->stage >= RT_PEER_CLOSING)
         return false;
     peer->stage = RT_PEER_CLOSING;
+    rt_peer_end_channel(peer);
     peer->progress_us = peer->host->now_us;
     return true;
 }
@@ -103,13 +108,18 @@ void rt_peer_dismiss(rt_peer *peer, rt_reason reason, const char *detail)
     rt_peer_schedule(peer);
 }
 
-void rt_peer_redirect(rt_peer *peer, uint32_t route)
+void rt_peer_redirect_to(rt_peer *peer, uint32_t route, rt_bytes url)
 {
     if (!start_closing(peer))
         return;
     peer->host->stats->redirects++;
-    rt_put_notice(&peer->link, (rt_notice){RT_NOTICE_REDIRECT, .number = route});
+    rt_put_notice(&peer->link, (rt_notice){RT_NOTICE_REDIRECT, route, url});
     rt_peer_schedule(peer);
+}
+
+void rt_peer_redirect(rt_peer *peer, uint32_t route)
+{
+    rt_peer_redirect_to(peer, route, rt_bytes_of_text(""));
 }
 
 void rt_peer_see_off(rt_peer *peer)
@@ -160,6 +170,8 @@ static bool take_unit(void *context, const rt_unit *unit)
         return unit->kind == RT_UNIT_CLOSE;
     }
 
+    if (rt_is_metered(peer))
+        rt_count_unit(peer, unit);
     switch (unit->kind) {
     case RT_UNIT_INPUT:
         return rt_peer_take_inputs(peer, unit->body);
@@ -171,6 +183,8 @@ static bool take_unit(void *context, const rt_unit *unit)
         return rt_mail_read_confirm(&rt_peer_seat(peer)->outbox, unit->body);
     case RT_UNIT_RESYNC:
         return take_resync(peer);
+    case RT_UNIT_NOTICE:
+        return rt_peer_take_offer(peer, unit->body);
     case RT_UNIT_CLOSE:
         rt_hosted_room_apply(peer->room,
                              (rt_event){RT_EVENT_LEAVE, peer->seat, RT_REASON_LEFT, {0}});
@@ -188,33 +202,49 @@ static bool was_held_up(const rt_peer *peer, bool after_loss)
     if (silence_us > OUTAGE_US && (after_loss || peer->room->room->schema->tick_hz ||
                                    silence_us > RT_KEEP_ALIVE_US + OUTAGE_US))
         return true;
+    const rt_stream *stream = peer->link.stream;
     return rt_queue_size(&peer->inbox.parts) > 0 ||
-           (peer->udp && (peer->link.stream->ranges.count > 0 || peer->link.stream->backoff > 0));
+           (stream && (stream->ranges.count > 0 || stream->backoff > 0));
 }
 
-void rt_peer_receive(rt_peer *peer, rt_bytes bytes, bool after_loss)
+static void receive(rt_peer *peer, rt_bytes bytes, bool after_loss, bool is_from_channel)
 {
     rt_prefetch(peer, sizeof *peer);
     rt_peer_prefetch(peer);
     uint64_t now_us = peer->host->now_us;
-    /* Over a stream, nothing that a dismissed client says can matter. */
-    if (peer->stage == RT_PEER_GONE || (peer->stage == RT_PEER_CLOSING && !peer->udp))
+    const rt_stream *stream = peer->link.stream;
+    /* Of a dismissed client, only acknowledgements matter. */
+    if (peer->stage == RT_PEER_GONE || (peer->stage == RT_PEER_CLOSING && !stream))
         return;
     if (now_us >= peer->work_second_us + 1000000) {
         peer->work_second_us = now_us;
         peer->work = 0;
+        rt_observe_link(peer->host->stats, &peer->link);
     }
     if (peer->room && was_held_up(peer, after_loss))
         rt_peer_note_delay(peer, peer->link.heard_us);
-    uint32_t acked = peer->udp ? peer->link.stream->acked : 0;
-    peer->work += peer->udp ? DATAGRAM_WORK : bytes.size;
+    uint32_t acked = stream ? stream->acked : 0;
+    peer->work += peer->udp || is_from_channel ? DATAGRAM_WORK : bytes.size;
+    peer->host->stats->received_bytes += bytes.size;
+    rt_count_usage(peer, RT_USAGE_WIRE_UP, bytes.size);
     if (peer->work > MAX_WORK_PER_S)
         rt_peer_expel(peer, RT_REASON_TOO_FREQUENT, "the client sends too much");
-    else if (!rt_link_receive(&peer->link, bytes, now_us, take_unit, peer))
+    else if (!(is_from_channel ? rt_link_receive_from_channel
+                               : rt_link_receive)(&peer->link, bytes, now_us, take_unit, peer))
         rt_peer_expel(peer, RT_REASON_MALFORMED, "the client broke the protocol");
-    if (peer->udp && peer->link.stream->acked != acked)
+    if (stream && stream->acked != acked)
         peer->progress_us = now_us;
     rt_peer_schedule(peer);
+}
+
+void rt_peer_receive(rt_peer *peer, rt_bytes bytes, bool after_loss)
+{
+    receive(peer, bytes, after_loss, false);
+}
+
+void rt_peer_receive_from_channel(rt_peer *peer, rt_bytes datagram)
+{
+    receive(peer, datagram, false, true);
 }
 
 rt_peer *rt_host_stream_opened(rt_host *host, uint64_t now_us, int stream)
@@ -248,6 +278,7 @@ void rt_host_stream_writable(rt_peer *peer)
 void rt_host_stream_closed(rt_peer *peer)
 {
     rt_stop_asking(peer);
+    rt_peer_end_channel(peer);
     peer->stream = -1;
     peer->stage = RT_PEER_GONE;
     rt_peer_schedule(peer);
@@ -261,16 +292,29 @@ static void feed_posts(rt_peer *peer)
         rt_mail_feed(&rt_peer_seat(peer)->outbox, peer->released_post, &peer->link);
 }
 
+static void count_sent(const rt_peer *peer, size_t size)
+{
+    peer->host->stats->sent_bytes += size;
+    rt_count_usage(peer, RT_USAGE_WIRE_DOWN, size);
+}
+
 /* These two give false if they stopped only to let others have a turn. */
 static bool send_datagrams(rt_peer *peer)
 {
     rt_host *host = peer->host;
+    rt_udp_peer *udp = peer->udp;
     for (int i = 0; i < MAX_BURST_PACKETS; i++) {
-        rt_seal_begin(&peer->udp->seal, &host->packet);
+        host->packet.bits = 0;
+        if (udp)
+            rt_seal_begin(&udp->seal, &host->packet);
         if (peer->blocked || !rt_link_write_datagram(&peer->link, &host->packet, host->now_us))
             return true;
-        host->desc.io.send_datagram(host->desc.io.context, &peer->udp->address,
-                                    rt_seal_end(&peer->udp->seal, &host->packet));
+        rt_bytes datagram =
+            udp ? rt_seal_end(&udp->seal, &host->packet) : rt_written(&host->packet);
+        if (udp)
+            host->desc.io.send_datagram(host->desc.io.context, &udp->address, datagram);
+        if (udp || rt_peer_send_tunnelled(peer, datagram))
+            count_sent(peer, datagram.size);
         feed_posts(peer);
     }
     return false;
@@ -286,7 +330,9 @@ static bool send_stream(rt_peer *peer)
         if (pending.size == 0)
             return true;
         peer->blocked = !host->desc.io.send_stream(host->desc.io.context, peer->stream, pending);
-        peer->progress_us = host->now_us;
+        if (!peer->link.tunnel)
+            peer->progress_us = host->now_us;
+        count_sent(peer, pending.size);
         rt_link_sent(&peer->link, pending.size, host->now_us);
         feed_posts(peer);
     }
@@ -301,10 +347,13 @@ static bool is_waiting_on_client(const rt_peer *peer)
 void rt_peer_flush(rt_peer *peer)
 {
     rt_host *host = peer->host;
+    if (peer->channel || !peer->is_invited)
+        rt_peer_tend_channel(peer);
     feed_posts(peer);
     if (peer->room)
         rt_mail_confirm(&peer->inbox, rt_peer_seat(peer)->received, &peer->link, host->now_us);
-    if (peer->stage == RT_PEER_GONE || (peer->udp ? send_datagrams(peer) : send_stream(peer)))
+    bool is_done = peer->stage == RT_PEER_GONE || !peer->link.stream || send_datagrams(peer);
+    if (send_stream(peer) && is_done)
         rt_peer_schedule(peer);
     else
         rt_heap_set(&host->peer_alarms, &peer->alarm, host->now_us + BETWEEN_BURSTS_US);

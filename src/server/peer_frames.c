@@ -6,6 +6,7 @@
 #include "server/hosting.h"
 
 #include "client/input_unit.h"
+#include "server/survey.h"
 
 enum {
     LEAST_BUDGET_BYTES_PER_S = 2048,
@@ -170,10 +171,14 @@ void rt_peer_put_frame(rt_peer *peer)
         rt_link_put(&peer->link, RT_UNIT_FRAME, frame);
         peer->frame_end = peer->link.put_bytes;
         host->stats->frames++;
+        rt_observe(&host->stats->frame_bytes, rt_frame_bounds_bytes, frame.size);
+        rt_count_usage(peer, RT_USAGE_FRAMES, frame.size);
         peer->budget.sent_us = host->now_us;
         peer->budget.sent_bytes += (uint32_t)frame.size;
     }
     const rt_outbox *outbox = &rt_peer_seat(peer)->outbox;
+    if (rt_is_metered(peer))
+        rt_count_posts(peer);
     peer->released_post = outbox->confirmed + outbox->count;
     put_unreliable_posts(peer, true);
     rt_peer_put_correction(peer);

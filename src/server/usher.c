@@ -68,7 +68,7 @@ void rt_usher_clear_board(const rt_usher *usher, rt_board *board)
         if (!sodium_is_zero(board->notes[i].id, RT_CONNECTION_ID_BYTES))
             send_reset(usher, &board->notes[i].address, board->notes[i].id);
     board->note_count = 0;
-    board->stats.connections = board->stats.rooms = 0;
+    board->stats.connections = board->stats.webrtc_connections = board->stats.rooms = 0;
     board->watch = (rt_watch){0};
     board->is_waiting = false;
 }

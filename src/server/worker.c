@@ -11,6 +11,7 @@
 #include "server/saved_room.h"
 #include "server/trunk_ends.h"
 #include "server/vault_file.h"
+#include "server/worker_rtc.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -37,6 +38,7 @@ typedef struct worker {
     rt_datagrams *datagrams;
     rt_streams *streams;
     rt_trunk_ends trunks;
+    rt_worker_rtc webrtc;
     rt_channel channel;
     uint64_t trimmed_bytes; /* of the vault */
     int poller;
@@ -102,7 +104,10 @@ static void log_line(void *context, const char *line)
 static void on_datagram(void *context, const rt_address *from, rt_bytes bytes)
 {
     worker *self = context;
-    rt_host_datagram(self->host, self->now_us, from, bytes);
+    if (rt_is_rtc_datagram(bytes) && self->webrtc.rtc)
+        rt_rtc_datagram(self->webrtc.rtc, from, bytes);
+    else
+        rt_host_datagram(self->host, self->now_us, from, bytes);
 }
 
 static void *on_opened(void *context, int socket, uint64_t network)
@@ -217,7 +222,11 @@ static void read_sockets(worker *self)
     for (int i = 0; i < count; i++) {
         int socket = (int)events[i].data.u64;
         bool more = is_udp(self, socket);
-        if (socket == self->channel.socket) {
+        if (events[i].data.u64 & RT_CHANNEL_SOCKET_TAG) {
+            bool is_full;
+            self->packets += rt_worker_rtc_read(&self->webrtc, socket, &is_full);
+            self->has_more |= is_full;
+        } else if (socket == self->channel.socket) {
             read_channel(self);
         } else if (socket == self->desc->chute) {
             take_sockets(self);
@@ -243,12 +252,22 @@ static void read_sockets(worker *self)
 static void run_what_is_due(worker *self)
 {
     uint64_t start_us = self->now_us;
-    while (self->now_us < start_us + LONGEST_TURN_US && rt_host_run(self->host, self->now_us))
+    rt_host_stats *stats = &self->desc->host.board->stats;
+    while (self->now_us < start_us + LONGEST_TURN_US) {
+        uint64_t began_us = self->now_us;
+        uint64_t ticks = stats->ticks;
+        if (!rt_host_run(self->host, began_us))
+            break;
         self->now_us = rt_now_us();
+        if (stats->ticks != ticks)
+            rt_observe(&stats->tick_us, rt_tick_bounds_us, self->now_us - began_us);
+    }
+    uint64_t timers_us = self->webrtc.rtc ? rt_rtc_run(self->webrtc.rtc, self->now_us) : RT_NEVER;
     rt_datagrams_flush(self->datagrams);
     flush_memos(self);
     rt_trunk_ends_flush(&self->trunks);
     self->tidy_us = rt_streams_tidy(self->streams, self->now_us);
+    self->tidy_us = RT_MIN(self->tidy_us, timers_us);
 }
 
 static void measure_rate(worker *self)
@@ -294,9 +313,11 @@ static bool start(worker *self)
     rt_host_desc host = desc->host;
     host.io = (rt_host_io){self, send_datagram, send_stream, close_stream,
                            tell, keep,          log_line,    rt_network_of};
-    self->host = rt_host_create(&host);
     self->datagrams = rt_datagrams_create();
     self->poller = epoll_create1(EPOLL_CLOEXEC);
+    self->webrtc = (rt_worker_rtc){self->datagrams, &self->now_us, .poller = self->poller};
+    host.channels = rt_worker_rtc_start(&self->webrtc, desc);
+    self->host = rt_host_create(&host);
     self->streams = rt_streams_create(
         self->poller, desc->proxies,
         (rt_stream_callbacks){self, on_opened, on_data, on_writable, .closed = on_closed});

@@ -203,7 +203,7 @@ TEST(two_idle_days_wrap_the_packet_counter_and_lose_nothing)
     while (seal->sent < (1 << 15) - 10)
         run_ms(10000);
     become_busy(who);
-    assert_true(seal->sent > 1 << 15 && seal->expected > 1 << 15);
+    assert_true(seal->sent > 1 << 15 && seal->arrivals.expected > 1 << 15);
 }
 
 TEST(stream_offsets_wrap_at_24_bits)

@@ -125,7 +125,7 @@ TEST(a_packet_opens_once_if_it_is_at_most_63_late_wherever_the_counter_stands)
 {
     const uint64_t starts[] = {0, (1 << 15) - 30, (1 << 16) - 30, ((uint64_t)1 << 32) - 30};
     for (size_t i = 0; i < RT_LENGTH(starts); i++) {
-        rt_seal receiver = {.expected = starts[i]};
+        rt_seal receiver = {.arrivals.expected = starts[i]};
         uint64_t newest = starts[i] + 70;
         assert_int_equal(pass(&receiver, newest), RT_OPENED_NEWEST);
         for (uint64_t late = 1; late <= 70; late++)

@@ -1,7 +1,8 @@
 import { chromium } from "playwright-core";
 
-/** The system's Chromium, headless, with software WebGL. It can reach only loopback. */
-export function startBrowser() {
+/** The system's Chromium, headless, with software WebGL. It can reach only loopback, unless `args`
+ * say otherwise. */
+export function startBrowser(args = []) {
   return chromium.launch({
     executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium",
     args: [
@@ -10,6 +11,7 @@ export function startBrowser() {
       "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE localhost, EXCLUDE 127.0.0.1, EXCLUDE ::1",
       "--use-angle=swiftshader",
       "--enable-unsafe-swiftshader",
+      ...args,
     ],
   });
 }

@@ -3,7 +3,7 @@ import type { Conditions, Room, Stats } from "roomtick";
 import { element } from "./dom.js";
 import { onKey } from "./keys.js";
 
-type Measured = Pick<Room, "stats" | "conditions" | "onClose">;
+type Measured = Pick<Room, "stats" | "transport" | "conditions" | "onClose">;
 type Reading = (now: Stats, perSecond: (stat: keyof Stats) => number) => string;
 
 const refreshMs = 500;
@@ -33,8 +33,9 @@ export function networkOverlay(room: Measured): HTMLElement {
   const button = element("button", { title: "Network (N)", ariaExpanded: "false" });
   const overlay = element("aside", { className: "rt-network" }, panel, button);
   const shows: ((...values: Parameters<Reading>) => void)[] = [];
+  const transport = (): string => (room.transport === "webrtc" ? "WebRTC" : "WebSocket");
 
-  for (const [label, reading] of Object.entries(readings)) {
+  for (const [label, reading] of Object.entries<Reading>({ Transport: transport, ...readings })) {
     const value = element("b");
     panel.append(element("div", {}, element("span", {}, label), value));
     shows.push((...values) => (value.textContent = reading(...values)));

@@ -44,7 +44,7 @@ export class Pump implements WireEvents {
     this.run((nowMs) => this.#core.bridge.opened(nowMs));
   }
 
-  received(bytes: Uint8Array): void {
+  received(bytes: Uint8Array, path = 0): void {
     const core = this.#core;
     this.#nextTask?.();
     this.run((nowMs) => {
@@ -52,7 +52,7 @@ export class Pump implements WireEvents {
         const chunk = bytes.length > chunkBytes ? bytes.subarray(start, start + chunkBytes) : bytes;
         const at = core.scratch(chunk.length);
         core.heap.bytes.set(chunk, at);
-        core.bridge.received(nowMs, at, chunk.length);
+        core.bridge.received(nowMs, at, chunk.length, path);
       }
     });
   }

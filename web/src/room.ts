@@ -28,6 +28,7 @@ export interface Platform {
   url: string;
   WebSocket: NonNullable<ConnectOptions["WebSocket"]>;
   clock: Clock;
+  webrtc?: boolean;
   core: WebAssembly.Module;
   rules?: WebAssembly.Module;
 }
@@ -117,7 +118,7 @@ export class LiveRoom {
       updated: (status) => room.#updated(statuses[status]),
       crashed: (error) => room.#crashed(error),
     });
-    room.#wire = new Wire(platform.url, platform.WebSocket, room.pump);
+    room.#wire = new Wire(platform.url, platform.WebSocket, room.pump, platform.webrtc);
     room.conditions = join.conditions ?? {};
     room.onReload(() => void room.#renewSteps(game, join.rules));
     room.pump.run();
@@ -177,7 +178,7 @@ const layout = (this.#layout = readLayout(core));
       open: (_context, _transport, _path, place) => this.#wire.open(place),
       aim: (_context, url) => this.#wire.aim(this.#core.heap.text(url)),
       shut: () => this.#wire.shut(),
-      send: (at, size) => this.#wire.send(this.#core.heap.refresh().bytes, at, size),
+      send: (at, size, path) => this.#wire.send(this.#core.heap.refresh().bytes, at, size, path),
       step: (type, entity, input, dt, tick) => this.#steps!.run(type, entity, input, dt, tick),
       spawn: (_, type, at) => tables[type]!.spawn(at),
       despawn: (_, type, at) => tables[type]!.despawn(at),
@@ -295,6 +296,10 @@ const layout = (this.#layout = readLayout(core));
 
   get token(): string {
     return this.#core.heap.text(this.#core.session().token);
+  }
+
+  get transport(): Wire["transport"] {
+    return this.#wire.transport;
   }
 
   get stats(): Stats {

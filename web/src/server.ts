@@ -38,7 +38,7 @@ function unlessAborted<T>(signal: AbortSignal | undefined, work: Promise<T>): Pr
 }
 
 export class LiveServer {
-  readonly #place: Pick<Platform, "url" | "WebSocket" | "clock">;
+  readonly #place: Pick<Platform, "url" | "WebSocket" | "clock" | "webrtc">;
   readonly #wasm?: WasmSource;
   readonly #identity: Identity;
 
@@ -49,7 +49,8 @@ export class LiveServer {
         "invalid",
         'there is no global WebSocket here; `import WebSocket from "ws"` and call connect(url, { WebSocket })',
       );
-    this.#place = { url: socketUrl(url), WebSocket, clock: options.clock ?? realClock };
+    const { clock = realClock, webrtc } = options;
+    this.#place = { url: socketUrl(url), WebSocket, clock, webrtc };
     this.#wasm = options.wasm;
     this.#identity = new Identity(this.#place.url, options.token);
   }

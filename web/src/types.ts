@@ -294,6 +294,8 @@ export interface Room<G extends Game = Game> {
   /** By type, in no particular order. */
   readonly entities: { readonly [Type in Names<G, "entities">]: readonly EntityOf<G, Type>[] };
   readonly stats: Stats;
+  /** What carries the room's updates now. */
+  readonly transport: "websocket" | "webrtc";
   /** Whether this seat is the state's `host`. */
   readonly isHost: boolean;
   conditions: Conditions;

@@ -1,15 +1,20 @@
-// The core's wire: one WebSocket at a time.
+// The core's wire: one WebSocket at a time, and a WebRTC channel beside it.
+import { Channel } from "./channel.js";
 import { RoomtickError, type ConnectOptions, type Socket } from "./types.js";
-import { describe } from "./wasm.js";
+import { describe, encoder } from "./wasm.js";
 
 /** Beyond this the core keeps what it has to send, and sends newer input in place of older. */
 const mostBufferedBytes = 128 * 1024;
+
+/** As in src/client/wire.h. */
+const channelPath = -2;
+const signalPath = -3;
 
 type SocketClass = NonNullable<ConnectOptions["WebSocket"]>;
 
 export interface WireEvents {
   opened(): void;
-  received(bytes: Uint8Array): void;
+  received(bytes: Uint8Array, path?: number): void;
   failed(detail: string): void;
 }
 
@@ -29,13 +34,18 @@ export function socketUrl(server: string | URL): string {
 }
 
 export class Wire {
+  /** What has carried the last that was sent. */
+  transport: "websocket" | "webrtc" = "websocket";
   #socket?: Socket;
+  #channel?: Channel;
+  readonly #mayUseChannel: boolean;
   #url: string;
   readonly #ownUrl: string;
   readonly #Socket: SocketClass;
   readonly #events: WireEvents;
 
-  constructor(url: string, Socket: SocketClass, events: WireEvents) {
+  constructor(url: string, Socket: SocketClass, events: WireEvents, webrtc = true) {
+    this.#mayUseChannel = webrtc;
     this.#url = this.#ownUrl = url;
     this.#Socket = Socket;
     this.#events = events;
@@ -72,7 +82,8 @@ export class Wire {
 
   shut(): void {
     const socket = this.#socket;
-    this.#socket = undefined;
+    this.#channel?.close();
+    this.#socket = this.#channel = undefined;
     if (!socket) return;
     // `ws` throws an error that nobody listens for.
     socket.onerror = () => {};
@@ -81,9 +92,34 @@ export class Wire {
   }
 
   /** False if the socket cannot take it yet. */
-  send(memory: Uint8Array, at: number, size: number): boolean {
-    if (!this.#socket || this.#socket.bufferedAmount > mostBufferedBytes) return false;
-    this.#socket.send(memory.slice(at, at + size));
+  send(memory: Uint8Array, at: number, size: number, path?: number): boolean {
+    const bytes = memory.slice(at, at + size);
+    if (path === signalPath) {
+      if (size) this.#channel?.answer(new TextDecoder().decode(bytes));
+      else if (this.#mayUseChannel) this.#offer();
+    } else if (path === channelPath) {
+      this.transport = "webrtc";
+      this.#channel?.send(bytes);
+    } else {
+      this.transport = "websocket";
+      if (!this.#socket || this.#socket.bufferedAmount > mostBufferedBytes) return false;
+      this.#socket.send(bytes);
+    }
     return true;
+  }
+
+  #offer(): void {
+    this.#channel?.close();
+    try {
+      const report = (bytes: Uint8Array, path = channelPath): void => {
+        if (channel === this.#channel) this.#events.received(bytes, path);
+      };
+      const channel: Channel = (this.#channel = new Channel(
+        (sdp) => report(encoder.encode(`${new URL(this.#url).host}\n${sdp}`), signalPath),
+        report,
+      ));
+    } catch {
+      // The WebSocket goes on.
+    }
   }
 }

@@ -5,16 +5,17 @@ import { join, relative } from "node:path";
 
 import { build } from "esbuild";
 
-import { compileObject, compileWasm, fail, filesIn, root, run } from "./wasm.mjs";
+import { compileObject, fail, filesIn, root, run } from "./wasm.mjs";
+import { wasmFlags, wasmLinking, wasmShrinking } from "./wasm.mjs";
 
 const coreSources = {
   "src/base": /\.c$/,
   "src/schema": /^(?!gen).*\.c$/,
   "src/room": /^(rules|post)\.c$/,
   "src/sync": /^(frame|track|edit|mirror)\.c$/,
-  "src/link": /^(?!noise|packet|stream).*\.c$/,
+  "src/link": /^(?!noise|packet).*\.c$/,
   "src/client": /^(?!dialer).*\.c$/,
-  "web/wasm": /^(bridge|libc|no_datagrams)\.c$/,
+  "web/wasm": /^(bridge|libc)\.c$/,
 };
 
 /** These are compiled as one and keep their inlining; all else is made as small as it can be. */
@@ -26,8 +27,17 @@ const runForEachEntity = [
 ];
 
 /** Even -Oz trades some size for speed. */
-const forSize = ["-inline-threshold=-30", "-disable-lsr", "-enable-pre=false"];
-const smallest = ["-Oz", ...forSize.map((option) => `-Wl,-mllvm,${option}`)];
+const forSize = [
+  ...["-inline-threshold=-30", "-disable-lsr", "-enable-pre=false"],
+  ...["-disable-machine-sink", "-disable-branch-fold"],
+];
+/** Nothing is optimised before the linker sees the whole. */
+const smallest = [
+  ...["-Oz", "-Xclang", "-disable-llvm-passes"],
+  ...forSize.map((option) => `-Wl,-mllvm,${option}`),
+];
+/** Binaryen lays out branches and loops in fewer bytes than LLVM does. */
+const layOutAgain = ["--flatten", "--rereloop", "-Oz"];
 
 /** @type {Record<string, (out: string) => void | Promise<void>>} */
 const parts = {
@@ -40,9 +50,12 @@ const parts = {
     process.on("exit", () => fs.rmSync(scratch, { recursive: true }));
     const hot = join(scratch, "hot.o");
     const included = runForEachEntity.flatMap((source) => ["-include", join(root, source)]);
-    compileObject(hot, [...flags, "-Os", ...included, "-xc", "/dev/null"]);
+    compileObject(hot, [...flags, "-Oz", ...included, "-xc", "/dev/null"]);
     const cold = sources.filter((path) => !runForEachEntity.includes(relative(root, path)));
-    compileWasm(join(out, "roomtick.wasm"), [...flags, ...smallest, hot, ...cold]);
+    const core = join(scratch, "core.wasm");
+    run("clang", [...wasmFlags, ...wasmLinking, ...flags, ...smallest, hot, ...cold, "-o", core]);
+    const shrinking = ["-Oz", ...layOutAgain, ...layOutAgain, ...wasmShrinking];
+    run("wasm-opt", [...shrinking, core, "-o", join(out, "roomtick.wasm")]);
   },
 
   async script(out) {

@@ -135,6 +135,7 @@ const char *create(const char *schema, const char *name, const char *options, co
                .rooms = tell_rooms},
     };
     rt_wire wire = {.has_websocket = true,
+                    .has_channel = true,
                     .paths = 1,
                     .nonce = (uint64_t)nonce,
                     .open = host_open,
