@@ -53,6 +53,7 @@ test("Debian 12", { skip }, async (t) => {
   const deb = fs.readdirSync(dirname(binary)).find((name) => name.endsWith(".deb"));
   assert.ok(deb, "run `make deb` first");
   fs.copyFileSync(join(dirname(binary), deb), join(system, "tmp/roomtick.deb"));
+  fs.writeFileSync(join(system, "etc/hosts"), "127.0.0.1 localhost\n");
   await asRoot("apt-get update -qq; useradd --create-home ada");
   const browser = await startBrowser();
   t.after(() => browser.close());
