@@ -1,22 +1,13 @@
 // One of the playground's clients: the SDK itself, given a schema in place of generated code.
-import type { Game, Room } from "roomtick";
+import type { Room } from "roomtick";
 
 import { button, card, chip, fill, form, h, labelled, link, mono, row, select, tile } from "./dom";
 import { count, messageOf, milliseconds, rate } from "./format";
 import { recordEditor } from "./forms";
 import { Inspector } from "./inspector";
-import { isForClients, type Field, type Fields, type MessageType, type Schema } from "./schema";
+import { Owning } from "./owning";
+import { isForClients, type AnyGame, type Field, type Fields, type MessageType, type Schema } from "./schema";
 import { preview, Tree } from "./tree";
-
-export type AnyGame = Game<{
-  state: Fields;
-  input: Fields;
-  options: Fields;
-  entities: Record<string, Fields>;
-  fromClient: Record<string, Fields>;
-  fromServer: Record<string, Fields>;
-  requests: Record<string, { request: Fields; reply: Fields }>;
-}>;
 
 const keptLines = 200;
 const refreshMs = 200;
@@ -58,6 +49,7 @@ export class Client {
   readonly #tiles = h("div", "tiles");
   readonly #log = h("div", { className: "log mono", role: "log" });
   readonly #inspector: Inspector;
+  readonly #owning?: Owning;
   readonly #filter: HTMLSelectElement;
   #unshown: Line[] = [];
   #traffic = { atMs: performance.now(), down: 0, up: 0, downPerS: 0, upPerS: 0 };
@@ -69,11 +61,13 @@ export class Client {
     this.#inspector = new Inspector(schema, this.#life.signal, h("span", "dim", "as this client has it"));
     this.#filter = Object.assign(select([["", "All"], ...schema.messages.map(({ name }) => name)]), { ariaLabel: "Messages to log" });
     const log = card("Messages", row(this.#filter, button("Clear", () => fill(this.#log))), this.#log);
-    const controls = h("div", "stack", this.#inputCard(), this.#sendCard(), this.#networkCard());
+    if (schema.owned_state || schema.entities.some(({ owned }) => owned))
+      this.#owning = new Owning(room, schema, (name, work) => this.#attempt(name, work));
+    const controls = h("div", "stack", this.#inputCard(), this.#sendCard(), this.#owning?.element, this.#networkCard());
     this.element = h("div", "stack", this.#tiles, h("div", "pair controls", controls, log), this.#inspector.element);
 
-    for (const { name, from } of schema.messages)
-      if (from === "server") room.onMessage(name, (message) => this.#note("received", name, message));
+    for (const { name, to_client } of schema.messages)
+      if (to_client) room.onMessage(name, (message) => this.#note("received", name, message));
     room.onRefusal((error) => this.#note("error", error.reason, error.message));
     room.onStatus((status) => status !== "closed" && this.#note("status", status, ""));
     room.onReload(() => this.#note("status", "reloaded", "the room runs new code"));
@@ -124,7 +118,7 @@ export class Client {
   }
 
   #sendCard(): HTMLElement | false {
-    const messages = this.#schema.messages.filter(({ from }) => from === "client");
+    const messages = this.#schema.messages.filter(({ from_client }) => from_client);
     if (messages.length === 0) return false;
     const picker = Object.assign(select(messages.map(({ name }) => name)), { ariaLabel: "Message" });
     const forms: HTMLElement[] = [];
@@ -166,6 +160,7 @@ export class Client {
       tile("Received", rate(this.#traffic.downPerS), `${rate(this.#traffic.upPerS)} sent`),
     );
 
+    this.#owning?.refresh();
     this.#log.prepend(...this.#unshown.splice(0).reverse().map(lineElement));
     while (this.#log.childElementCount > keptLines) this.#log.lastElementChild!.remove();
     const entities = this.#schema.entities.map(({ name, fields }) => [name, room.entities[name].map((entity) => visible(entity, fields))] as const);

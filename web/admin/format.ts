@@ -13,6 +13,9 @@ export function bytes(value: number): string {
   return `${figure(value / 1000 ** power)} ${["B", "kB", "MB", "GB"][power]}`;
 }
 
+export const hex = (data: Uint8Array): string =>
+  Array.from(data, (byte) => byte.toString(16).padStart(2, "0")).join(" ");
+
 export const rate = (bytesPerS: number): string => `${bytes(bytesPerS)}/s`;
 
 export function duration(seconds: number): string {

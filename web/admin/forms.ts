@@ -1,5 +1,6 @@
 // A form for any type of a schema. What it reads is what the SDK takes.
 import { button, h, row, select } from "./dom";
+import { hex } from "./format";
 import type { Field, Fields, Schema, Type } from "./schema";
 
 export interface Editor<Value = unknown> {
@@ -21,19 +22,19 @@ function numberEditor(label: string, value: number, low?: number, high?: number,
   return { element: h("div", "row slider", slider, box), read };
 }
 
-function bytesEditor(label: string): Editor {
-  const box = h("input", { ariaLabel: label, placeholder: "hex, such as 00 ff", pattern: "\\s*([0-9a-fA-F]{2}\\s*)*" });
+function bytesEditor(label: string, value?: Uint8Array): Editor {
+  const box = h("input", { ariaLabel: label, value: value ? hex(value) : "", placeholder: "hex, such as 00 ff", pattern: "\\s*([0-9a-fA-F]{2}\\s*)*" });
   return { element: box, read: () => Uint8Array.from(box.value.match(/\S\S/g) ?? [], (pair) => parseInt(pair, 16)) };
 }
 
-function listEditor(label: string, max: number, make: (index: number) => Editor): Editor<unknown[]> {
+function listEditor<Item>(label: string, max: number, first: Iterable<Item>, make: (index: number, value?: Item) => Editor): Editor<unknown[]> {
   const items = new Set<Editor>();
   const changed = (): void => {
     add.disabled = items.size >= max;
     element.dispatchEvent(new Event("input", { bubbles: true }));
   };
-  const add = button("Add", () => {
-    const item = make(items.size);
+  function append(value?: Item): void {
+    const item = make(items.size, value);
     const remove = button("×", () => {
       items.delete(item);
       line.remove();
@@ -43,9 +44,10 @@ function listEditor(label: string, max: number, make: (index: number) => Editor)
     items.add(item);
     add.before(line);
     changed();
-  });
-  add.ariaLabel = `Add to ${label}`;
+  }
+  const add = Object.assign(button("Add", () => append()), { ariaLabel: `Add to ${label}` });
   const element = h("div", "items", add);
+  for (const value of first) append(value);
   return { element, read: () => [...items].map((item) => item.read()) };
 }
 
@@ -74,15 +76,16 @@ function editor(schema: Schema, type: Type, label: string, value?: unknown): Edi
       return { element: box, read: () => box.value };
     }
     case "bytes":
-      return bytesEditor(label);
+      return bytesEditor(label, value as Uint8Array);
     case "struct":
       return recordEditor(schema, schema.structs[type.name], value as Fields, `${label}.`);
     case "list":
-      return listEditor(label, type.max, (index) => editor(schema, type.item, `${label}[${index}]`));
+      return listEditor(label, type.max, (value as unknown[]) ?? [], (index, item) => editor(schema, type.item, `${label}[${index}]`, item));
     case "map": {
-      const { element, read } = listEditor(label, type.max, (index) => {
-        const key = editor(schema, type.key, `${label}[${index}].key`);
-        const item = editor(schema, type.item, `${label}[${index}].value`);
+      const entries = value instanceof Map ? (value as Map<unknown, unknown>) : [];
+      const { element, read } = listEditor(label, type.max, entries, (index, entry) => {
+        const key = editor(schema, type.key, `${label}[${index}].key`, entry?.[0]);
+        const item = editor(schema, type.item, `${label}[${index}].value`, entry?.[1]);
         return { element: row(key.element, "→", item.element), read: () => [key.read(), item.read()] };
       });
       return { element, read: () => new Map(read() as [unknown, unknown][]) };
@@ -90,8 +93,9 @@ function editor(schema: Schema, type: Type, label: string, value?: unknown): Edi
   }
 }
 
+/** It leaves out the fields that a client may not give. */
 export function recordEditor(schema: Schema, fields: Field[], values: Fields = {}, prefix = ""): Editor<Fields> {
-  const parts = fields.map(({ name, type, default: initial }) => ({
+  const parts = fields.filter(({ writable }) => writable).map(({ name, type, default: initial }) => ({
     name,
     ...editor(schema, type, prefix + name, values[name] ?? initial),
   }));

@@ -2,11 +2,11 @@
 import { connect, type JoinOptions } from "roomtick";
 
 import { call, poll, type GameRow } from "./api";
-import { Client, type AnyGame } from "./client";
+import { Client } from "./client";
 import { button, card, fill, form, h, heading, labelled, row, select } from "./dom";
 import { messageOf } from "./format";
 import { recordEditor, type Editor } from "./forms";
-import { fetchSchema, isForClients, type Fields, type Schema } from "./schema";
+import { fetchSchema, type AnyGame, type Fields, type Schema } from "./schema";
 
 const clients = new Set<Client>();
 let current: Client | undefined;
@@ -45,7 +45,7 @@ function joinCard(signal: AbortSignal, query: URLSearchParams, joined: (client: 
     }
     const schema = await fetchSchema(game.value, signal);
     if (schema.text === chosen?.schema.text) return;
-    const options = recordEditor(schema, schema.options.filter(isForClients), schema.settings);
+    const options = recordEditor(schema, schema.options, schema.settings);
     chosen = { schema, options, untouched: JSON.stringify(options.read()) };
     optionsHolder.replaceChildren(options.element);
     submit.disabled = false;

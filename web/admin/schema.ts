@@ -1,4 +1,6 @@
 // A game's schema, as the verb `schema` gives it.
+import type { Game } from "roomtick";
+
 import { call } from "./api";
 
 export type Type =
@@ -13,18 +15,22 @@ export interface Field {
   name: string;
   type: Type;
   audience: "all" | "owner" | "team" | "server";
+  /** A client may give it, in a record that it sends or owns. */
+  writable: boolean;
   default?: unknown;
 }
 
 export interface EntityType {
   name: string;
+  owned: boolean;
   near: string[];
   fields: Field[];
 }
 
 export interface MessageType {
   name: string;
-  from: "client" | "server";
+  from_client: boolean;
+  to_client: boolean;
   fields: Field[];
   reply?: Field[];
 }
@@ -38,6 +44,7 @@ export interface Schema {
   seats: number;
   spectators: number;
   lasting: boolean;
+  owned_state: boolean;
   options: Field[];
   /** The options that a new room gets. */
   settings: Fields;
@@ -48,6 +55,18 @@ export interface Schema {
   enums: Record<string, string[]>;
   structs: Record<string, Field[]>;
 }
+
+/** What the SDK is told of a game that has no generated code. */
+export type AnyGame = Game<{
+  state: Fields;
+  input: Fields;
+  options: Fields;
+  entities: Record<string, Fields & { id: number; owner: number }>;
+  owned: string;
+  fromClient: Record<string, Fields>;
+  fromServer: Record<string, Fields>;
+  requests: Record<string, { request: Fields; reply: Fields }>;
+}>;
 
 export const fetchSchema = async (gameOrRoom: string | number, signal?: AbortSignal): Promise<Schema> =>
   (await call<never, Schema>("schema", [gameOrRoom], {}, signal)).report;

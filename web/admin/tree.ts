@@ -1,6 +1,6 @@
 // Any value as a tree that follows its changes. Only what is unfolded is in the page.
 import { arrange, button, fill, h } from "./dom";
-import { count } from "./format";
+import { count, hex } from "./format";
 
 const pageItems = 100;
 const previewLength = 90;
@@ -20,10 +20,8 @@ function* entriesOf(value: object): Generator<[string, unknown]> {
 export function preview(value: unknown, room = previewLength): string {
   if (typeof value === "number") return String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
   if (typeof value === "string") return `"${value.slice(0, 2000)}"`;
-  if (value instanceof Uint8Array) {
-    const digits = [...value.subarray(0, 24)].map((byte) => byte.toString(16).padStart(2, "0"));
-    return `${digits.join(" ")}${value.length > 24 ? " …" : ""} (${value.length} bytes)`;
-  }
+  if (value instanceof Uint8Array)
+    return `${hex(value.subarray(0, 24))}${value.length > 24 ? " …" : ""} (${value.length} bytes)`;
   if (!isBranch(value)) return String(value);
   const isList = Array.isArray(value);
   let text = "";
