@@ -119,7 +119,10 @@ static void add_posts(statement *out, const rt_schema *schema, const usage *used
         const tally *posts = &used->posts[tag][is_up];
         const rt_type *record = rt_post_record(schema, tag);
         add_row(out, (rt_usage_row){posts->bytes * 8, posts->count, is_up, .kind = "message"},
-                record ? record->name : is_up ? "owners' writes" : "refusals and receipts", "");
+                record  ? record->name
+                : is_up ? "owners' writes"
+                        : "refusals and receipts",
+                "");
     }
 }
 

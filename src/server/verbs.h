@@ -42,6 +42,7 @@ rt_verb rt_verb_ban, rt_verb_unban, rt_verb_bans;
 rt_verb rt_verb_rooms, rt_verb_workers, rt_verb_nodes, rt_verb_games, rt_verb_replays;
 /* `note` may be NULL. */
 void rt_add_room_row(rt_task *task, const rt_lobby_room *room, const char *note);
+json_t *rt_join_code_json(uint64_t room);
 bool rt_is_replay_name(const char *name);
 
 /* verbs_schema.c */

@@ -28,22 +28,29 @@ static uint32_t page_end(const rt_verb_call *asked, uint32_t total)
 
 /* ---- Rooms ---- */
 
+json_t *rt_join_code_json(uint64_t room)
+{
+    char code[RT_ROOM_CODE_BYTES + 1];
+    rt_room_code_write((uint32_t)room, code);
+    return json_string(code);
+}
+
 void rt_add_room_row(rt_task *task, const rt_lobby_room *room, const char *note)
 {
     const rt_listing *listing = &room->entry.listing;
-    char join_code[RT_ROOM_CODE_BYTES + 1];
-    rt_room_code_write((uint32_t)listing->id, join_code);
+
     uint64_t now_ms = rt_unix_ms();
     uint64_t age_ms =
         room->charter.created_ms ? now_ms - RT_MIN(room->charter.created_ms, now_ms) : 0;
     json_array_append_new(
         task->rows,
-        json_pack("{sI ss si si si si si ss sb sI so sb ss*}", "id", (json_int_t)listing->id,
+        json_pack("{sI ss si si si si si so sb sI so sb ss*}", "id", (json_int_t)listing->id,
                   "game", room->edition->schema->game, "worker", room->route, "players",
                   listing->players, "bots", listing->bots, "spectators", listing->spectators,
-                  "seats", room->edition->schema->max_seats, "join_code", join_code, "private",
-                  room->charter.is_private, "age_s", (json_int_t)(age_ms / 1000), "code",
-                  code_of(room->edition), "recorded", room->recorded, "note", note));
+                  "seats", room->edition->schema->max_seats, "join_code",
+                  rt_join_code_json(listing->id), "private", room->charter.is_private, "age_s",
+                  (json_int_t)(age_ms / 1000), "code", code_of(room->edition), "recorded",
+                  room->recorded, "note", note));
 }
 
 typedef enum order {
@@ -110,6 +117,13 @@ void rt_verb_rooms(const rt_verb_call *asked)
                                   "age_s; a minus before it puts the highest first");
         return;
     }
+    const rt_lobby_room *named = rt_lobby_find_room(asked->node->lobby, rt_number_in(asked->find));
+    if (named) {
+        if (page_end(asked, 1) > asked->skip)
+            rt_add_room_row(asked->task, named, NULL);
+        return;
+    }
+
     uint32_t code;
     bool is_code = rt_room_code_read(asked->find, &code);
     const rt_index *rooms = &rt_lobby_directory(asked->node->lobby)->rooms;

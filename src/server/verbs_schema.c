@@ -35,14 +35,16 @@ static json_t *fields_json(const rt_type *record)
     json_t *fields = json_array();
     for (const rt_field *field = record->fields; field < record->fields + record->field_count;
          field++) {
-        bool is_writable = !field->built_in && !field->implied && !field->readonly && field->audience != RT_AUDIENCE_SERVER;
-bool has_default = field->type->kind <= RT_KIND_TEXT;
+        bool is_writable = !field->built_in && !field->implied && !field->readonly &&
+                           field->audience != RT_AUDIENCE_SERVER;
+        bool has_default = field->type->kind <= RT_KIND_TEXT;
         json_array_append_new(
-            fields, json_pack("{ss so ss sb so*}", "name", field->name, "type", type_json(field->type),
-                              "audience", audiences[field->audience], "writable", is_writable, "default",
-                              has_default ? rt_value_json(field->type,
-                                                          rt_at(record->initial, field->offset))
-                                          : NULL));
+            fields,
+            json_pack("{ss so ss sb so*}", "name", field->name, "type", type_json(field->type),
+                      "audience", audiences[field->audience], "writable", is_writable, "default",
+                      has_default
+                          ? rt_value_json(field->type, rt_at(record->initial, field->offset))
+                          : NULL));
     }
     return fields;
 }
@@ -71,8 +73,9 @@ static json_t *entities_json(const rt_schema *schema)
         json_t *near = json_array();
         for (uint32_t axis = 0; axis < type->dimensions; axis++)
             json_array_append_new(near, json_string(type->position[axis]->path));
-        json_array_append_new(all, json_pack("{ss sb so so}", "name", type->record->name, "owned", type->record->owning != NULL, "near", near,
-                                             "fields", fields_json(type->record)));
+        json_array_append_new(all, json_pack("{ss sb so so}", "name", type->record->name, "owned",
+                                             type->record->owning != NULL, "near", near, "fields",
+                                             fields_json(type->record)));
     }
     return all;
 }
@@ -82,7 +85,9 @@ static json_t *messages_json(const rt_schema *schema)
     json_t *all = json_array();
     for (uint32_t i = 0; i < schema->messages.count; i++) {
         const rt_message_type *type = &schema->messages.items[i];
-        json_array_append_new(all, json_pack("{ss sb sb so so*}", "name", type->record->name, "from_client", type->from_client, "to_client", rt_reaches_clients(type), "fields",
+        json_array_append_new(all, json_pack("{ss sb sb so so*}", "name", type->record->name,
+                                             "from_client", type->from_client, "to_client",
+                                             rt_reaches_clients(type), "fields",
                                              fields_json(type->record), "reply",
                                              type->reply ? fields_json(type->reply) : NULL));
     }
@@ -101,10 +106,11 @@ void rt_verb_schema(const rt_verb_call *asked)
         return;
     }
     const rt_schema *schema = edition->schema;
-    json_t *json = json_pack("{ss so si si si sb sb so so so so so so}", "game", schema->game, "text",
-                             rt_json_text(schema->text), "tick_hz", schema->tick_hz, "seats",
-                             schema->max_seats, "spectators", schema->spectators, "lasting",
-                             schema->lasting_s > 0, "owned_state", schema->state->owning != NULL, "options", fields_json(schema->options),
+    json_t *json = json_pack("{ss so si si si sb sb so so so so so so}", "game", schema->game,
+                             "text", rt_json_text(schema->text), "tick_hz", schema->tick_hz,
+                             "seats", schema->max_seats, "spectators", schema->spectators,
+                             "lasting", schema->lasting_s > 0, "owned_state",
+                             schema->state->owning != NULL, "options", fields_json(schema->options),
                              "settings", rt_value_json(schema->options, edition->options), "state",
                              fields_json(schema->state), "input", fields_json(schema->input),
                              "entities", entities_json(schema), "messages", messages_json(schema));

@@ -128,7 +128,8 @@ static void list_connections(const rt_node *node, const rt_survey *survey, rt_ta
         const rt_lobby_room *room = rt_lobby_find_room(node->lobby, row->room);
         json_array_append_new(
             task->rows,
-            json_pack("{sI ss sI so so so so so sI sI so}", "room", (json_int_t)row->room, "game",
+            json_pack("{sI so ss sI so so so so so sI sI so}", "room", (json_int_t)row->room,
+                      "join_code", rt_join_code_json(row->room), "game",
                       room ? room->edition->schema->game : "", "seat", (json_int_t)row->seat,
                       "player", text_json(row->player, sizeof row->player), "transport",
                       *row->transport ? text_json(row->transport, sizeof row->transport)

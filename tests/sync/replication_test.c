@@ -162,11 +162,37 @@ static void change_network(watcher *person)
         person->budget_bytes = NO_BUDGET;
 }
 
+/* What a frame has besides its head, its layers' flags and its hash. */
+static uint64_t layer_bits(const stage *on, const rt_writer *frame)
+{
+    if (frame->bits == 0)
+        return 0;
+    rt_reader in = rt_reader_of(rt_written(frame));
+    bool is_hashed = rt_frame_read_head(&in, 0).hashed;
+    return frame->bits - in.at_bit - on->encoder.shape.layers.count - (is_hashed ? 32 : 0);
+}
+
+static void check_meter(const stage *on, uint64_t sent_bits)
+{
+    for (uint32_t index = 0; index < on->encoder.shape.layers.count; index++) {
+        uint32_t leaves = on->encoder.shape.layers.items[index].leaf_count;
+        uint64_t field_bits = 0;
+        for (uint32_t leaf = 0; leaf < leaves; leaf++)
+            field_bits += rt_meter_bits(on->snapshot.meter, index, leaf);
+        assert_true(field_bits <= rt_meter_bits(on->snapshot.meter, index, leaves));
+        sent_bits -= rt_meter_bits(on->snapshot.meter, index, leaves);
+    }
+    assert_int_equal(sent_bits, 0);
+}
+
 static void play_chaos(const char *schema, uint64_t seed)
 {
     running = &(chaos){seed, RT_NO_SEAT, 0};
     stage *on = open_chaos(schema);
     rt_room *room = on->room;
+    uint64_t sent_bits = 0;
+    if (seed % 2)
+        on->snapshot.meter = rt_meter_create(&on->encoder.shape);
     for (int tick = 0; tick < TICKS; tick++) {
         change_seats(on);
         if (room->schema->tick_hz == 0) {
@@ -180,9 +206,12 @@ static void play_chaos(const char *schema, uint64_t seed)
             if (person->serial && !person->skips)
                 check_mirror(on, seat, person->budget_bytes == NO_BUDGET || !room->schema->tick_hz,
                              is_resting);
+            sent_bits += layer_bits(on, &person->frame);
             change_network(person);
         }
     }
+    if (on->snapshot.meter)
+        check_meter(on, sent_bits);
     assert_true(on->watchers[0].verified_frames >= 3);
     stage_close(on);
 }

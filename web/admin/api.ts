@@ -118,7 +118,10 @@ export const refreshAll = (): void => wakers.forEach((wake) => wake());
 document.addEventListener("visibilitychange", refreshAll);
 
 /** Looks again and again while the page is in sight. Gives a function that looks at once. */
-export function poll({ signal, everyMs, patience = 3, trouble }: Poll, look: () => Promise<void>): () => void {
+export function poll(
+  { signal, everyMs, patience = 3, trouble }: Poll,
+  look: () => Promise<void>,
+): () => void {
   let timer: ReturnType<typeof setTimeout> | undefined;
   let isLooking = false;
   let isWanted = false;

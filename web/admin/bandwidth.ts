@@ -27,14 +27,25 @@ function side(way: Usage["way"], title: string) {
   const table = new Table<Usage>(
     [
       { title: "What", cell: ({ name }) => h("span", "mono", name) },
-      { title: "Kind", cell: ({ kind }) => Object.assign(chip(kind, `of-${kind}`), { title: meanings.get(kind) ?? "" }) },
+      {
+        title: "Kind",
+        cell: ({ kind }) =>
+          Object.assign(chip(kind, `of-${kind}`), { title: meanings.get(kind) ?? "" }),
+      },
       {
         title: "Share",
         kind: "wide",
         cell: ({ bytes_per_s, kind }) =>
-          row(bar(bytes_per_s / most, `of-${kind}`), h("span", "figure", `${((100 * bytes_per_s) / sum).toFixed(1)}%`)),
+          row(
+            bar(bytes_per_s / most, `of-${kind}`),
+            h("span", "figure", `${((100 * bytes_per_s) / sum).toFixed(1)}%`),
+          ),
       },
-      { title: "A second", kind: "number", cell: ({ per_s }) => (per_s ? figure(per_s / seconds) : "") },
+      {
+        title: "Count a second",
+        kind: "number",
+        cell: ({ per_s }) => (per_s ? figure(per_s / seconds) : ""),
+      },
       { title: "Bytes", kind: "number", cell: ({ bytes_per_s }) => rate(bytes_per_s / seconds) },
     ],
     ({ kind, name }) => `${kind} ${name}`,
@@ -44,7 +55,9 @@ function side(way: Usage["way"], title: string) {
     element: card(title, total, table.element),
     /** Each figure is a sum over so many seconds. */
     show(sums: Usage[], over: number): void {
-      const rows = sums.filter((usage) => usage.way === way).sort((a, b) => b.bytes_per_s - a.bytes_per_s);
+      const rows = sums
+        .filter((usage) => usage.way === way)
+        .sort((a, b) => b.bytes_per_s - a.bytes_per_s);
       seconds = over;
       sum = rows.reduce((all, usage) => all + usage.bytes_per_s, 0);
       most = rows[0]?.bytes_per_s ?? 0;
@@ -66,7 +79,11 @@ export function bandwidth(signal: AbortSignal, room: string): HTMLElement[] {
     for (const usage of rows) {
       const key = `${usage.way} ${usage.kind} ${usage.name}`;
       const { bytes_per_s = 0, per_s = 0 } = sums.get(key) ?? {};
-      sums.set(key, { ...usage, bytes_per_s: bytes_per_s + usage.bytes_per_s, per_s: (per_s ?? 0) + (usage.per_s ?? 0) });
+      sums.set(key, {
+        ...usage,
+        bytes_per_s: bytes_per_s + usage.bytes_per_s,
+        per_s: (per_s ?? 0) + (usage.per_s ?? 0),
+      });
     }
     for (const each of sides) each.show([...sums.values()], seconds);
     fill(note, `All of the room's clients together, as the mean of ${seconds} s`);

@@ -16,12 +16,52 @@ interface Plan {
 }
 
 const plans: Plan[] = [
-  { title: "Tick time", format: milliseconds, least: 0.1, lines: [["tick_ms", "mean"], ["tick_p99_ms", "p99"]] },
+  {
+    title: "Tick time",
+    format: milliseconds,
+    least: 0.1,
+    lines: [
+      ["tick_ms", "mean"],
+      ["tick_p99_ms", "p99"],
+    ],
+  },
   { title: "Tick lateness", format: milliseconds, least: 1, lines: [["late_p99_ms", "p99"]] },
-  { title: "Traffic", format: rate, least: 100, lines: [["down_bytes_per_s", "down"], ["up_bytes_per_s", "up"]] },
-  { title: "Round trip", format: milliseconds, least: 1, lines: [["rtt_ms", "mean"], ["rtt_p95_ms", "p95"]] },
-  { title: "Packet loss", format: percent, least: 1, lines: [["loss_percent", "mean"], ["loss_p95_percent", "p95"]] },
-  { title: "Population", format: count, least: 4, lines: [["connections", "connections"], ["rooms", "rooms"]] },
+  {
+    title: "Traffic",
+    format: rate,
+    least: 100,
+    lines: [
+      ["down_bytes_per_s", "down"],
+      ["up_bytes_per_s", "up"],
+    ],
+  },
+  {
+    title: "Round trip",
+    format: milliseconds,
+    least: 1,
+    lines: [
+      ["rtt_ms", "mean"],
+      ["rtt_p95_ms", "p95"],
+    ],
+  },
+  {
+    title: "Packet loss",
+    format: percent,
+    least: 1,
+    lines: [
+      ["loss_percent", "mean"],
+      ["loss_p95_percent", "p95"],
+    ],
+  },
+  {
+    title: "Population",
+    format: count,
+    least: 4,
+    lines: [
+      ["connections", "connections"],
+      ["rooms", "rooms"],
+    ],
+  },
 ];
 
 const keptS = 900;
@@ -43,7 +83,12 @@ function chart(plan: Plan, span: () => [number, number], signal: AbortSignal) {
     const index = cursor.idx ?? data[0].length - 1;
     const entries = plan.lines.map(([, label], line) => {
       const value = data[line + 1][index];
-      return h("span", `key-${line}`, `${label} `, h("b", {}, typeof value === "number" ? plan.format(value) : "–"));
+      return h(
+        "span",
+        `key-${line}`,
+        `${label} `,
+        h("b", {}, typeof value === "number" ? plan.format(value) : "–"),
+      );
     });
     fill(legend, ...entries);
   };
@@ -53,9 +98,18 @@ function chart(plan: Plan, span: () => [number, number], signal: AbortSignal) {
     padding: [8, 24, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { x: false }, sync: { key: "node" } },
-    scales: { x: { range: span }, y: { range: (_, __, most) => [0, Math.max((most ?? 0) * 1.15, plan.least)] } },
+    scales: {
+      x: { range: span },
+      y: { range: (_, __, most) => [0, Math.max((most ?? 0) * 1.15, plan.least)] },
+    },
     axes: [
-      { ...axis, grid: { show: false }, size: 26, space: 90, values: (_, times) => times.map(clock) },
+      {
+        ...axis,
+        grid: { show: false },
+        size: 26,
+        space: 90,
+        values: (_, times) => times.map(clock),
+      },
       { ...axis, size: 66, space: 26, values: (_, values) => values.map(plan.format) },
     ],
     series: [
@@ -83,8 +137,15 @@ function chart(plan: Plan, span: () => [number, number], signal: AbortSignal) {
 }
 
 /** `latest` gets each newest sample, or nothing while there are no rooms. */
-export function charts(signal: AbortSignal, latest: (sample?: Sample) => void): { picker: HTMLElement; element: HTMLElement } {
-  const picker = select([["60", "Last minute"], ["300", "Last 5 minutes"], [`${keptS}`, "Last 15 minutes"]]);
+export function charts(
+  signal: AbortSignal,
+  latest: (sample?: Sample) => void,
+): { picker: HTMLElement; element: HTMLElement } {
+  const picker = select([
+    ["60", "Last minute"],
+    ["300", "Last 5 minutes"],
+    [`${keptS}`, "Last 15 minutes"],
+  ]);
   picker.ariaLabel = "Span of the charts";
   let samples: Sample[] = [];
   let heardMs = -Infinity;
@@ -104,7 +165,9 @@ export function charts(signal: AbortSignal, latest: (sample?: Sample) => void): 
     }
     samples = samples.slice(-keptS);
     endS = (samples.at(-1)?.time_ms ?? Date.now()) / 1000;
-    const shown = samples.filter(({ time_ms }) => time_ms / 1000 >= endS - Number(picker.value) - 1);
+    const shown = samples.filter(
+      ({ time_ms }) => time_ms / 1000 >= endS - Number(picker.value) - 1,
+    );
     for (const each of all) each.show(shown);
     latest(rows.at(-1));
   });

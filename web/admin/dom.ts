@@ -46,8 +46,11 @@ export function arrange(parent: Element, children: Element[]): void {
     else parent.insertBefore(child, next);
 }
 
-export const button = (label: string, onclick: (event: MouseEvent) => unknown, className = ""): HTMLButtonElement =>
-  h("button", { type: "button", className, onclick }, label);
+export const button = (
+  label: string,
+  onclick: (event: MouseEvent) => unknown,
+  className = "",
+): HTMLButtonElement => h("button", { type: "button", className, onclick }, label);
 
 export const link = (href: string, ...children: Child[]): HTMLAnchorElement =>
   h("a", { href }, ...children);
@@ -64,7 +67,12 @@ export const labelled = (label: string, control: Node): HTMLElement =>
   h("label", "field", h("span", {}, label), control);
 
 export const card = (title: string, tools: Child, ...body: Child[]): HTMLElement =>
-  h("section", { className: "card", ariaLabel: title }, h("header", {}, h("h2", {}, title), tools), ...body);
+  h(
+    "section",
+    { className: "card", ariaLabel: title },
+    h("header", {}, h("h2", {}, title), tools),
+    ...body,
+  );
 
 export const heading = (title: Child, ...tools: Child[]): HTMLElement =>
   h("header", "heading", h("h1", {}, title), row(...tools));
@@ -81,7 +89,11 @@ export function bar(share: number, tone = ""): HTMLElement {
 
 export function select(choices: (string | [string, string])[], value?: string): HTMLSelectElement {
   const pairs = choices.map((choice) => (Array.isArray(choice) ? choice : [choice, choice]));
-  return h("select", {}, ...pairs.map(([key, label]) => h("option", { value: key, selected: key === value }, label)));
+  return h(
+    "select",
+    {},
+    ...pairs.map(([key, label]) => h("option", { value: key, selected: key === value }, label)),
+  );
 }
 
 /** `submit` runs only when the browser finds every field valid. */

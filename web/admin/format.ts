@@ -22,13 +22,17 @@ export function duration(seconds: number): string {
   if (seconds < 60) return `${seconds} s`;
   if (seconds < 3600) return `${Math.floor(seconds / 60)} min`;
   const hours = Math.floor(seconds / 3600);
-  return hours < 48 ? `${hours} h ${Math.floor(seconds / 60) % 60} min` : `${Math.floor(hours / 24)} d`;
+  return hours < 48
+    ? `${hours} h ${Math.floor(seconds / 60) % 60} min`
+    : `${Math.floor(hours / 24)} d`;
 }
 
 /** In the reader's time zone. What is not a time stays as it is. */
 export function moment(text: string): string {
   const time = new Date(text);
-  return isNaN(time.getTime()) ? text : time.toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+  return isNaN(time.getTime())
+    ? text
+    : time.toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 }
 
 export const messageOf = (error: unknown): string =>

@@ -12,7 +12,9 @@ export class Inspector {
 
   constructor(schema: Schema, signal: AbortSignal, tools?: Child) {
     if (axisNames(schema).length > 0)
-      this.plot = new Plot(schema, signal, (type, id) => this.#tree.reveal("entities", type, `#${id}`));
+      this.plot = new Plot(schema, signal, (type, id) =>
+        this.#tree.reveal("entities", type, `#${id}`),
+      );
     const plot = this.plot && card("Plot", this.plot.tools, this.plot.element);
     this.element = h("div", "pair inspector", plot, card("State", tools, this.#tree.element));
   }

@@ -14,7 +14,8 @@ const roomColumns: Column<RoomRow>[] = [
   {
     title: "Players",
     sort: "players",
-    cell: ({ players, seats }) => row(bar(players / seats), h("span", "figure", `${players} / ${seats}`)),
+    cell: ({ players, seats }) =>
+      row(bar(players / seats), h("span", "figure", `${players} / ${seats}`)),
   },
   { title: "Bots", sort: "bots", kind: "number", cell: ({ bots }) => bots },
   { title: "Spectators", sort: "spectators", kind: "number", cell: ({ spectators }) => spectators },
@@ -52,7 +53,10 @@ export function replays(signal: AbortSignal, query: URLSearchParams): HTMLElemen
     {
       verb: "replays",
       columns: [
-        { title: "File", cell: ({ file }) => row(mono(file), file.includes("-fault-") && chip("crash", "bad")) },
+        {
+          title: "File",
+          cell: ({ file }) => row(mono(file), file.includes("-fault-") && chip("crash", "bad")),
+        },
         { title: "Written", cell: ({ written }) => moment(written) },
         { title: "Size", kind: "number", cell: (replay) => bytes(replay.bytes) },
         { title: "", kind: "tools", cell: ({ file }) => button("Download", () => download(file)) },
@@ -65,7 +69,11 @@ export function replays(signal: AbortSignal, query: URLSearchParams): HTMLElemen
     },
     signal,
   );
-  return [heading("Replays", tools), element, h("p", "dim", "To watch one: ", mono("roomtick replay FILE --serve"))];
+  return [
+    heading("Replays", tools),
+    element,
+    h("p", "dim", "To watch one: ", mono("roomtick replay FILE --serve")),
+  ];
 }
 
 interface BanRow {
@@ -78,7 +86,8 @@ interface BanRow {
 const mostBansShown = 200;
 
 export function bans(signal: AbortSignal): HTMLElement[] {
-  const lift = ({ player, game }: BanRow): Promise<void> => act(call("unban", [player, game]), "The ban is lifted");
+  const lift = ({ player, game }: BanRow): Promise<void> =>
+    act(call("unban", [player, game]), "The ban is lifted");
   const table = new Table<BanRow>(
     [
       { title: "Player", cell: ({ player }) => h("bdi", "mono", player) },
@@ -93,7 +102,9 @@ export function bans(signal: AbortSignal): HTMLElement[] {
   const range = h("span", "dim");
   function show(): void {
     const find = search.value.trim().toLowerCase();
-    const found = all.filter(({ player, reason }) => `${player} ${reason}`.toLowerCase().includes(find));
+    const found = all.filter(({ player, reason }) =>
+      `${player} ${reason}`.toLowerCase().includes(find),
+    );
     table.show(found.slice(0, mostBansShown), find ? "Nothing matches." : "Nobody is banned.");
     fill(range, found.length > mostBansShown && `${mostBansShown} of ${count(found.length)}`);
   }
@@ -102,5 +113,13 @@ export function bans(signal: AbortSignal): HTMLElement[] {
     all = (await call<BanRow>("bans", [], {}, signal)).rows;
     show();
   });
-  return [heading("Bans", search, range, button("Ban a player", () => ban())), h("section", "card", table.element)];
+  return [
+    heading(
+      "Bans",
+      search,
+      range,
+      button("Ban a player", () => ban()),
+    ),
+    h("section", "card", table.element),
+  ];
 }

@@ -11,9 +11,21 @@ import { room } from "./room";
 
 type Page = (signal: AbortSignal, query: URLSearchParams) => HTMLElement[];
 
-const pages = new Map<string, Page>(Object.entries({ overview, rooms, players, playground, replays, bans }));
-const brand = (): HTMLElement => h("div", "brand", h("img", { src: "icon.svg", alt: "" }), "Roomtick");
+const pages = new Map<string, Page>(
+  Object.entries({ overview, rooms, players, playground, replays, bans }),
+);
+const brand = (): HTMLElement =>
+  h("div", "brand", h("img", { src: "icon.svg", alt: "" }), "Roomtick");
 const presence = h("p", "presence");
+const links = new Map([...pages.keys()].map((name) => [name, link(`#/${name}`, name)]));
+const foot = h(
+  "footer",
+  {},
+  presence,
+  button("Sign out", () => showSignIn(), "quiet"),
+);
+const side = h("aside", {}, brand(), h("nav", {}, ...links.values()), foot);
+const stage = h("main", "stack");
 let life: AbortController | undefined;
 
 function showPage(): void {
@@ -26,12 +38,10 @@ function showPage(): void {
     name === "rooms" && /^\d+$/.test(id ?? "")
       ? room(life.signal, id, tab)
       : pages.get(name)!(life.signal, new URLSearchParams(search));
-  const links = [...pages.keys()].map((each) =>
-    Object.assign(link(`#/${each}`, each), { ariaCurrent: each === name ? "page" : null }),
-  );
-  const foot = h("footer", {}, presence, button("Sign out", () => showSignIn(), "quiet"));
+  for (const [each, element] of links) element.ariaCurrent = each === name ? "page" : null;
   document.title = `${name[0].toUpperCase()}${name.slice(1)} · Roomtick`;
-  document.body.replaceChildren(h("aside", {}, brand(), h("nav", {}, ...links), foot), h("main", "stack", ...content), toasts);
+  stage.replaceChildren(...content);
+  if (!stage.isConnected) document.body.replaceChildren(side, stage, toasts);
 }
 
 function showSignIn(why = ""): void {
@@ -39,7 +49,7 @@ function showSignIn(why = ""): void {
   life = undefined;
   useToken("");
   leaveAll();
-  const box = h("input", { type: "password", required: true, autocomplete: "current-password" });
+  const box = h("input", { type: "password", required: true, autocomplete: "off" });
   const complaint = h("p", { className: "bad", role: "alert" }, why);
   function signIn(): void {
     // The whole file may have been pasted, and a header can hold only ASCII.
@@ -49,14 +59,30 @@ function showSignIn(why = ""): void {
       fill(complaint, messageOf(error));
     });
   }
-  const hint = h("p", "dim", "The server made it at its first start:", h("br"), mono("tail -1 roomtick-data/admin.token"));
-  const fields = form(signIn, brand(), labelled("Admin token", box), complaint, h("button", "primary", "Sign in"), hint);
+  const hint = h(
+    "p",
+    "dim",
+    "The server made it at its first start:",
+    h("br"),
+    mono("tail -1 roomtick-data/admin.token"),
+  );
+  const fields = form(
+    signIn,
+    brand(),
+    labelled("Admin token", box),
+    complaint,
+    h("button", "primary", "Sign in"),
+    hint,
+  );
   document.title = "Sign in · Roomtick";
   document.body.replaceChildren(Object.assign(fields, { className: "card sign-in" }));
   box.focus();
 }
 
-for (const [event, tone, text] of [["online", "good", location.host], ["offline", "bad", "No answer; retrying"]])
+for (const [event, tone, text] of [
+  ["online", "good", location.host],
+  ["offline", "bad", "No answer; retrying"],
+])
   server.addEventListener(event, () => fill(presence, h("span", tone, "●"), ` ${text}`));
 server.addEventListener("refused", () => life && showSignIn("The server has another token now"));
 addEventListener("hashchange", () => life && showPage());

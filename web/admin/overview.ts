@@ -2,7 +2,20 @@
 import { drainButton, reload } from "./actions";
 import { call, poll, type GameRow, type WorkerRow } from "./api";
 import { charts } from "./charts";
-import { bar, button, card, chip, fill, h, heading, link, mono, outsideLink, row, tile } from "./dom";
+import {
+  bar,
+  button,
+  card,
+  chip,
+  fill,
+  h,
+  heading,
+  link,
+  mono,
+  outsideLink,
+  row,
+  tile,
+} from "./dom";
 import { count, milliseconds, percent, rate } from "./format";
 import { Table } from "./table";
 
@@ -18,7 +31,10 @@ interface NodeRow {
 }
 
 const loadOf = ({ load }: { load: number }): HTMLElement =>
-  row(bar(load, load > 0.85 ? "bad" : load > 0.65 ? "warn" : ""), h("span", "figure", `${Math.round(load * 100)}%`));
+  row(
+    bar(load, load > 0.85 ? "bad" : load > 0.65 ? "warn" : ""),
+    h("span", "figure", `${Math.round(load * 100)}%`),
+  );
 const statusOf = ({ draining }: { draining: boolean }): HTMLElement =>
   draining ? chip("draining", "warn") : chip("serving", "good");
 
@@ -56,7 +72,10 @@ const workerTable = (): Table<WorkerRow> =>
   );
 
 const gameTools = ({ game, page }: GameRow): HTMLElement =>
-  row(page && outsideLink(`../games/${game}/`, "Play"), button("Reload", () => reload(game)));
+  row(
+    page && outsideLink(`../games/${game}/`, "Play"),
+    button("Reload", () => reload(game)),
+  );
 
 const gameTable = (): Table<GameRow> =>
   new Table<GameRow>(
@@ -81,14 +100,19 @@ export function overview(signal: AbortSignal): HTMLElement[] {
     };
     fill(
       vitals,
-      tile("Tick time", shown("tick_ms", milliseconds), `p99 ${shown("tick_p99_ms", milliseconds)}`),
+      tile(
+        "Tick time",
+        shown("tick_ms", milliseconds),
+        `p99 ${shown("tick_p99_ms", milliseconds)}`,
+      ),
       tile("Sent", shown("down_bytes_per_s", rate), `${shown("up_bytes_per_s", rate)} received`),
       tile("Round trip", shown("rtt_ms", milliseconds), `${shown("loss_percent", percent)} loss`),
     );
   });
 
   poll({ signal, everyMs: 1000, trouble: nodes.trouble }, async () => {
-    const rowsOf = async <Row>(verb: string): Promise<Row[]> => (await call<Row>(verb, [], {}, signal)).rows;
+    const rowsOf = async <Row>(verb: string): Promise<Row[]> =>
+      (await call<Row>(verb, [], {}, signal)).rows;
     const [nodeRows, workerRows, gameRows] = await Promise.all([
       rowsOf<NodeRow>("nodes"),
       rowsOf<WorkerRow>("workers"),

@@ -39,7 +39,8 @@ export class Owning {
   #writeForm(type: string, fields: Field[], target: Fields, ...tools: HTMLElement[]): HTMLElement {
     const editors = fields.map((field) => {
       const { element, read } = recordEditor(this.#schema, [field], target);
-      element.oninput = () => whole.checkValidity() && this.#attempt(type, () => Object.assign(target, read()));
+      element.oninput = () =>
+        whole.checkValidity() && this.#attempt(type, () => Object.assign(target, read()));
       return element;
     });
     const whole = form(() => {}, h("div", "records", ...editors), row(...tools));
@@ -51,9 +52,13 @@ export class Owning {
     const choices = new Map<string, () => HTMLElement>();
     for (const { name, fields } of this.#schema.entities.filter(({ owned }) => owned)) {
       choices.set(`New ${name}`, () => this.#spawnForm(name, fields));
-      for (const entity of room.entities[name].filter(({ owner }) => owner === room.seat).slice(-mostListed)) {
+      for (const entity of room.entities[name]
+        .filter(({ owner }) => owner === room.seat)
+        .slice(-mostListed)) {
         const despawn = (): Promise<void> => this.#attempt(name, () => room.despawn(entity));
-        choices.set(`${name} #${entity.id}`, () => this.#writeForm(name, fields, entity, button("Despawn", despawn)));
+        choices.set(`${name} #${entity.id}`, () =>
+          this.#writeForm(name, fields, entity, button("Despawn", despawn)),
+        );
       }
     }
     if (this.#schema.owned_state && room.isHost)
@@ -64,7 +69,9 @@ export class Owning {
     fill(this.#picker, ...select(labels).options);
     if (this.#picker.value !== chosen) this.#picker.value = chosen;
     if (chosen !== this.#shown || !this.#holder.firstChild)
-      this.#holder.replaceChildren(choices.get(chosen)?.() ?? h("p", "empty", "Only the host writes the state."));
+      this.#holder.replaceChildren(
+        choices.get(chosen)?.() ?? h("p", "empty", "Only the host writes the state."),
+      );
     this.#shown = chosen;
   }
 }

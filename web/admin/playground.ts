@@ -27,29 +27,44 @@ async function join(schema: Schema, given: string, wish: JoinOptions<AnyGame>): 
   return new Client(room, schema, wish.name || `seat ${room.seat}`);
 }
 
-function joinCard(signal: AbortSignal, query: URLSearchParams, joined: (client: Client) => void): HTMLElement {
+function joinCard(
+  signal: AbortSignal,
+  query: URLSearchParams,
+  joined: (client: Client) => void,
+): HTMLElement {
   const game = select([]);
   const name = h("input", { value: `Tester ${joins + 1}`, maxLength: 32 });
   const room = h("input", { value: query.get("room") ?? "", placeholder: "any; or a code or id" });
-  const how = select([["", "Play"], ["always", "Play in a new room"], ["spectate", "Spectate"]]);
+  const how = select([
+    ["", "Play"],
+    ["always", "Play in a new room"],
+    ["spectate", "Spectate"],
+  ]);
   const password = h("input", { type: "password", autocomplete: "off" });
   const token = h("input", { placeholder: "a new guest; or a JWT", autocomplete: "off" });
   const [optionsHolder, complaint] = [h("div"), h("span", { className: "bad", role: "alert" })];
   const submit = h("button", { className: "primary", disabled: true }, "Join");
   let chosen: { schema: Schema; options: Editor<Fields>; untouched: string } | undefined;
 
-  game.onchange = poll({ signal, everyMs: 5000, trouble: (message) => message && fill(complaint, message) }, async () => {
-    if (game.length === 0) {
-      const { rows } = await call<GameRow>("games", [], {}, signal);
-      game.append(...select(rows.map((each) => each.game), query.get("game") ?? undefined).options);
-    }
-    const schema = await fetchSchema(game.value, signal);
-    if (schema.text === chosen?.schema.text) return;
-    const options = recordEditor(schema, schema.options, schema.settings);
-    chosen = { schema, options, untouched: JSON.stringify(options.read()) };
-    optionsHolder.replaceChildren(options.element);
-    submit.disabled = false;
-  });
+  game.onchange = poll(
+    { signal, everyMs: 5000, trouble: (message) => message && fill(complaint, message) },
+    async () => {
+      if (game.length === 0) {
+        const { rows } = await call<GameRow>("games", [], {}, signal);
+        game.append(...select(rows.map((each) => each.game)).options);
+        game.selectedIndex = Math.max(
+          rows.findIndex((each) => each.game === query.get("game")),
+          0,
+        );
+      }
+      const schema = await fetchSchema(game.value, signal);
+      if (schema.text === chosen?.schema.text) return;
+      const options = recordEditor(schema, schema.options, schema.settings);
+      chosen = { schema, options, untouched: JSON.stringify(options.read()) };
+      optionsHolder.replaceChildren(options.element);
+      submit.disabled = false;
+    },
+  );
 
   async function enter(): Promise<void> {
     // The choice of game may be newer than its form.
@@ -61,17 +76,42 @@ function joinCard(signal: AbortSignal, query: URLSearchParams, joined: (client: 
       password: password.value,
       spectate: how.value === "spectate",
       create: how.value === "always" && !place ? "always" : undefined,
-      options: JSON.stringify(options) === chosen?.untouched ? undefined : (options as JoinOptions<AnyGame>["options"]),
+      options:
+        JSON.stringify(options) === chosen?.untouched
+          ? undefined
+          : (options as JoinOptions<AnyGame>["options"]),
       ...(/^\d{9,}$/.test(place) ? { room: place } : { code: place }),
     });
     name.value = `Tester ${++joins + 1}`;
     joined(client);
   }
 
-  const main = h("div", "fields", labelled("Game", game), labelled("Name", name), labelled("Room", room), labelled("As", how), submit);
-  const rest = h("div", "fields", labelled("Room's password", password), labelled("Player's token", token));
-  const more = h("details", {}, h("summary", "dim", "Options, password and token"), h("div", "stack", optionsHolder, rest));
-  const send = (): Promise<void> => enter().then(() => fill(complaint), (error) => fill(complaint, messageOf(error)));
+  const main = h(
+    "div",
+    "fields",
+    labelled("Game", game),
+    labelled("Name", name),
+    labelled("Room", room),
+    labelled("As", how),
+    submit,
+  );
+  const rest = h(
+    "div",
+    "fields",
+    labelled("Room's password", password),
+    labelled("Player's token", token),
+  );
+  const more = h(
+    "details",
+    {},
+    h("summary", "dim", "Options, password and token"),
+    h("div", "stack", optionsHolder, rest),
+  );
+  const send = (): Promise<void> =>
+    enter().then(
+      () => fill(complaint),
+      (error) => fill(complaint, messageOf(error)),
+    );
   return card("Add a client", complaint, form(send, main, more));
 }
 
@@ -85,10 +125,18 @@ export function playground(signal: AbortSignal, query: URLSearchParams): HTMLEle
       show([...clients].at(-1));
     };
     const buttons = [...clients].map((each) =>
-      Object.assign(button(each.label, () => show(each)), { ariaCurrent: each === client ? "page" : null }),
+      Object.assign(
+        button(each.label, () => show(each)),
+        { ariaCurrent: each === client ? "page" : null },
+      ),
     );
-    tabs.replaceChildren(...(client ? [h("nav", "tabs", ...buttons), row(button("Leave", leave))] : []));
-    stage.replaceChildren(client?.element ?? h("p", "empty", "Join a game to see its state and messages, and to send it yours."));
+    tabs.replaceChildren(
+      ...(client ? [h("nav", "tabs", ...buttons), row(button("Leave", leave))] : []),
+    );
+    stage.replaceChildren(
+      client?.element ??
+        h("p", "empty", "Join a game to see its state and messages, and to send it yours."),
+    );
     client?.refresh();
   }
   const joined = (client: Client): void => {

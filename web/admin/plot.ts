@@ -53,7 +53,12 @@ export class Plot {
       };
       return picker;
     });
-    this.tools = row(pickers[0], h("span", "dim", "by"), pickers[1], button("Fit", () => this.#fit()));
+    this.tools = row(
+      pickers[0],
+      h("span", "dim", "by"),
+      pickers[1],
+      button("Fit", () => this.#fit()),
+    );
     this.element = h("div", "plot", h("div", "surface", this.#canvas, this.#tip), this.#legend);
     this.#listen(pick);
     watchSize(this.#canvas, signal, () => this.#redraw());
@@ -92,7 +97,10 @@ export class Plot {
       const before = this.#scale;
       this.#scale = Math.min(Math.max(before * Math.exp(-event.deltaY / 500), 1e-9), 1e6);
       const shift = 1 / before - 1 / this.#scale;
-      this.#steer((event.offsetX - canvas.clientWidth / 2) * shift, (event.offsetY - canvas.clientHeight / 2) * shift);
+      this.#steer(
+        (event.offsetX - canvas.clientWidth / 2) * shift,
+        (event.offsetY - canvas.clientHeight / 2) * shift,
+      );
     };
     canvas.addEventListener("wheel", zoom, { passive: false });
   }
@@ -104,7 +112,10 @@ export class Plot {
   }
 
   #pixel([across, down]: Point, size: Point): Point {
-    return [size[0] / 2 + (across - this.#centre[0]) * this.#scale, size[1] / 2 + (down - this.#centre[1]) * this.#scale];
+    return [
+      size[0] / 2 + (across - this.#centre[0]) * this.#scale,
+      size[1] / 2 + (down - this.#centre[1]) * this.#scale,
+    ];
   }
 
   #size(): Point {
@@ -140,13 +151,17 @@ export class Plot {
         const points = locate(entity);
         if (points.length === 0) continue;
         const from = (points.length === 1 && this.#marks.get(key)?.at) || points.at(-1)!;
-        const label = (typeof entity.name === "string" && entity.name) || (names.get(entity.owner) ?? "");
+        const label =
+          (typeof entity.name === "string" && entity.name) || (names.get(entity.owner) ?? "");
         marks.set(key, { type, entity, label, tone, points, from, at: from });
         points.forEach((point) => this.#include(point));
       }
     }
     this.#marks = marks;
-    fill(this.#legend, ...(keys.length > 0 ? keys : [h("span", "dim", "No entity has both of these fields.")]));
+    fill(
+      this.#legend,
+      ...(keys.length > 0 ? keys : [h("span", "dim", "No entity has both of these fields.")]),
+    );
     const nowMs = performance.now();
     this.#glideMs = Math.min(nowMs - this.#shownMs, 600);
     this.#shownMs = nowMs;
@@ -159,7 +174,11 @@ export class Plot {
       if (!this.#hidden.delete(type)) this.#hidden.add(type);
       this.#fit();
     };
-    const key = button(`${type} ${count(number)}`, (event) => event.detail === 0 && toggle(), `quiet key-${tone}`);
+    const key = button(
+      `${type} ${count(number)}`,
+      (event) => event.detail === 0 && toggle(),
+      `quiet key-${tone}`,
+    );
     return Object.assign(key, { onpointerdown: toggle, ariaPressed: `${!this.#hidden.has(type)}` });
   }
 
@@ -184,7 +203,9 @@ export class Plot {
     const { low, high } = this.#box;
     if (this.#isSteered || low[0] > high[0]) return;
     this.#centre = [(low[0] + high[0]) / 2, (low[1] + high[1]) / 2];
-    const scales = [0, 1].map((axis) => Math.max(size[axis] - 2 * marginPx, 1) / Math.max(high[axis] - low[axis], 4));
+    const scales = [0, 1].map(
+      (axis) => Math.max(size[axis] - 2 * marginPx, 1) / Math.max(high[axis] - low[axis], 4),
+    );
     this.#scale = Math.min(...scales);
   }
 
@@ -209,7 +230,9 @@ export class Plot {
   #draw(progress: number): void {
     const size = this.#size();
     const pen = this.#canvas.getContext("2d")!;
-    [this.#canvas.width, this.#canvas.height] = size.map((pixels) => Math.round(pixels * devicePixelRatio));
+    [this.#canvas.width, this.#canvas.height] = size.map((pixels) =>
+      Math.round(pixels * devicePixelRatio),
+    );
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "11px system-ui, sans-serif";
     this.#frameAll(size);
@@ -236,9 +259,17 @@ export class Plot {
         pen.strokeStyle = ink;
         pen.strokeRect(x - 8, y - 8, 16, 16);
       }
-      if (mark.label && x > 0 && y > 0 && x < size[0] && y < size[1]) labels.push([mark.label, x + 9, y + 4]);
+      if (mark.label && x > 0 && y > 0 && x < size[0] && y < size[1])
+        labels.push([mark.label, x + 9, y + 4]);
     }
     pen.fillStyle = ink;
-    if (labels.length <= mostLabels) for (const [label, x, y] of labels) pen.fillText(plain(label.slice(0, 32)), x, y);
+    const placed: Point[] = [];
+    for (const [label, x, y] of labels) {
+      if (placed.length === mostLabels) break;
+      if (placed.some((other) => Math.abs(other[0] - x) < 80 && Math.abs(other[1] - y) < 12))
+        continue;
+      placed.push([x, y]);
+      pen.fillText(plain(label.slice(0, 16)), x, y);
+    }
   }
 }

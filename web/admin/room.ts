@@ -23,13 +23,19 @@ function stateTab(signal: AbortSignal, id: string, schema: Schema): HTMLElement[
   const status = h("span", "dim");
   const pause = button("Pause", () => fill(pause, (isPaused = !isPaused) ? "Resume" : "Pause"));
   const save = button("Save", () =>
-    download(`${schema.game}-${id}.json`, Promise.resolve(new Blob([JSON.stringify(last, null, 2)]))),
+    download(
+      `${schema.game}-${id}.json`,
+      Promise.resolve(new Blob([JSON.stringify(last, null, 2)])),
+    ),
   );
   const inspector = new Inspector(schema, signal, row(status, pause, save));
-  const trouble = (message: string): void => fill(status, message || `tick ${count(last?.tick ?? 0)}`);
+  const trouble = (message: string): void =>
+    fill(status, message || `tick ${count(last?.tick ?? 0)}`);
 
   poll({ signal, everyMs: 250, trouble }, async () => {
-    const report = isPaused ? undefined : (await call<never, State>("state", [id], {}, signal)).report;
+    const report = isPaused
+      ? undefined
+      : (await call<never, State>("state", [id], {}, signal)).report;
     if (!report || isPaused) return;
     const { options, state, seats, entities } = (last = report);
     inspector.showTree({ options, state, seats }, entities);
@@ -45,11 +51,14 @@ function playersTab(signal: AbortSignal, id: string): HTMLElement[] {
 
 function schemaTab(_: AbortSignal, __: string, { text }: Schema): HTMLElement[] {
   let depth = 0;
-  const lines = text.trim().split("\n").map((line) => {
-    const indent = "    ".repeat(Math.max(depth - Number(line.startsWith("}")), 0));
-    depth += line.split("{").length - line.split("}").length;
-    return h("div", {}, indent + line);
-  });
+  const lines = text
+    .trim()
+    .split("\n")
+    .map((line) => {
+      const indent = "    ".repeat(Math.max(depth - Number(line.startsWith("}")), 0));
+      depth += line.split("{").length - line.split("}").length;
+      return h("div", {}, indent + line);
+    });
   return [h("pre", "card source", ...lines)];
 }
 
@@ -67,46 +76,84 @@ function toolsFor(room: RoomRow, schema: Schema): HTMLElement[] {
       ? button("Download replay", () => download(`${room.game}-${room.id}.replay`))
       : button("Record", () => act(call("record", [room.id]), "Recording")),
     // The button outlasts this row, and the worker may have changed by then.
-    Object.assign(button("Move", () => move(room)), { value: `${room.worker}` }),
-    Object.assign(button("Close", () => close(room, schema), "danger"), { value: room.code }),
+    Object.assign(
+      button("Move", () => move(room)),
+      { value: `${room.worker}` },
+    ),
+    Object.assign(
+      button("Close", () => close(room, schema), "danger"),
+      { value: room.code },
+    ),
   ];
 }
+
+/** The room that was last on show, so that a change of tab need not wait for the server. */
+let known: { room: RoomRow; schema: Schema } | undefined;
 
 export function room(signal: AbortSignal, id: string, chosen = "state"): HTMLElement[] {
   const [title, tools, tiles, body] = [row("Room"), row(), h("div", "tiles"), h("div", "stack")];
   const notice = h("p", "notice");
   const links = [...tabs.keys()].map((name) =>
-    Object.assign(link(`#/rooms/${id}/${name}`, name), { ariaCurrent: name === chosen ? "page" : null }),
+    Object.assign(link(`#/rooms/${id}/${name}`, name), {
+      ariaCurrent: name === chosen ? "page" : null,
+    }),
   );
-  let shown: { code: string; schema: Schema; life: AbortController } | undefined;
+  let tab: { schema: Schema; life: AbortController } | undefined;
+  signal.addEventListener("abort", () => tab?.life.abort());
 
-  poll({ signal, everyMs: 1000, trouble: (message) => message && fill(notice, message) }, async () => {
-    const { rows } = await call<RoomRow>("rooms", [], { find: id, count: 50 }, signal);
-    const found = rows.find((each) => `${each.id}` === id);
-    if (!found) {
-      shown?.life.abort();
-      shown = undefined;
-      fill(tools);
-      return fill(notice, "This room has ended, or is on another node. ", link(`#/replays?find=${id}`, "Its replays"));
+  function show(room: RoomRow, schema: Schema): void {
+    known = { room, schema };
+    if (tab?.schema !== schema) {
+      tab?.life.abort();
+      tab = { schema, life: new AbortController() };
+      body.replaceChildren(...(tabs.get(chosen) ?? stateTab)(tab.life.signal, id, schema));
     }
-    if (shown?.code !== found.code) {
-      const schema = await fetchSchema(id, signal);
-      shown?.life.abort();
-      shown = { code: found.code, schema, life: new AbortController() };
-      const tab = tabs.get(chosen) ?? stateTab;
-      body.replaceChildren(...tab(AbortSignal.any([signal, shown.life.signal]), id, schema));
-    }
-    const { tick_hz, lasting } = shown.schema;
     fill(notice);
-    fill(title, link(`#/rooms?find=${found.game}`, found.game), mono(found.join_code), roomChips(found));
-    fill(tools, ...toolsFor(found, shown.schema));
+    fill(
+      title,
+      link(`#/rooms?find=${room.game}`, room.game),
+      mono(room.join_code),
+      roomChips(room),
+    );
+    fill(tools, ...toolsFor(room, schema));
     fill(
       tiles,
-      tile("Players", `${found.players} / ${found.seats}`, `${found.bots} bots, ${found.spectators} watching`),
-      tile("Tick", tick_hz ? `${tick_hz} Hz` : "none", `code ${found.code.slice(0, 7)}`),
-      tile("Worker", found.worker, `room ${found.id}`),
-      tile("Age", duration(found.age_s), lasting ? "a lasting world" : "until it is empty"),
+      tile(
+        "Players",
+        `${room.players} / ${room.seats}`,
+        `${room.bots} bots, ${room.spectators} watching`,
+      ),
+      tile(
+        "Tick",
+        schema.tick_hz ? `${schema.tick_hz} Hz` : "none",
+        `code ${room.code.slice(0, 7)}`,
+      ),
+      tile("Worker", room.worker, `room ${room.id}`),
+      tile("Age", duration(room.age_s), schema.lasting && "a lasting world"),
     );
-  });
+  }
+
+  if (known && `${known.room.id}` === id) show(known.room, known.schema);
+  else known = undefined;
+  poll(
+    { signal, everyMs: 1000, trouble: (message) => message && fill(notice, message) },
+    async () => {
+      const { rows } = await call<RoomRow>("rooms", [], { find: id, count: 1 }, signal);
+      const found = rows.find((each) => `${each.id}` === id);
+      if (found)
+        return show(
+          found,
+          known?.room.code === found.code ? known.schema : await fetchSchema(id, signal),
+        );
+      tab?.life.abort();
+      tab = known = undefined;
+      fill(tools);
+      fill(
+        notice,
+        "This room has ended, or is on another node. ",
+        link(`#/replays?find=${id}`, "Its replays"),
+      );
+    },
+  );
   return [heading(title, tools), notice, tiles, h("nav", "tabs", ...links), body];
 }

@@ -68,7 +68,9 @@ export type AnyGame = Game<{
   requests: Record<string, { request: Fields; reply: Fields }>;
 }>;
 
-export const fetchSchema = async (gameOrRoom: string | number, signal?: AbortSignal): Promise<Schema> =>
-  (await call<never, Schema>("schema", [gameOrRoom], {}, signal)).report;
+export const fetchSchema = async (
+  gameOrRoom: string | number,
+  signal?: AbortSignal,
+): Promise<Schema> => (await call<never, Schema>("schema", [gameOrRoom], {}, signal)).report;
 
 export const isForClients = ({ audience }: Field): boolean => audience !== "server";

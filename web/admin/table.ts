@@ -24,7 +24,9 @@ export class Table<Row> {
   constructor(columns: Column<Row>[], keyOf: (row: Row) => string | number) {
     this.#columns = columns;
     this.#keyOf = keyOf;
-    this.heads = columns.map(({ title, kind = "" }) => h("th", { className: kind, scope: "col" }, title));
+    this.heads = columns.map(({ title, kind = "" }) =>
+      h("th", { className: kind, scope: "col" }, title),
+    );
     const table = h("table", {}, h("thead", {}, h("tr", {}, ...this.heads)), this.#body);
     this.element = h("div", "table", table, this.#note);
   }
@@ -33,7 +35,8 @@ export class Table<Row> {
     const lines = new Map<string | number, HTMLTableRowElement>();
     for (const each of rows) {
       const key = this.#keyOf(each);
-      const line = this.#lines.get(key) ?? h("tr", {}, ...this.#columns.map(({ kind = "" }) => h("td", kind)));
+      const line =
+        this.#lines.get(key) ?? h("tr", {}, ...this.#columns.map(({ kind = "" }) => h("td", kind)));
       this.#columns.forEach(({ cell }, index) => fill(line.cells[index], cell(each)));
       lines.set(key, line);
     }
@@ -47,7 +50,14 @@ export class Table<Row> {
 }
 
 export const searchBox = (placeholder: string, changed: () => void, value = ""): HTMLInputElement =>
-  h("input", { type: "search", placeholder, ariaLabel: placeholder, value, oninput: changed, maxLength: 128 });
+  h("input", {
+    type: "search",
+    placeholder,
+    ariaLabel: placeholder,
+    value,
+    oninput: changed,
+    maxLength: 128,
+  });
 
 interface Listing<Row> {
   verb: string;
@@ -63,14 +73,26 @@ interface Listing<Row> {
 const pageRows = 50;
 
 /** The server finds, sorts and cuts the list, so the page's work does not grow with it. */
-export function pagedTable<Row>(listing: Listing<Row>, signal: AbortSignal): { tools: HTMLElement; element: HTMLElement } {
+export function pagedTable<Row>(
+  listing: Listing<Row>,
+  signal: AbortSignal,
+): { tools: HTMLElement; element: HTMLElement } {
   const table = new Table(listing.columns, listing.keyOf);
-  const asked: Options & { skip: number } = { skip: 0, count: pageRows, find: listing.find, sort: listing.sort };
+  const asked: Options & { skip: number } = {
+    skip: 0,
+    count: pageRows,
+    find: listing.find,
+    sort: listing.sort,
+  };
   const change = (to: Options): void => {
     Object.assign(asked, { skip: 0 }, to);
     refresh();
   };
-  const search = searchBox(listing.placeholder, () => change({ find: search.value.trim() }), listing.find);
+  const search = searchBox(
+    listing.placeholder,
+    () => change({ find: search.value.trim() }),
+    listing.find,
+  );
   const range = h("span", "dim");
   const back = button("Previous", () => change({ skip: Math.max(asked.skip - pageRows, 0) }));
   const forth = button("Next", () => change({ skip: asked.skip + pageRows }));
@@ -91,7 +113,11 @@ export function pagedTable<Row>(listing: Listing<Row>, signal: AbortSignal): { t
     forth.disabled = skip + rows.length >= total;
     listing.columns.forEach((column, index) => {
       const isSorted = column.sort && sort?.replace("-", "") === column.sort;
-      table.heads[index].ariaSort = isSorted ? (sort?.startsWith("-") ? "descending" : "ascending") : null;
+      table.heads[index].ariaSort = isSorted
+        ? sort?.startsWith("-")
+          ? "descending"
+          : "ascending"
+        : null;
     });
   });
   return { tools: row(search, range, back, forth), element: h("section", "card", table.element) };

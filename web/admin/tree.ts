@@ -9,7 +9,11 @@ const isBranch = (value: unknown): value is object =>
   typeof value === "object" && value !== null && !(value instanceof Uint8Array);
 
 const sizeOf = (value: object): number =>
-  value instanceof Map ? value.size : Array.isArray(value) ? value.length : Object.keys(value).length;
+  value instanceof Map
+    ? value.size
+    : Array.isArray(value)
+      ? value.length
+      : Object.keys(value).length;
 
 function* entriesOf(value: object): Generator<[string, unknown]> {
   if (value instanceof Map) for (const [key, item] of value) yield [String(key), item];
@@ -18,7 +22,8 @@ function* entriesOf(value: object): Generator<[string, unknown]> {
 
 /** In one line, which is cut short. */
 export function preview(value: unknown, room = previewLength): string {
-  if (typeof value === "number") return String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
+  if (typeof value === "number")
+    return String(Number.isInteger(value) ? value : Number(value.toPrecision(6)));
   if (typeof value === "string") return `"${value.slice(0, 2000)}"`;
   if (value instanceof Uint8Array)
     return `${hex(value.subarray(0, 24))}${value.length > 24 ? " …" : ""} (${value.length} bytes)`;
@@ -50,7 +55,11 @@ class Twig {
   readonly #line = h("div", "line");
   readonly #text = h("bdi");
   readonly #list = h("ul");
-  readonly #more = h("li", {}, button("Show more", () => this.#showMore(), "quiet"));
+  readonly #more = h(
+    "li",
+    {},
+    button("Show more", () => this.#showMore(), "quiet"),
+  );
   #children = new Map<string, Twig>();
   #value: unknown;
   #shown = pageItems;
@@ -80,10 +89,18 @@ class Twig {
 
   #entries(value: object): [string, unknown][] {
     if (value instanceof Entities) {
-      const pinned = this.#pinned ? value.all.slice(this.#shown).filter(({ id }) => `#${id}` === this.#pinned) : [];
-      return [...value.all.slice(0, this.#shown), ...pinned].map(({ id, ...fields }) => [`#${id}`, fields]);
+      const pinned = this.#pinned
+        ? value.all.slice(this.#shown).filter(({ id }) => `#${id}` === this.#pinned)
+        : [];
+      return [...value.all.slice(0, this.#shown), ...pinned].map(({ id, ...fields }) => [
+        `#${id}`,
+        fields,
+      ]);
     }
-    return [...entriesOf(Array.isArray(value) ? value.slice(0, this.#shown) : value)].slice(0, this.#shown);
+    return [...entriesOf(Array.isArray(value) ? value.slice(0, this.#shown) : value)].slice(
+      0,
+      this.#shown,
+    );
   }
 
   show(value: unknown): void {
@@ -93,7 +110,11 @@ class Twig {
     const isOpen = this.#isOpen && size > 0;
     const isCounted = value instanceof Entities || (isOpen && Array.isArray(value));
     fill(this.#text, isCounted ? count(size) : isOpen ? "" : preview(value));
-    this.#text.className = isCounted ? "tally" : isBranch(value) || value === null ? "dim" : typeof value;
+    this.#text.className = isCounted
+      ? "tally"
+      : isBranch(value) || value === null
+        ? "dim"
+        : typeof value;
     this.#line.ariaExpanded = size > 0 ? `${isOpen}` : null;
     this.#line.role = size > 0 ? "button" : null;
     this.#line.tabIndex = size > 0 ? 0 : -1;
@@ -132,6 +153,7 @@ export class Tree {
     if (!found) return;
     this.element.querySelector(".picked")?.classList.remove("picked");
     found.classList.add("picked");
-    this.element.scrollTop += found.getBoundingClientRect().top - this.element.getBoundingClientRect().top - 8;
+    this.element.scrollTop +=
+      found.getBoundingClientRect().top - this.element.getBoundingClientRect().top - 8;
   }
 }
