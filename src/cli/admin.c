@@ -92,20 +92,42 @@ static json_t *ask(const char *data_dir, const json_t *request)
     return answer;
 }
 
-/* Jansson leaves DEL and U+0080 to U+009F as they are, and a terminal would obey them. */
+/* How many bytes the character has, if Jansson leaves it as it is and a terminal would obey it:
+ * DEL, U+0080 to U+009F, and those that break the line or change its direction. */
+static size_t read_control(const uint8_t *at, unsigned *code)
+{
+    size_t size = *at == 0xe2 ? 3 : *at == 0xc2 ? 2 : 1;
+    *code = size == 1 ? *at : size == 2 ? at[1] : 0x2000U | (at[1] & 0x3fU) << 6 | (at[2] & 0x3fU);
+    bool is_control = size == 1 ? *code == 0x7f
+                                : *code < 0xa0 || (*code >= 0x2028 && *code <= 0x202e) ||
+                                      (*code >= 0x2066 && *code <= 0x2069);
+    return is_control ? size : 0;
+}
+
 static void print_json(const json_t *value, size_t layout)
 {
     char *text = json_dumps(value, layout | RT_JSON_FLOATS);
-    for (const uint8_t *at = (const uint8_t *)text; at && *at; at++) {
-        bool is_control = at[0] == 0xc2 && at[1] < 0xa0;
-        at += is_control;
-        if (is_control || *at == 0x7f)
-            printf("\\u%04x", *at);
+    for (const uint8_t *at = (const uint8_t *)text; at && *at;) {
+        unsigned code;
+        size_t size = read_control(at, &code);
+        if (size > 0)
+            printf("\\u%04x", code);
         else
             putchar(*at);
+        at += RT_MAX(size, 1);
     }
     putchar('\n');
     free(text);
+}
+
+__attribute__((format(printf, 1, 2))) static rt_error printable(const char *format, ...)
+{
+    rt_error line;
+    va_list arguments;
+    va_start(arguments, format);
+    rt_format_line(line.text, sizeof line.text, format, arguments);
+    va_end(arguments);
+    return line;
 }
 
 static rt_error cell_of(const char *name, const json_t *value)
@@ -113,11 +135,10 @@ static rt_error cell_of(const char *name, const json_t *value)
     char *text = value && !json_is_string(value)
                      ? json_dumps(value, JSON_ENCODE_ANY | RT_JSON_FLOATS)
                      : NULL;
-    rt_error cell;
-    rt_fail(&cell, RT_OK, "%s", text ? text : value ? json_string_value(value) : name);
-    if (json_is_null(value))
-        RT_SET_TEXT(cell.text, "-");
-    rt_text_make_printable(cell.text);
+    rt_error cell = printable("%s", json_is_null(value) ? "-"
+                                    : text              ? text
+                                    : value             ? json_string_value(value)
+                                                        : name);
     free(text);
     return cell;
 }

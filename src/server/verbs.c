@@ -1,6 +1,7 @@
 #include "server/verbs.h"
 
 #include "base/text.h"
+#include "lobby/cluster.h"
 #include "server/inspection.h"
 #include "server/log.h"
 #include "server/words.h"
@@ -142,7 +143,9 @@ static void set_draining(const rt_verb_call *asked, bool draining)
         if (draining && room->route == only)
             asked->task->pending +=
                 rt_lobby_move(node->lobby, room->entry.listing.id, 0, asked->task->id);
-    if (is_all || !draining)
+    uint32_t leaving = is_all && draining ? rt_lobby_drain_node(node->lobby, asked->task->id) : 0;
+    asked->task->pending += leaving;
+    if ((is_all || !draining) && leaving == 0)
         rt_verb_workers(asked);
 }
 
@@ -204,6 +207,7 @@ void rt_task_chore_done(const rt_node *node, rt_task *task, uint64_t room, const
     const rt_lobby_room *found = rt_lobby_find_room(node->lobby, room);
     bool is_on_old_code =
         found && found->edition->code != rt_lobby_game(node->lobby, found->edition->game)->code;
+    const rt_lobby_room *anywhere = rt_lobby_find_anywhere(node->lobby, room);
     task->pending--;
     rt_error note;
     rt_fail(&note, RT_ERROR_INVALID, "finishes on the old code: %s", failure ? failure : "");
@@ -211,6 +215,8 @@ void rt_task_chore_done(const rt_node *node, rt_task *task, uint64_t room, const
         rt_task_fail(task, "room %" PRIu64 ": %s", room, failure);
     else if (found)
         rt_add_room_row(task, found, failure ? note.text : NULL);
+    else if (anywhere)
+        rt_add_room_row(task, anywhere, "moved to another node");
 }
 
 static const struct {
@@ -219,6 +225,7 @@ static const struct {
     rt_verb *run;
     const char *options;
 } verbs[] = {
+    {"nodes", "", 0, 0, rt_verb_nodes, ""},
     {"workers", "", 0, 0, rt_verb_workers, ""},
     {"games", "", 0, 0, rt_verb_games, ""},
     {"rooms", "", 0, 0, rt_verb_rooms, "find, sort, skip, count"},

@@ -158,6 +158,13 @@ void rt_verb_workers(const rt_verb_call *asked)
     }
 }
 
+void rt_verb_nodes(const rt_verb_call *asked)
+{
+    json_t *nodes = rt_cluster_nodes(asked->node);
+    json_array_extend(asked->task->rows, nodes);
+    json_decref(nodes);
+}
+
 void rt_verb_games(const rt_verb_call *asked)
 {
     const rt_node *node = asked->node;
