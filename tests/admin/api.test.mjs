@@ -88,6 +88,7 @@ test("the admin API", async (t) => {
   });
 
   await t.test("shows names as plain text in a terminal", async () => {
+    await other.spawn("Cart", { sign: ESCAPE });
     for (const verb of [["connections"], ["connections", room.id], ["players", room.id], ["state", room.id]])
       for (const flags of [[], ["--json"]]) {
         const { stdout } = await server.tryAdmin(...verb, ...flags);

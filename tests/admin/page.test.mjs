@@ -22,9 +22,9 @@ test("the dashboard", async (t) => {
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("dialog", (dialog) => faults.push(dialog.message()));
   page.on("console", (line) => /Content Security|Trusted/.test(line.text()) && faults.push(line.text()));
-  // Without waiting for two still frames, which a loaded machine is slow to draw.
-  const press = (name, within = page) => within.getByRole("button", { name, exact: true }).click({ force: true });
-  const follow = (name) => page.getByRole("link", { name, exact: true }).last().click({ force: true });
+  // By the keyboard, which cannot miss as live figures move the page.
+  const press = (name, within = page) => within.getByRole("button", { name, exact: true }).press("Enter");
+  const follow = (name) => page.getByRole("link", { name, exact: true }).last().press("Enter");
   const confirm = (name) => press(name, page.getByRole("dialog"));
   const card = (name) => page.getByRole("region", { name, exact: true });
   const line = (text, within = page) => within.getByRole("row").filter({ hasText: text });
@@ -85,7 +85,7 @@ test("the dashboard", async (t) => {
     await until(() => page.getByRole("button", { name: "Join" }).isEnabled());
     await press("Join");
     await box("turn").fill("-1");
-    await box("sprint").check({ force: true });
+    await box("sprint").press("Space");
     await until(async () => (await server.admin("state", room.id)).seats.some(({ input }) => input?.turn === -1 && input.sprint));
 
     await box("text").fill("é".repeat(40));
@@ -103,8 +103,8 @@ test("the dashboard", async (t) => {
       [price, weight, colour, [...seal], at, route, [...stock]],
       [7, 2.5, "blue", [0, 255], { x: 0, y: -1.25 }, [{ x: 3, y: 0 }], [["figs", 12]]],
     );
-    room.send("Cry", { text: SCRIPT });
-    await sees(SCRIPT, page.getByRole("log"));
+    room.send("Cry", { text: SCRIPT + ESCAPE });
+    await sees(`${SCRIPT}␛[2J\ufffd31m\ufffdgnp.exe`, page.getByRole("log"));
 
     await press("Spawn");
     await page.getByRole("button", { name: "Despawn" }).waitFor();
@@ -112,7 +112,7 @@ test("the dashboard", async (t) => {
     await until(() => other.entities.Cart.some(({ sign }) => sign === "figs"));
     assert.equal(await page.locator("main img").count(), 0);
 
-    await box("Game").selectOption("teller");
+    await page.getByRole("combobox", { name: "Game" }).selectOption("teller");
     await box("Room").fill("");
     await press("Join");
     await sees("teller, seat 0");
@@ -124,7 +124,7 @@ test("the dashboard", async (t) => {
 
   await t.test("shows names as text, and kicks and bans", async () => {
     await follow("players");
-    await line("␛[2J\ufffd31m\ufffdgnp.exe").getByText("WebSocket").waitFor();
+    await line(/\[2J.+31m\ufffdgnp\.exe/).getByText("WebSocket").waitFor();
     await press("Kick", line(SCRIPT));
     await sees(SCRIPT, page.getByRole("dialog"));
     assert.equal(await page.locator("main img, dialog img").count(), 0);
