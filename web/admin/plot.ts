@@ -40,7 +40,7 @@ export class Plot {
   #isSteered = false;
   #shownMs = 0;
   #glideMs = 1;
-  #frame = 0;
+  #isDue = false;
 
   constructor(schema: Schema, signal: AbortSignal, pick: (type: string, id: unknown) => void) {
     this.#schema = schema;
@@ -191,8 +191,10 @@ export class Plot {
   }
 
   #redraw(): void {
-    this.#frame ||= requestAnimationFrame(() => {
-      this.#frame = 0;
+    if (this.#isDue) return;
+    this.#isDue = true;
+    requestAnimationFrame(() => {
+      this.#isDue = false;
       const progress = Math.min((performance.now() - this.#shownMs) / (this.#glideMs || 1), 1);
       this.#draw(progress);
       if (progress < 1) this.#redraw();

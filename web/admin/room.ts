@@ -21,7 +21,10 @@ function stateTab(signal: AbortSignal, id: string, schema: Schema): HTMLElement[
   let last: State | undefined;
   let isPaused = false;
   const status = h("span", "dim");
-  const pause = button("Pause", () => fill(pause, (isPaused = !isPaused) ? "Resume" : "Pause"));
+  const pause = button("Pause", () => {
+    isPaused = !isPaused;
+    fill(pause, isPaused ? "Resume" : "Pause");
+  });
   const save = button("Save", () =>
     download(
       `${schema.game}-${id}.json`,
