@@ -1,6 +1,7 @@
 #include "server/survey.h"
 
 #include "base/text.h"
+#include "server/peer_channel.h"
 
 #include <stdlib.h>
 
@@ -44,7 +45,7 @@ static void add_seat(roll *found, const rt_hosted_room *hosted, rt_seat seat, co
     RT_SET_TEXT(row->name, state->name);
     RT_SET_TEXT(row->player, rt_player(hosted->room, seat));
     if (peer) {
-        RT_SET_TEXT(row->transport, peer->udp ? "udp" : "websocket");
+        RT_SET_TEXT(row->transport, rt_peer_transport_name(peer));
         row->rtt_us = peer->link.path.rtt_us;
         row->loss_down = peer->link.path.loss;
         row->loss_up = peer->link.incoming_loss;
