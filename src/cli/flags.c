@@ -106,7 +106,7 @@ uint32_t rt_parse_flags_noting(const rt_usage *usage, char **words, bool *given)
             print_help(usage);
             exit(0);
         }
-        if ((*word)[0] != '-') {
+        if ((*word)[0] != '-' || !(*word)[1]) {
             words[count++] = *word;
             continue;
         }
