@@ -6,6 +6,7 @@
 #include "net/now.h"
 #include "net/url.h"
 #include "server/admin.h"
+#include "server/desk.h"
 #include "server/doorman.h"
 #include "server/http.h"
 #include "server/inspection.h"
@@ -178,9 +179,10 @@ static void keep_time(supervisor *self)
         self->look_us = node->now_us + hang_us / RT_LOOKS_PER_HANG;
     uint64_t measure_us = rt_crew_measure(node);
     rt_lobby_run(node->lobby, node->now_us);
+    uint64_t feeds_us = rt_run_ledger_feeds(node);
     uint64_t admin_us = rt_admin_run(node);
     uint64_t due_us = rt_lobby_deadline(node->lobby);
-    due_us = RT_MIN(due_us, admin_us);
+    due_us = RT_MIN(due_us, RT_MIN(admin_us, feeds_us));
     if (self->look_us != RT_NEVER)
         due_us = RT_MIN(due_us, RT_MIN(self->look_us, measure_us));
     if (due_us != self->timer_us)
@@ -267,6 +269,8 @@ static rt_result start_lobby(rt_node *node, rt_error *error)
     if (result != RT_OK)
         return result;
     float max_load = node->desc->max_load;
+    node->desk = rt_desk_create(&node->key);
+    store.notary = &node->desk->notary;
     node->store = rt_store_open(&store, error);
     if (!node->store)
         return RT_ERROR_SYSTEM;
@@ -420,6 +424,7 @@ static void clean_up(supervisor *self)
     if (node->lobby)
         rt_lobby_destroy(node->lobby);
     rt_store_close(node->store);
+    rt_desk_destroy(node->desk);
     rt_free_membership(node);
     rt_free_trust(node);
     rt_datagrams_destroy(node->datagrams);
