@@ -70,7 +70,7 @@ void rt_hear_node(rt_lobby *lobby, const rt_node_card *card);
 void rt_forget_node(rt_lobby *lobby, uint64_t id);
 /* The node that fills the game's rooms in the region, and holds its queue; NULL if there is none.
  * An empty region is this node's own if the game runs there, or else any. */
-const rt_neighbour *rt_find_desk(const rt_lobby *lobby, const char *game, rt_bytes region);
+const rt_neighbour *rt_find_clerk(const rt_lobby *lobby, const char *game, rt_bytes region);
 /* The node that should take an orphan; or with `is_planned`, the other node that should be given a
  * room. NULL if none can. */
 rt_neighbour *rt_find_heir(const rt_lobby *lobby, const rt_lobby_room *room, const rt_deed *deed,

@@ -1,4 +1,4 @@
-/* A JOIN goes from lobby to lobby until it reaches its room's: to the game's desk, which books a
+/* A JOIN goes from lobby to lobby until it reaches its room's: to the game's clerk, which books a
  * seat, and on to the room's owner, which sends the client its own URL. So the client dials only
  * once more, and finds the room and its booking there. The node that holds the connection asks
  * again until it has an answer, which the JOIN's nonce makes harmless. */
@@ -101,7 +101,7 @@ bool rt_pass_ticket_on(const rt_question *asked)
     bool is_run_here =
         !*asked->join.game || rt_lobby_find_game(lobby, rt_bytes_of_text(asked->join.game));
     const rt_neighbour *other =
-        is_run_here ? NULL : rt_find_desk(lobby, asked->join.game, (rt_bytes){0});
+        is_run_here ? NULL : rt_find_clerk(lobby, asked->join.game, (rt_bytes){0});
     if (other || rt_is_cut_off(lobby))
         pass_to(asked, other, 0);
     return other || rt_is_cut_off(lobby);
@@ -134,17 +134,17 @@ bool rt_pass_on(const rt_question *asked)
             pass_to(asked, rt_find_neighbour(lobby, room->custody->deed.owner), 0);
         return room && !rt_is_here(room);
     }
-    const rt_neighbour *desk = rt_find_desk(lobby, join->game, join->texts[RT_JOIN_REGION]);
-    if (!desk && asked->edition && join->texts[RT_JOIN_REGION].size > 0)
+    const rt_neighbour *clerk = rt_find_clerk(lobby, join->game, join->texts[RT_JOIN_REGION]);
+    if (!clerk && asked->edition && join->texts[RT_JOIN_REGION].size > 0)
         rt_refuse(asked, RT_REASON_REJECTED, "no server of the game is in that region");
-    else if (!desk || desk->card.id == lobby->cluster->self.id)
+    else if (!clerk || clerk->card.id == lobby->cluster->self.id)
         return false;
     else if (join->how == RT_WATCH_ROOMS)
         rt_lobby_tell(lobby, asked->route,
                       (rt_memo){RT_MEMO_REDIRECT, .key = asked->memo->key,
-                                .body = rt_bytes_of_text(desk->card.url)});
+                                .body = rt_bytes_of_text(clerk->card.url)});
     else
-        pass_to(asked, desk, 0);
+        pass_to(asked, clerk, 0);
     return true;
 }
 
@@ -262,7 +262,7 @@ static void hear_hop(rt_lobby *lobby, rt_hop *hop)
                                                             : 0;
     if (!rt_read_join(hop->join, &join) || join.version != RT_PROTOCOL_VERSION)
         return;
-    /* Even if its client has gone, as the desk holds the seat until this node does. */
+    /* Even if its client has gone, as the clerk holds the seat until this node does. */
     if (join.ticket.size == 0 && (hop->room || hop->has_place))
         take_booking(lobby, hop, &join);
     if (route)

@@ -234,7 +234,7 @@ void rt_spread_ban(rt_lobby *lobby, rt_bytes request);
 /* neighbours.c: these give routes, or 0 */
 void rt_tell_neighbours(const rt_lobby *lobby, uint32_t route);
 /* Whether this node fills the game's rooms, and holds its queue. */
-bool rt_is_desk(const rt_lobby *lobby, const rt_edition *edition);
+bool rt_is_clerk(const rt_lobby *lobby, const rt_edition *edition);
 uint32_t rt_place_room_abroad(const rt_lobby *lobby, const rt_edition *edition, bool has_room_here,
                               uint32_t preferred);
 uint32_t rt_heir_of(const rt_lobby *lobby, const rt_lobby_room *room);

@@ -132,7 +132,7 @@ static uint64_t lightness_of(const rt_node_card *card)
     return ((uint64_t)1 << 48) - RT_MIN(card->load_us / card->workers, UINT32_MAX);
 }
 
-const rt_neighbour *rt_find_desk(const rt_lobby *lobby, const char *game, rt_bytes region)
+const rt_neighbour *rt_find_clerk(const rt_lobby *lobby, const char *game, rt_bytes region)
 {
     const rt_cluster *cluster = lobby->cluster;
     uint64_t wanted = region.size ? rt_region_key(region) : region_of(&cluster->self);
@@ -153,11 +153,11 @@ const rt_neighbour *rt_find_desk(const rt_lobby *lobby, const char *game, rt_byt
     return region.size && has_regions && !(best_score >> 62) ? NULL : best;
 }
 
-bool rt_is_desk(const rt_lobby *lobby, const rt_edition *edition)
+bool rt_is_clerk(const rt_lobby *lobby, const rt_edition *edition)
 {
-    const rt_neighbour *desk =
-        lobby->cluster ? rt_find_desk(lobby, edition->schema->game, (rt_bytes){0}) : NULL;
-    return !desk || desk->card.id == lobby->cluster->self.id;
+    const rt_neighbour *clerk =
+        lobby->cluster ? rt_find_clerk(lobby, edition->schema->game, (rt_bytes){0}) : NULL;
+    return !clerk || clerk->card.id == lobby->cluster->self.id;
 }
 
 uint32_t rt_place_room_abroad(const rt_lobby *lobby, const rt_edition *edition, bool has_room_here,

@@ -472,10 +472,10 @@ static void match_line(rt_lobby *lobby, line *from, rt_queue *seated)
 static bool is_outdated(const rt_lobby *lobby, const line *waiting)
 {
     return waiting->edition->code != rt_lobby_game(lobby, waiting->edition->game)->code ||
-           !rt_is_desk(lobby, waiting->edition);
+           !rt_is_clerk(lobby, waiting->edition);
 }
 
-/* Those who waited for a game's old code, or at its old desk, ask again, and so move to the new. */
+/* Those who waited for a game's old code, or at its old clerk, ask again, and so move to the new. */
 static void take_outdated(rt_lobby *lobby, rt_queue *asks)
 {
     bool any = false;

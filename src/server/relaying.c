@@ -93,9 +93,3 @@ void rt_take_neighbours(rt_host *host, rt_bytes urls)
         }
     }
 }
-
-__attribute__((weak)) void rt_peer_redirect_to(rt_peer *peer, uint32_t route, rt_bytes url)
-{
-    (void)url;
-    rt_peer_redirect(peer, route);
-}
