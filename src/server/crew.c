@@ -258,9 +258,11 @@ uint64_t rt_crew_measure(rt_node *node)
          route++) {
         rt_crew_member *worker = &node->workers[route];
         uint64_t used = used_us(worker->process.id);
-        rt_lobby_note_load(
-            node->lobby, route,
-            (uint32_t)((used - RT_MIN(worker->used_us, used)) * 1000000 / elapsed_us));
+        uint32_t busy_us =
+            (uint32_t)((used - RT_MIN(worker->used_us, used)) * 1000000 / elapsed_us);
+        rt_lobby_note_load(node->lobby, route,
+                           rt_is_falling_behind(&worker->lag, &worker->board->stats) ? 1000000
+                                                                                     : busy_us);
         worker->used_us = used;
         node->measured_us = node->now_us;
     }

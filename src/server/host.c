@@ -191,19 +191,29 @@ void rt_host_take(rt_host *host, uint64_t now_us, const rt_memo *memo)
     }
 }
 
-bool rt_host_run(rt_host *host, uint64_t now_us)
+static bool serve_peer(rt_host *host)
 {
-    host->now_us = now_us;
-    rt_alarm *alarm = rt_heap_pop(&host->room_alarms, now_us);
-    if (alarm) {
-        rt_hosted_room_serve(RT_CONTAINER(alarm, rt_hosted_room, alarm));
-        rt_tidy_vault(host);
-        return true;
-    }
-    alarm = rt_heap_pop(&host->peer_alarms, now_us);
+    rt_alarm *alarm = rt_heap_pop(&host->peer_alarms, host->now_us);
     if (alarm)
         rt_peer_serve(RT_CONTAINER(alarm, rt_peer, alarm));
-    return alarm != NULL || rt_relay_next(host);
+    return alarm != NULL;
+}
+
+bool rt_host_run(rt_host *host, uint64_t now_us)
+{
+    enum { BEHIND_US = 20000, PEERS_BETWEEN_LATE_ROOMS = 32 };
+    host->now_us = now_us;
+    uint64_t due_us = rt_heap_next_due(&host->room_alarms);
+    rt_alarm *alarm = rt_heap_pop(&host->room_alarms, now_us);
+    if (!alarm)
+        return serve_peer(host);
+    rt_hosted_room_serve(RT_CONTAINER(alarm, rt_hosted_room, alarm));
+    rt_tidy_vault(host);
+    /* Under overload some room is always due, and a refusal must still get out. */
+    bool is_behind = due_us > 0 && now_us > due_us + BEHIND_US;
+    for (int i = 0; is_behind && i < PEERS_BETWEEN_LATE_ROOMS && serve_peer(host); i++)
+        continue;
+    return true;
 }
 
 uint64_t rt_host_deadline(const rt_host *host)

@@ -52,6 +52,7 @@ typedef struct rt_crew_member {
     RT_ARRAY(rt_passing) to_pass; /* what the chute had no room for yet */
     bool watches_chute, is_gone;
     uint64_t used_us;
+    rt_lag_watch lag;
 } rt_crew_member;
 
 /* A scratch process that examines a room, or tries a library for a reload. */
