@@ -1,6 +1,8 @@
 /* The node's figures, as Prometheus text. docs/operating.md has the same list. */
 #include "server/pages.h"
 
+#include "server/desk.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -88,6 +90,7 @@ static void write_metrics(FILE *out, const rt_node *node)
     for (size_t i = 0; i < RT_LENGTH(metrics); i++)
         rt_write_metric(out, metrics[i].name, metrics[i].help, metrics[i].value);
     write_histograms(out, &stats);
+    rt_write_desk_metrics(out, node->desk);
     rt_cluster_write_metrics(node, out);
 }
 

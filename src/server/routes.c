@@ -3,6 +3,7 @@
 
 #include "net/streams.h"
 #include "server/admin_http.h"
+#include "server/desk.h"
 #include "server/sdk_files.h"
 
 #include <stdlib.h>
@@ -38,6 +39,10 @@ static const route routes[] = {
     {RT_GET, OPERATOR, "/api/rooms/*/documents", rt_serve_documents},
     {RT_GET, OPERATOR, "/api/rooms/*/documents/*", rt_serve_documents},
     {RT_GET, ORIGINS, "/api/leaderboards/*/*", rt_serve_board},
+    {RT_GET, ORIGINS, "/api/wallet/challenge", rt_serve_challenge},
+    {RT_POST, ORIGINS, "/api/wallet/sign-in", rt_serve_sign_in},
+    {RT_GET, ORIGINS, "/api/ledger/events", rt_serve_ledger_events},
+    {RT_GET, ORIGINS, "/api/ledger/feed", rt_serve_ledger_feed},
     {RT_POST, OPERATOR, "/admin/api/*", rt_serve_verb},
     {RT_GET, OPERATOR, "/admin/api/replays/*", rt_serve_replay},
     {RT_GET, ANYONE, "/admin/...", rt_serve_dashboard},
