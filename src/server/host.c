@@ -203,6 +203,8 @@ bool rt_host_run(rt_host *host, uint64_t now_us)
 {
     enum { BEHIND_US = 20000, PEERS_BETWEEN_LATE_ROOMS = 32 };
     host->now_us = now_us;
+    if (rt_relay_next(host))
+        return true;
     uint64_t due_us = rt_heap_next_due(&host->room_alarms);
     rt_alarm *alarm = rt_heap_pop(&host->room_alarms, now_us);
     if (!alarm)
