@@ -68,3 +68,6 @@ foreach(name store matchmaker)
     add_bench_program(${name} roomtick_library ${name}.c)
     target_include_directories(bench_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endforeach()
+
+add_bench_program(ledger_players roomtick_library ledger/players.c)
+target_include_directories(bench_ledger_players PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -8,6 +8,7 @@ import { test } from "node:test";
 
 import { startBrowser } from "../support/browser.mjs";
 import { binary, startServer } from "../support/server.mjs";
+import { drawWithoutGpu } from "./tabs.mjs";
 
 const timeout = 120_000;
 
@@ -15,14 +16,6 @@ const timeout = 120_000;
 function describe({ riders, bikes }) {
   const byId = (a, b) => a[0] - b[0];
   return JSON.stringify({ riders: riders.sort(byId), bikes: bikes.sort(byId) });
-}
-
-/** Runs in a tab. The tests' GPU is emulated, and many times slower than drawing without one. */
-function drawWithoutGpu() {
-  const { getContext } = HTMLCanvasElement.prototype;
-  HTMLCanvasElement.prototype.getContext = function (kind, options) {
-    return getContext.call(this, kind, { ...options, willReadFrequently: true });
-  };
 }
 
 async function openTab(browser, server, query, device = {}) {
