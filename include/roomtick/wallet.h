@@ -23,7 +23,7 @@ const char *rt_signer_token(const rt_signer *signer);
 /* Call it after each poll of the client that joined with the token. About once a second it signs
  * the updates since the last time. A signer serves one client at a time. */
 void rt_signer_poll(rt_signer *signer, rt_client *client);
-/* Signs at once. Call it before rt_client_leave, or the last updates stay unsigned. */
+/* Signs at once. Call it before rt_client_leave, or the last second's updates stay unsigned. */
 void rt_signer_flush(rt_signer *signer, rt_client *client);
 
 RT_END_C

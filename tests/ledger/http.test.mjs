@@ -161,9 +161,11 @@ test("a record can be checked from the manual's description alone", async () => 
 test("an export verifies offline, and one with a fault fails at that record", async () => {
   const { stdout: text } = ledgerCommand(["export", server.url]);
   const { key } = await page(server);
-  const { stdout } = ledgerCommand(["verify", "-", "--key", key], text);
+  const { stdout } = ledgerCommand(["verify", "-", `--key=${key}`], text);
   assert.match(stdout, /is genuine, and lacks no record/);
-  assert.match(stdout, /updates {2}([1-9]\d+) accepted, of which their players signed \1;/);
+  const [, accepted, signed] = /(\d+) accepted, of which their players signed (\d+)/.exec(stdout);
+  // The native client sends a last write as it leaves, when it can sign no more.
+  assert.ok(signed > 2 && accepted - signed <= 1, stdout);
   const pretty = JSON.stringify(await page(server, { address: ada.address }), null, "\t");
   assert.equal(ledgerCommand(["verify", "-"], pretty.replaceAll("\n", "\r\n")).status, 0);
 

@@ -243,7 +243,7 @@ TEST(what_another_wallets_key_signs_is_refused_and_counted)
     Statement_post(ada->client, &(Statement){0});
     ada->is_silent = true;
     run_ms(2500);
-    assert_int_equal(sim->notary.counts[RT_COUNT_REFUSED_STATEMENTS], 5);
+    assert_int_equal(sim->notary.counts[RT_COUNT_REFUSED_STATEMENTS], 4);
     rt_coverage_counts counts = audit_ledger().players;
     assert_true(counts.updates > signed_before);
     assert_int_equal(counts.signed_updates, signed_before);

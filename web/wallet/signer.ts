@@ -4,7 +4,7 @@ import type { Room } from "roomtick";
 import { blob, hash, join, utf8, type KeyPair } from "./keys.js";
 
 export interface RoomSigner {
-  /** Signs at once. Call it before `room.leave()`, or the last updates stay unsigned. */
+  /** Signs at once. Call it before `room.leave()`, or the last second's updates stay unsigned. */
   flush(): void;
 }
 
