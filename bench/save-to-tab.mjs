@@ -39,6 +39,7 @@ for (const [name, change] of Object.entries(changes)) {
   }
   timesMs.sort((a, b) => a - b);
   const match = (await whoAndWhere()) === seat ? "kept" : "LOST";
-  console.log(`${name}: median ${timesMs[rounds / 2]} ms, most ${timesMs.at(-1)} ms, match ${match}`);
+  const [medianMs, mostMs] = [timesMs[rounds / 2], timesMs.at(-1)];
+  console.log(`${name}: median ${medianMs} ms, most ${mostMs} ms, match ${match}`);
 }
 await Promise.all([browser.close(), dev.stop()]);

@@ -44,7 +44,7 @@ int main(int count, char **words)
         return RT_EXIT_USAGE;
     }
     for (size_t i = 0; i < RT_LENGTH(commands); i++)
-        if (commands[i].run && strcmp(words[1], commands[i].name) == 0)
+        if (strcmp(words[1], commands[i].name) == 0)
             return commands[i].run(words + 2);
     if (strcmp(words[1], "--version") == 0)
         printf("roomtick %s\n", RT_VERSION);

@@ -11,6 +11,17 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+/* The scripts preload AddressSanitizer, which starts at the first allocation. Were that one inside
+ * a library's constructor, under the C library's lock on locales, the lock would be left broken and
+ * a later `strerror` or `exit` would hang. This runs before any constructor. */
+static void allocate_first(void)
+{
+    void *volatile block = malloc(1);
+    free(block);
+}
+__attribute__((section(".preinit_array"),
+               used)) static void (*const at_start)(void) = allocate_first;
+
 static void expect_words(char **words, uint32_t count)
 {
     uint32_t given = 0;

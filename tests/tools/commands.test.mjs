@@ -29,7 +29,7 @@ test("`new` never overwrites, and leaves nothing when it refuses", async () => {
   await refuses(/file is there already/, folder, "new", "file");
   await refuses(/start with a letter/, folder, "new", "3d");
   await refuses(/would hide C's <time\.h>/, folder, "new", "time");
-  await refuses(/no template "acton"; choose one of action, /, folder, "new", "x", "--template=acton");
+  await refuses(/no template "acton"; choose one of/, folder, "new", "x", "--template=acton");
   assert.deepEqual(fs.readdirSync(folder), ["file", "taken"]);
   assert.deepEqual(fs.readdirSync(join(folder, "taken")), ["taken.c"]);
 
@@ -94,14 +94,16 @@ const failures = [
 
 test("`test` says why each test fails, and goes on to the next", async () => {
   const folder = await newGame("failing", "--template", "turns");
-  const leave = "static int calls; if (reason == RT_REASON_LEFT) Player_of(room, 1)->wins = ++calls;";
+  const leave =
+    "static int calls; if (reason == RT_REASON_LEFT) Player_of(room, 1)->wins = ++calls;";
   edit(
     join(folder, "failing.c"),
     "RT_GAME(",
     `static void leave(rt_room *room, rt_seat seat, rt_reason reason) { ${leave} }\n` +
       "RT_GAME(.leave = leave, ",
   );
-  const start = 'rt_room *room = RT_TEST_ROOM(); rt_seat ada = rt_test_join(room, "Ada"); (void)ada;';
+  const start =
+    'rt_room *room = RT_TEST_ROOM(); rt_seat ada = rt_test_join(room, "Ada"); (void)ada;';
   const tests = failures.map(([code], i) => `RT_TEST(case_${i}) { ${start} ${code} }`);
   const head = '#include "failing.h"\n#include <roomtick/testing.h>\n#include <stdlib.h>\n';
   const rest = "RT_TEST(case_good) {}\nRT_TEST(endless) { for (;;); }\n";

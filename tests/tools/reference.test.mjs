@@ -17,13 +17,15 @@ test("docs/cli.md has the help of every command, as UPDATE=1 would write it", as
   const nameOf = (section) => /^## (.*)/.exec(section)[1];
   assert.deepEqual(sections.map(nameOf), commands);
 
-  const quote = (text, help) => text.replace(/^```text\n[^]*?^```$/m, () => `\`\`\`text\n${help}\`\`\``);
+  const quote = (text, help) =>
+    text.replace(/^```text\n[^]*?^```$/m, () => `\`\`\`text\n${help}\`\`\``);
   let expected = quote(head, overview);
   for (const section of sections) {
     const help = await succeed(root, nameOf(section), "--help");
     assert.match(section, /^```text$/m);
     // docs/configuration.md has the settings of `serve`.
-    expected += quote(section, nameOf(section) === "serve" ? help.replace(/\n {2}--[^]*/, "") : help);
+    const shown = nameOf(section) === "serve" ? help.replace(/\n {2}--[^]*/, "") : help;
+    expected += quote(section, shown);
   }
   if (process.env.UPDATE) fs.writeFileSync(path, expected);
   else assert.equal(page, expected);

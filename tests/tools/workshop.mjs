@@ -14,8 +14,8 @@ process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));
 
 export const roomtick = (folder, ...words) =>
   new Promise((done) =>
-    execFile(binary, words, { cwd: folder }, (error, out, log) =>
-      done({ status: error?.code ?? 0, said: out + log }),
+    execFile(binary, words, { cwd: folder, timeout: 120000 }, (error, out, log) =>
+      done({ status: error ? (error.code ?? error.signal) : 0, said: out + log }),
     ),
   );
 

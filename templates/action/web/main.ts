@@ -11,7 +11,8 @@ const room = await enter(game);
 byId("goal").textContent = `First to ${room.options.goal} gems wins.`;
 
 let finger: PointerEvent | undefined;
-canvas.onpointerdown = canvas.onpointermove = (event) => (finger = event.buttons ? event : undefined);
+canvas.onpointerdown = (event) => (finger = event);
+canvas.onpointermove = (event) => (finger &&= event);
 canvas.onpointerup = canvas.onpointerleave = () => (finger = undefined);
 
 function direction(): { dx: number; dy: number } {

@@ -21,9 +21,10 @@ room.onDespawn("Disc", ({ id }) => byId(`disc${id}`).remove());
 function show(): void {
   const { phase, turn } = room.state;
   const players = [...room.entities.Player].sort((a, b) => a.owner - b.owner);
-  const badges = players.map(({ name, wins, owner }) =>
-    element("b", { className: `seat${owner} ${owner === turn ? "moves" : ""}` }, `${name} · ${wins}`),
-  );
+  const badges = players.map(({ name, wins, owner }) => {
+    const className = `seat${owner} ${owner === turn ? "moves" : ""}`;
+    return element("b", { className }, `${name} · ${wins}`);
+  });
   byId("players").replaceChildren(...badges);
   const name = players.find(({ owner }) => owner === turn)?.name;
   byId("status").textContent = {

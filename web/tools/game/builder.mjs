@@ -82,7 +82,11 @@ export class Builder {
     }
   }
 
-  /** @type {(name: string, sources: string, make: (path: string) => Promise<unknown>) => Promise<string>} */
+  /**
+   * @param {string} name
+   * @param {string} sources
+   * @param {(path: string) => Promise<unknown>} make
+   */
   async #unlessMade(name, sources, make) {
     const path = join(this.scratch, name);
     if (this.#made.get(name) === sources) return path;
@@ -174,7 +178,10 @@ export class Builder {
     return new Map([[`${survey.name}.so`, library]]);
   }
 
-  /** The rules and their tests, in one library. @type {(survey: Survey, compiler: Compiler) => Promise<string>} */
+  /**
+   * The rules and their tests, in one library.
+   * @type {(survey: Survey, compiler: Compiler) => Promise<string>}
+   */
   tests(survey, compiler) {
     const sources = this.#stamped(survey, rules);
     if (sources.length === 0) {
@@ -199,7 +206,8 @@ export class Builder {
     const sources = [...helpers, ...this.#stamped(survey, rules)];
     const steps = await this.#compileAndLink("rules.wasm", how, sources).catch((error) => {
       const lacksTools = /unable to execute|cannot open .*\.[ao]\b/.test(error.message);
-      throw lacksTools || !fs.existsSync("/usr/include/wasm32-wasi") ? notInstalled("clang") : error;
+      const lacksHeaders = !fs.existsSync("/usr/include/wasm32-wasi");
+      throw lacksTools || lacksHeaders ? notInstalled("clang") : error;
     });
     if (shrinks && isOnPath("wasm-opt"))
       await run(["wasm-opt", ...wasmShrinking, steps, "-o", steps], "wasm-opt failed");
@@ -233,8 +241,8 @@ export class Builder {
    */
   async page(survey, banner) {
     const { listing } = survey;
-    const scriptsOfPages = pathsLike(listing, /^web\/[^/]*\.html$/).map((path) => path.slice(0, -5));
-    const entries = [...new Set(["web/main", ...scriptsOfPages])].flatMap(
+    const stems = pathsLike(listing, /^web\/[^/]*\.html$/).map((path) => path.slice(0, -5));
+    const entries = [...new Set(["web/main", ...stems])].flatMap(
       (stem) => [`${stem}.ts`, `${stem}.js`].find((path) => listing.has(path)) ?? [],
     );
     const copied = pathsLike(listing, /^web\/.*(?<!\.tsx?)$/);

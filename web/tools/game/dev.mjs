@@ -22,7 +22,8 @@ import { Publisher } from "./publisher.mjs";
  */
 
 const inPage = fileURLToPath(new URL("in_page.js", import.meta.url));
-const faultLine = /runtime error: |ERROR: AddressSanitizer|` (crashed|did not return)|not deterministic|clamped/;
+const faultLine =
+  /runtime error: |ERROR: AddressSanitizer|` (crashed|did not return)|not deterministic|clamped/;
 const mostFaultCharacters = 4000;
 /** A tab in the background looks at the status once a second. */
 const pagesNoticeMs = 1500;
@@ -141,7 +142,8 @@ class Session {
 
   /** @param {Failure} failure */
   #report({ message }) {
-    const next = this.server.isRunning ? "The last good build keeps running." : "Waiting for a save.";
+    const { isRunning } = this.server;
+    const next = isRunning ? "The last good build keeps running." : "Waiting for a save.";
     console.error(`${message}\n${next}`);
     this.#tellPages({ error: stripVTControlCharacters(message) });
   }
@@ -173,8 +175,8 @@ class Session {
       } catch (error) {
         const failure = Failure.from(error);
         if (this.#isStopping || this.#look().state !== state) built = "";
-        else if (this.server.origin || !/does not start$/.test(failure.message)) this.#report(failure);
-        else throw failure;
+        else if (this.server.hasOnlyFailed) throw failure;
+        else this.#report(failure);
       }
     }
   }

@@ -25,6 +25,8 @@ export class DevServer {
   #port;
   /** Its last start's. */
   origin = "";
+  /** Then a flag or the machine is at fault, and no save will help. */
+  hasOnlyFailed = false;
 
   /**
    * @param {import("./main.mjs").Call} call
@@ -70,6 +72,7 @@ export class DevServer {
       child.on("error", fail).on("close", () => {
         if (this.#child === child && hasStarted) onLine("the server has ended; a save starts it");
         this.#child = undefined;
+        this.hasOnlyFailed = !this.origin;
         fail(Failure.of("the server does not start", log));
       });
     });

@@ -1,5 +1,5 @@
-// Runs ahead of a game's page under `roomtick dev`. It shows what has gone wrong, and loads the page
-// again when that has changed. The page's own code waits until the server is ready for it.
+// Runs ahead of a game's page under `roomtick dev`. It shows what has gone wrong, and loads the
+// page again when that has changed. The page's own code waits until the server is ready for it.
 const loaded = new URL(import.meta.url).search.slice(1);
 const source = new URL("roomtick-dev.json", import.meta.url);
 const askEveryMs = 250;
@@ -8,13 +8,13 @@ const askEveryMs = 250;
 const panel = Object.assign(document.createElement("div"), { id: "roomtick-dev" });
 const shadow = panel.attachShadow({ mode: "open" });
 shadow.innerHTML = `<style>
-  section { all: initial; display: block; position: fixed; z-index: 2147483647; inset: 16px 16px auto;
-    max-width: 60rem; max-height: 45vh; margin: auto; padding: 14px 20px; overflow: auto;
+  section { all: initial; display: block; position: fixed; z-index: 2147483647; overflow: auto;
+    inset: 16px 16px auto; max-width: 60rem; max-height: 45vh; margin: auto; padding: 14px 20px;
     color: #f3e8ea; background: #1c1016f5; border-left: 4px solid #ff5d73; border-radius: 8px;
     box-shadow: 0 8px 40px #000a; font: 14px/1.5 system-ui, sans-serif }
   b { color: #ff8a9a }
   pre { margin: 8px 0 0; font: 13px/1.45 ui-monospace, monospace; white-space: pre-wrap }
-  button { float: right; color: inherit; background: none; border: 0; font: inherit; cursor: pointer }
+  button { float: right; color: inherit; background: none; border: 0; cursor: pointer }
 </style><section role="alert"><button>Hide</button><b></b><pre></pre></section>`;
 const [hide, title, details] = shadow.querySelectorAll("button, b, pre");
 hide.addEventListener("click", () => panel.remove());

@@ -31,7 +31,8 @@ function readTemplate(templates, wanted, name) {
   const kinds = filesIn(templates, /^(?!common$)/).map((path) => basename(path));
   if (!kinds.includes(wanted.toLowerCase()))
     throw Failure.of(`there is no template "${wanted}"; choose one of ${kinds.join(", ")}`);
-  const files = new Map([[".gitignore", "/build/\n/roomtick-data/\nnode_modules/\n*.generated.ts\n"]]);
+  const ignored = "/build/\n/roomtick-data/\nnode_modules/\n*.generated.ts\n";
+  const files = new Map([[".gitignore", ignored]]);
   for (const part of ["common", wanted.toLowerCase()])
     for (const path of listFolder(join(templates, part)).keys())
       files.set(
