@@ -4,16 +4,13 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
-import { after, before, test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
+import { after, test } from "node:test";
 
 import { startBrowser } from "../support/browser.mjs";
 import "./commands.test.mjs";
 import { edit, newGame, roomtick, save, startDev } from "./workshop.mjs";
 
-let browser;
-const launched = startBrowser().then((started) => (browser = started));
-before(() => launched);
+const browser = await startBrowser();
 after(() => browser.close());
 
 async function play(t, dev) {
@@ -34,7 +31,7 @@ async function develop(t, name, template) {
 const noticeSays = (page, text) =>
   page.locator("#roomtick-dev section").filter({ hasText: text }).waitFor();
 
-test("rules that keep crashing are shown, and the page plays again once they are mended", async (t) => {
+test("a crash is shown, and the page plays again once it is mended", async (t) => {
   const { file, page } = await develop(t, "crash", "action");
   edit(file("crash.c"), "while (Gem_count", "Player_get(room, 0)->x = 1; while (Gem_count");
   await noticeSays(page, /#0 in tick crash\.c:\d+[^]*`tick` crashed/);
@@ -43,29 +40,33 @@ test("rules that keep crashing are shown, and the page plays again once they are
   await page.waitForFunction("window.room?.status === 'playing'");
 });
 
-test("errors in the schema and the page show, and a room that cannot go on is replaced", async (t) => {
-  const { file, page } = await develop(t, "four", "turns");
+test("errors in a schema or a page show, and a room that cannot go on is replaced", async (t) => {
+  const { file, page } = await develop(t, "board", "turns");
   await page.getByLabel("Column 7").click();
   await page.waitForFunction("room.entities.Disc.length === 2");
   const room = await page.evaluate("room.id");
 
-  edit(file("four.schema"), "int 0..9999", "int");
-  await noticeSays(page, /four\.schema:\d+:\d+: `wins` has no range/);
-  edit(file("four.schema"), "wins: int", "wins: int 0..99");
+  edit(file("board.schema"), "int 0..9999", "int");
+  await noticeSays(page, /board\.schema:\d+:\d+: `wins` has no range/);
+  edit(file("board.schema"), "wins: int", "wins: int 0..99");
   edit(file("web/main.ts"), "function show", "function function show");
   await noticeSays(page, /web\/main\.ts:\d+/);
   edit(file("web/main.ts"), "function function", "function");
   await page.locator("#roomtick-dev section").waitFor({ state: "detached" });
 
-  edit(file("four.schema"), "Disc max 42", "Disc max 1");
+  edit(file("board.schema"), "Disc max 42", "Disc max 1");
   await page.waitForFunction(`window.room?.status === "playing" && room.id !== ${room}`);
 });
 
-test("a game without C keeps its notes through a new field and through its first rules", async (t) => {
+test("a game without C keeps its notes through a new field and its first rules", async (t) => {
   const { file, dev, page } = await develop(t, "wall", "shared");
+  await page.waitForFunction("document.getElementById('wall').ondblclick");
   await page.mouse.dblclick(300, 300);
   await page.getByLabel("Note").fill("Kept");
-  await sleep(300);
+  const other = await browser.newPage();
+  await other.goto(page.url());
+  await other.waitForFunction("window.room?.entities.Note[0]?.text === 'Kept'");
+  await other.close();
   edit(file("wall.schema"), "hue: ", "isDone: bool\n    hue: ");
   await page.waitForFunction("window.room?.entities.Note[0]?.isDone === false");
 

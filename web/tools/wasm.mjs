@@ -54,9 +54,3 @@ export const wasmShrinking = [
 export function compileObject(out, words) {
   run("clang", [...wasmFlags, "-c", ...words, "-o", out]);
 }
-
-/** @type {(out: string, words: string[]) => void} */
-export function compileWasm(out, words) {
-  run("clang", [...wasmFlags, ...wasmLinking, ...words, "-o", out]);
-  run("wasm-opt", [...wasmShrinking, out, "-o", out]);
-}
