@@ -84,7 +84,7 @@ void rt_send_cards(rt_lobby *lobby);
 void rt_hear_card(rt_lobby *lobby, const rt_room_card *card);
 void rt_hear_open(rt_lobby *lobby, const rt_room_card *card);
 void rt_hear_gone(rt_lobby *lobby, uint64_t id, uint32_t term, rt_reason reason);
-void rt_order_end(rt_lobby *lobby, uint64_t id, uint32_t term);
+void rt_order_end(rt_lobby *lobby, uint64_t id, uint32_t term, bool is_for_good);
 void rt_forget_told_bookings(rt_lobby_room *room);
 void rt_drop_mirror(rt_lobby *lobby, rt_lobby_room *room);
 

@@ -258,7 +258,7 @@ void rt_finish_taking(rt_lobby *lobby, rt_lobby_room *room, const rt_order_outco
         rt_lobby_log(lobby, room, "it is closed, as %s",
                      custody->is_stranded ? "no node has come that can run it"
                                           : "its node was lost before Redis had it");
-        rt_order_end(lobby, id, custody->deed.term);
+        rt_order_end(lobby, id, custody->deed.term, true);
         room->has_receipts = true;
         rt_remove_room(lobby, room, false);
     } else {

@@ -243,7 +243,8 @@ rt_bytes rt_url_at(const rt_lobby *lobby, uint32_t route);
 
 /* mirrors.c */
 void rt_take_into_custody(const rt_lobby *lobby, rt_lobby_room *room, uint32_t route);
-void rt_end_custody(rt_lobby *lobby, const rt_lobby_room *room);
+/* Unless it is for good, a saved file may start it again. */
+void rt_end_custody(rt_lobby *lobby, const rt_lobby_room *room, bool is_for_good);
 void rt_free_custody(rt_lobby_room *room);
 void rt_note_card(rt_lobby *lobby, rt_lobby_room *room);
 void rt_open_abroad(rt_lobby *lobby, rt_lobby_room *room);

@@ -132,16 +132,16 @@ static rt_bytes news_of_end(rt_lobby *lobby, uint64_t id, uint32_t term)
     return rt_written(news);
 }
 
-void rt_order_end(rt_lobby *lobby, uint64_t id, uint32_t term)
+void rt_order_end(rt_lobby *lobby, uint64_t id, uint32_t term, bool is_for_good)
 {
     rt_give_order(lobby, (rt_order){RT_ORDER_END, id, news_of_end(lobby, id, term),
-                                    rt_bytes_of_text(term > 1 ? "moved" : "")});
+                                    rt_bytes_of_text(is_for_good && term > 1 ? "moved" : "")});
 }
 
-void rt_end_custody(rt_lobby *lobby, const rt_lobby_room *room)
+void rt_end_custody(rt_lobby *lobby, const rt_lobby_room *room, bool is_for_good)
 {
     if (room->custody && rt_is_here(room))
-        rt_order_end(lobby, room->entry.listing.id, room->custody->deed.term);
+        rt_order_end(lobby, room->entry.listing.id, room->custody->deed.term, is_for_good);
 }
 
 /* ---- Hearing ---- */
@@ -214,7 +214,7 @@ void rt_hear_card(rt_lobby *lobby, const rt_room_card *card)
         return;
     /* It ended while the registry was away. */
     if (is_own && !room && is_listing)
-        rt_order_end(lobby, card->listing.id, deed->term);
+        rt_order_end(lobby, card->listing.id, deed->term, true);
     /* Its own cards are old news, unless a take's outcome was lost. */
     if (is_own && (!room || rt_is_here(room) || room->custody->is_being_taken || !is_listing))
         return;

@@ -20,6 +20,8 @@ static uint64_t events_in(const rt_image *image, rt_event *last)
 
 static void close_room(rt_lobby *lobby, rt_lobby_room *room, const char *why)
 {
+    if (rt_give_back(lobby, room, why))
+        return;
     rt_lobby_log(lobby, room, "it is closed, as %s", why);
     rt_end_chore(lobby, room, "the room failed, and is closed");
     rt_note_departure(lobby, (rt_departure){room->entry.listing.id, 0, true, RT_REASON_CRASHED});

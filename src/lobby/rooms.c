@@ -121,8 +121,9 @@ void rt_remove_room(rt_lobby *lobby, rt_lobby_room *room, bool keeps_file)
     rt_relist(lobby, room, listing);
     rt_set_route(lobby, room, 0);
     rt_index_remove(&lobby->codes, &room->by_code);
-    rt_end_custody(lobby, room);
-    if (!keeps_file || !room->edition->schema->lasting_s)
+    bool is_for_good = !keeps_file || !room->edition->schema->lasting_s;
+    rt_end_custody(lobby, room, is_for_good);
+    if (is_for_good)
         rt_end_asks(lobby, room);
     end_archive(lobby, room, keeps_file);
     if (room->transit)

@@ -93,6 +93,18 @@ rt_result rt_read_saved_room(rt_bytes file, rt_image *image, uint64_t *saved_ms,
                : rt_fail(error, RT_ERROR_INVALID, "it is damaged");
 }
 
+/* A world that was stopped while Redis was away is newer than the one that the cluster has. */
+static void supersede(const char *data_dir, uint64_t room, rt_saving when, bool is_lasting)
+{
+    path file = path_of(data_dir, room, when);
+    char aside[sizeof file.text + sizeof ".superseded"];
+    snprintf(aside, sizeof aside, "%s.superseded", file.text);
+    if (is_lasting && when == RT_SAVED_AT_STOP && rename(file.text, aside) == 0)
+        rt_log_line("the cluster has gone on with room %" PRIu64 "; this node's save is kept as %s",
+                    room, aside);
+    rt_forget_saved_room(data_dir, room);
+}
+
 static bool resume(const char *data_dir, const char *file, rt_saving when, rt_lobby *lobby)
 {
     rt_bytes bytes = {0};
@@ -110,7 +122,7 @@ static bool resume(const char *data_dir, const char *file, rt_saving when, rt_lo
     /* The cluster has gone on with it since. */
     const rt_lobby_room *known = result == RT_OK ? rt_lobby_find_anywhere(lobby, image.room) : NULL;
     if (known && !known->from_disk) {
-        rt_forget_saved_room(data_dir, image.room);
+        supersede(data_dir, image.room, when, known->edition->schema->lasting_s > 0);
         free((void *)bytes.data);
         return false;
     }

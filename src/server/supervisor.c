@@ -402,8 +402,12 @@ static rt_result stop(supervisor *self, rt_error *error)
     for (uint32_t route = 1; route <= node->worker_count; route++)
         while (!node->workers[route].is_gone)
             take_turn(self);
+    uint32_t rooms = rt_lobby_directory(node->lobby)->rooms.count;
     rt_lobby_leave_cluster(node->lobby);
     take_turns_while(self, rt_lobby_is_leaving, LEAVE_US);
+    rooms -= rt_lobby_directory(node->lobby)->rooms.count;
+    if (rooms > 0)
+        rt_log_line("left %u room%s in Redis for the next node", rooms, rooms == 1 ? "" : "s");
     rt_archive_destroy(node->archive);
     node->archive = NULL;
     return save_rooms(node, error);

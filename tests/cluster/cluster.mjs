@@ -11,7 +11,8 @@ export const till = join(dirname(binary), "tests/cluster/till.so");
 export const Till = await loadGame(join(root, "tests/cluster/games/till.schema"));
 
 export async function redisFor(t, settings) {
-  const redis = await startRedis(settings);
+  // No test cuts the power, and a busy disk would stall it.
+  const redis = await startRedis({ appendfsync: "no", ...settings });
   t.after(() => redis.stop());
   return redis;
 }

@@ -139,3 +139,29 @@ test("a wrong URL or password fails at start, in one line that does not show it"
     assert.doesNotMatch(stderr, /secret/);
   }
 });
+
+test("a join and a room's tick cost Redis the same among ten times the rooms", async (t) => {
+  const { redis, nodes } = await startCluster(t, thrice(till));
+  const calls = async (...names) => {
+    const stats = await redis.command("INFO", "commandstats");
+    return names.map((name) => Number(new RegExp(`_${name}:calls=(\\d+)`).exec(stats)?.[1] ?? 0));
+  };
+  // Each beat makes one ZADD, and at most one PUBLISH.
+  const usage = async (rooms) => {
+    const [scripts, beats, news] = await calls("evalsha", "zadd", "publish");
+    return { scripts: scripts - beats, news: news - beats, ticks: rooms.reduce((sum, { state }) => sum + state.ticks, 0) };
+  };
+  const rooms = [];
+  for (const added of [4, 36]) {
+    rooms.push(...(await times(added, (i) => enter(t, nodes[i % 3], Till, { create: "always" }))));
+    const before = await usage(rooms);
+    const { ticks } = rooms[0].state;
+    await until(() => rooms[0].state.ticks > ticks + 30);
+    const idle = await usage(rooms);
+    const eachSecond = (30 * (idle.scripts - before.scripts)) / (idle.ticks - before.ticks);
+    assert.ok(eachSecond > 1 && eachSecond < 8, `${eachSecond} for each room-second`);
+    await times(3, (i) => enter(t, nodes[i], Till).then((room) => room.leave()));
+    const eachJoin = ((await usage(rooms)).news - idle.news) / 3;
+    assert.ok(eachJoin < 10, `${eachJoin} for each join`);
+  }
+});

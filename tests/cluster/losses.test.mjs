@@ -1,5 +1,7 @@
 // Losing a node, and losing Redis. The tests mostly wait, so they run side by side.
 import assert from "node:assert/strict";
+import { once, setMaxListeners } from "node:events";
+import { createConnection, createServer } from "node:net";
 import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -10,7 +12,6 @@ import { Till, ownerOf, startCluster, startNode, thrice, till, times, together }
 async function startCounting(t, nodes) {
   const rooms = await times(6, (i) => enter(t, nodes[i % nodes.length], Till, { create: "always" }));
   let acknowledged = 0;
-  for (const room of rooms) room.backBy = [];
   const timer = setInterval(() => {
     for (const room of rooms) {
       if (room.status === "playing") room.send("Count", { amount: 1 });
@@ -45,6 +46,25 @@ async function chooseVictim(nodes, rooms) {
   const own = await victim.ownRooms();
   return rooms.filter(({ id }) => own.includes(id));
 }
+
+/** A way to Redis that can be cut as a network is: nothing arrives, and nobody is told. */
+async function startLink(t, redis) {
+  const sockets = new Set();
+  const link = { isCut: false };
+  const server = createServer((near) => {
+    const far = createConnection(redis.port, "127.0.0.1");
+    for (const [from, to] of [[near, far], [far, near]]) {
+      sockets.add(from);
+      from.on("data", (bytes) => (to.isBroken ||= link.isCut) || to.write(bytes));
+      from.on("error", Boolean).on("close", () => to.destroy());
+    }
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  t.after(() => (server.close(), sockets.forEach((socket) => socket.destroy())));
+  return Object.assign(link, { url: `redis://127.0.0.1:${server.address().port}` });
+}
+
+setMaxListeners(0, process);
 
 describe("a cluster", { concurrency: true }, () => {
   test("takes over the rooms of a node that is killed, and stores each write once", async (t) => {
@@ -87,6 +107,26 @@ describe("a cluster", { concurrency: true }, () => {
     assert.deepEqual(rooms.map(({ stats }) => stats.resumes), resumes);
     const back = await enter(t, paused, Till, { ticket: struck[0].ticket });
     assert.equal(back.state.motto, "done");
+  });
+
+  test("fences a node that is cut off from Redis alone, which then sends its clients on", async (t) => {
+    const { redis, nodes } = await startCluster(t, [[till]]);
+    const link = await startLink(t, redis);
+    nodes.unshift(await startNode(t, link, [till]));
+    await together(nodes);
+    const { rooms, progress, settle } = await startCounting(t, nodes);
+    await progress();
+    const own = await nodes[0].ownRooms();
+    assert.ok(own.length > 0);
+    link.isCut = true;
+    await until(async () => (await nodes[1].ownRooms()).length === 6);
+    await nodes[0].logged(/matches go on/);
+    assert.deepEqual(rooms.map(({ status }) => status), Array(6).fill("playing"));
+    link.isCut = false;
+    await until(() => rooms.every(({ id, stats }) => stats.rollbacks === Number(own.includes(id))));
+    await progress();
+    const { stored, asked } = await settle();
+    assert.equal(stored, asked);
   });
 
   test("plays on while Redis is killed for 10 s, and rebuilds it when it comes back empty", async (t) => {

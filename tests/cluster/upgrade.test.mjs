@@ -4,8 +4,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { enterRelay, library, scratch, schema, serve, startCounters, until } from "../survive/stage.mjs";
-import { enter } from "../survive/stage.mjs";
+import { enter, enterRelay, library, scratch, schema, serve, startCounters, until } from "../survive/stage.mjs";
 import { ownerOf, redisFor, startCluster, startNode, thrice, together } from "./cluster.mjs";
 
 test("replacing every node in turn, with new code, under 256 clients drops nobody and loses no message", async (t) => {
@@ -33,24 +32,29 @@ test("replacing every node in turn, with new code, under 256 clients drops nobod
   assert.equal(browser.state.edition, 3);
 });
 
-test("a node whose game cannot read a room does not take it", async (t) => {
-  const { redis, nodes } = await startCluster(t, [[library("relay"), "--region", "a"], [library("relay_narrower"), "--region", "b"]]);
-  const [old, unfit] = nodes;
-  const room = await enterRelay(t, old);
-  const { status, stderr } = await old.tryAdmin("drain");
-  assert.equal(status, 1);
-  assert.match(stderr, /no other node could run the room/);
-  await unfit.logged(/left to other nodes, as this one cannot run it: .*total/);
-  await room.exchange();
-  assert.equal(await ownerOf(nodes, room), old);
+for (const [game, why] of [
+  ["relay_narrower", "total"],
+  ["relay_uncarriable", "cannot be saved or loaded"],
+])
+  test(`a node that runs ${game} does not take a room that it cannot read`, async (t) => {
+    const { redis, nodes } = await startCluster(t, [[library("relay"), "--region", "a"], [library(game), "--region", "b"]]);
+    const [old, unfit] = nodes;
+    const room = await enterRelay(t, old);
+    await room.exchange();
+    const { status, stderr } = await old.tryAdmin("drain");
+    assert.equal(status, 1);
+    assert.match(stderr, /no other node could run the room/);
+    await unfit.logged(new RegExp(`left to other nodes, as this one cannot run it: .*${why}`));
+    await room.exchange();
+    assert.equal(await ownerOf(nodes, room), old);
 
-  // With nobody to take it, it rests in Redis until a node comes that can.
-  assert.equal(await old.stop(), 0, old.log());
-  await unfit.logged(/waits in Redis/);
-  const next = await startNode(t, redis, [library("relay_second")]);
-  await room.exchange();
-  assert.deepEqual([await next.ownRooms(), room.state.edition, room.stats.rollbacks], [[room.id], 2, 0]);
-});
+    // With nobody to take it, it rests in Redis until a node comes that can.
+    assert.equal(await old.stop(), 0, old.log());
+    await unfit.logged(/waits in Redis/);
+    const next = await startNode(t, redis, [library("relay_second")]);
+    await room.exchange();
+    assert.deepEqual([await next.ownRooms(), room.state.edition, room.stats.rollbacks], [[room.id], 2, 0]);
+  });
 
 test("a server's saved world goes on in its cluster, and outlasts all the nodes", async (t) => {
   const World = await schema("world/relay");
