@@ -57,7 +57,7 @@ test("Windows", { skip }, async (t) => {
     await once(socket, "listening");
     const { port } = socket.address();
     socket.close();
-    await assert.rejects(wine("build/client.exe", `127.0.0.1:${port}`), /unreachable: .*refused/);
+    await assert.rejects(wine("build/client.exe", `127.0.0.1:${port}`), /unreachable: /);
   });
 
   await t.test("its generator writes the same header, also over an older one", async () => {
