@@ -9,6 +9,11 @@ if(TARGET PkgConfig::rtc)
   target_sources(rt_server PRIVATE ${rtc_sources})
   target_link_libraries(rt_server PRIVATE PkgConfig::rtc)
   target_link_libraries(roomtick_library PUBLIC PkgConfig::rtc)
+
+  # A browser's end, for the tests and the benchmark.
+  add_library(rtc_caller STATIC EXCLUDE_FROM_ALL tests/rtc/caller/caller.c tests/rtc/caller/line.c)
+  target_include_directories(rtc_caller PUBLIC src tests)
+  target_link_libraries(rtc_caller PUBLIC roomtick_library)
 else()
   message(STATUS "Building without WebRTC, which needs libusrsctp-dev and libssl-dev")
   target_sources(rt_server PRIVATE src/rtc/absent.c)

@@ -62,6 +62,12 @@ const targets: readonly Target[] = [
     goal: [colyseus(1 / 3), floor],
   },
   {
+    measure: "arena CPU, WebRTC (µs a client-tick)",
+    trial: "arena-webrtc",
+    figure: "cpuMicrosecondsPerClientTick",
+    goal: [colyseus(1, "arena-tcp")],
+  },
+  {
     measure: "arena bytes down, WebSocket",
     trial: "arena-tcp",
     figure: "bytesDownPerClientTick",
@@ -78,6 +84,12 @@ const targets: readonly Target[] = [
     trial: "arena-tcp",
     figure: "kilobytesPerAddedClient",
     goal: [colyseus(1 / 10)],
+  },
+  {
+    measure: "arena memory, WebRTC (KB an added client)",
+    trial: "arena-webrtc",
+    figure: "kilobytesPerAddedClient",
+    goal: [colyseus(1, "arena-tcp")],
   },
   {
     measure: "arena tick lateness, p99 (ms)",

@@ -80,11 +80,14 @@ export interface Scenario {
   readonly workload: Workload;
   readonly transport: Transport;
   readonly network?: Network;
+  /** Clients move from their WebSocket to a WebRTC channel, as browsers do. */
+  readonly webrtc?: boolean;
 }
 
 export const scenarios = {
   "arena-udp": { workload: arena, transport: "udp" },
   "arena-tcp": { workload: arena, transport: "tcp" },
+  "arena-webrtc": { workload: arena, transport: "tcp", webrtc: true },
   "arena-udp-relayed": {
     workload: arena,
     transport: "udp",

@@ -1,7 +1,8 @@
-/* Arguments: URL udp|tcp CLIENTS. */
+/* Arguments: URL udp|tcp CLIENTS. Built with WEBRTC, its WebSocket clients move to a channel. */
 #include "load.h"
 
 #include "net/now.h"
+#include "webrtc.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -10,6 +11,30 @@
 enum { JOINS_AT_ONCE = 32 };
 
 static player players[MAX_CLIENTS];
+
+#ifdef WEBRTC
+enum { HAS_WEBRTC = true };
+#else
+enum { HAS_WEBRTC = false };
+#endif
+
+static uint64_t play(rt_swarm_member *member, uint64_t now_us)
+{
+    if (HAS_WEBRTC)
+        webrtc_serve(member, now_us);
+    return workload.play(member, now_us);
+}
+
+static bool lacks_channel(const rt_client *client)
+{
+    return HAS_WEBRTC && !webrtc_is_used(client);
+}
+
+static bool is_joining(const rt_client *client)
+{
+    rt_status status = rt_client_status(client);
+    return status == RT_STATUS_CONNECTING || (status == RT_STATUS_PLAYING && lacks_channel(client));
+}
 
 static load_totals add_up(int count)
 {
@@ -20,6 +45,7 @@ static load_totals add_up(int count)
         totals.bytes_down += stats.bytes_down;
         totals.checked += stats.hashes_checked;
         totals.wrong += each->wrong + stats.desyncs + stats.resumes +
+                        lacks_channel(each->member.client) +
                         (rt_client_status(each->member.client) != RT_STATUS_PLAYING);
     }
     return totals;
@@ -35,13 +61,17 @@ static void join_all(rt_swarm *swarm, rt_client_desc *desc, int count)
             *next = (player){.member.client = rt_connect(desc, &error), .index = started};
             next->autoplay.random = (uint64_t)now_ns();
             require(next->member.client != NULL, error.text);
+            if (HAS_WEBRTC)
+                webrtc_attach(swarm, &next->member);
             rt_swarm_wake(swarm, &next->member);
         }
         rt_swarm_run(swarm, rt_now_us() + 2000);
-        while (joined < started &&
-               rt_client_status(players[joined].member.client) != RT_STATUS_CONNECTING)
+        while (joined < started && !is_joining(players[joined].member.client)) {
+            const char *why;
+            rt_client_reason(players[joined].member.client, &why);
             require(rt_client_status(players[joined++].member.client) == RT_STATUS_PLAYING,
-                    "a client could not join");
+                    *why ? why : "a client lost its connection");
+        }
     }
 }
 
@@ -53,7 +83,7 @@ int main(int argc, char **argv)
     desc.transport = strcmp(argv[2], "udp") == 0 ? RT_TRANSPORT_UDP : RT_TRANSPORT_WEBSOCKET;
     rt_swarm swarm;
     rt_error error;
-    require(rt_swarm_init(&swarm, workload.play, &error) == RT_OK, error.text);
+    require(rt_swarm_init(&swarm, play, &error) == RT_OK, error.text);
     join_all(&swarm, &desc, count);
     load_totals before = add_up(count);
     say_ready();

@@ -50,9 +50,12 @@ async function churn(run: Run, transport: Transport): Promise<Churn> {
 }
 
 export default {
-  scenarios: ["arena-udp", "arena-tcp", "arena-udp-relayed", "tables-tcp", "crowd-tcp"],
+  scenarios: [
+    ...(["arena-udp", "arena-tcp", "arena-webrtc", "arena-udp-relayed"] as const),
+    ...(["tables-tcp", "crowd-tcp"] as const),
+  ],
 
-  async serve(run, { workload, transport }) {
+  async serve(run, { workload, transport, webrtc }) {
     const { child, port } = await startServer(run, workload.name);
     let last: Metrics = new Map();
     return {
@@ -64,7 +67,7 @@ export default {
         return compare(before, last, 1000 / workload.rateHz);
       },
       async load(dialledPort, rooms) {
-        const program = join(run.binaries, `bench/${workload.name}_load`);
+        const program = join(run.binaries, `bench/${workload.name}${webrtc ? "_webrtc" : ""}_load`);
         const args = [urlOf(dialledPort), transport, rooms * workload.seats];
         const load = await run.start("load", program, args).ready();
         return { finish: () => load.ask() };

@@ -16,6 +16,7 @@ enum {
     RESUME_PAUSE_US = 20000,
     MAX_PAUSE_US = 2000000,
     QUICK_REDIRECTS = 8,
+    STUCK_SENDS = 5,
     MAX_BURST_PACKETS = 32,
     MAX_CHUNK_BYTES = 16384,
     MAX_HELD_BYTES = 512 * 1024,
@@ -421,10 +422,14 @@ static void flush_tunnel(rt_client *client)
         connection->packet.bits = 0;
         if (!rt_link_write_datagram(link, &connection->packet, client->now_us))
             break;
+        rt_bytes datagram = rt_written(&connection->packet);
         if (link->tunnel->uses_channel)
-            transmit(client, RT_CHANNEL_PATH, rt_written(&connection->packet));
-        else
-            rt_link_wrap(link, rt_written(&connection->packet));
+            transmit(client, RT_CHANNEL_PATH, datagram);
+        /* The server cannot see that only large datagrams are lost on their way to it. */
+        const rt_stream *stream = link->stream;
+        if (!link->tunnel->uses_channel ||
+            (stream->flights.count > 0 && stream->flights.items->sends > STUCK_SENDS))
+            rt_link_wrap(link, datagram);
     }
 }
 

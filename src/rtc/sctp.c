@@ -13,7 +13,9 @@
 enum {
     HEADER_BYTES = 12,
     CHUNK_HEAD_BYTES = 4,
+    INIT_CHUNK = 1,
     SACK_CHUNK = 3,
+    ABORT_CHUNK = 6,
     BINARY_MESSAGE = 53,
     /* With the common header, DTLS, UDP and IPv6 it makes the 1,280 bytes that every path takes. */
     CHUNKS_BYTES = 1180,
@@ -21,8 +23,6 @@ enum {
     LEAST_TIMEOUT_MS = 300,
     MOST_TIMEOUT_MS = 1000,
     MOST_TIMEOUTS = 30,
-    /* The next tick's packet carries the acknowledgement, unless this many arrive before it. */
-    PACKETS_PER_SACK = 8,
     SACK_DELAY_MS = 150,
 };
 
@@ -53,6 +53,9 @@ static int send_packet(void *address, void *packet, size_t size, uint8_t tos, ui
     struct sctp_common_header *header = packet;
     rt_association *association = find(sctp, ntohs(header->destination_port));
     if (association) {
+        const uint8_t *chunk = (const uint8_t *)packet + HEADER_BYTES;
+        if (*chunk == INIT_CHUNK)
+            memcpy(&association->own_tag, chunk + CHUNK_HEAD_BYTES, sizeof association->own_tag);
         header->destination_port = htons(association->their_port);
         header->crc32c = 0;
         header->crc32c = usrsctp_crc32c(packet, size);
@@ -110,7 +113,7 @@ static struct sockaddr_conn address_of(rt_sctp *sctp, uint64_t port)
 #define SET_OPTION(socket, name, Type, ...) \
     (usrsctp_setsockopt(socket, IPPROTO_SCTP, name, &(Type){__VA_ARGS__}, sizeof(Type)) == 0)
 
-static bool set_options(struct socket *socket)
+static bool set_options(struct socket *socket, uint32_t packets_per_sack)
 {
     return usrsctp_set_non_blocking(socket, 1) == 0 && SET_OPTION(socket, SCTP_NODELAY, int, 1) &&
            SET_OPTION(socket, SCTP_INITMSG, struct sctp_initmsg, 1, 1, MOST_TIMEOUTS,
@@ -123,12 +126,12 @@ static bool set_options(struct socket *socket)
                       .spp_pathmtu = CHUNKS_BYTES, .spp_pathmaxrxt = MOST_TIMEOUTS,
                       .spp_flags = SPP_HB_DISABLE | SPP_PMTUD_DISABLE) &&
            SET_OPTION(socket, SCTP_DELAYED_SACK, struct sctp_sack_info, .sack_delay = SACK_DELAY_MS,
-                      .sack_freq = PACKETS_PER_SACK) &&
+                      .sack_freq = packets_per_sack) &&
            SET_OPTION(socket, SCTP_EVENT, struct sctp_event, .se_type = SCTP_ASSOC_CHANGE,
                       .se_on = 1);
 }
 
-rt_sctp *rt_sctp_create(rt_sctp_callbacks callbacks)
+rt_sctp *rt_sctp_create(rt_sctp_callbacks callbacks, uint32_t packets_per_sack)
 {
     start_library();
     rt_sctp *sctp = RT_NEW(rt_sctp, 1);
@@ -137,7 +140,7 @@ rt_sctp *rt_sctp_create(rt_sctp_callbacks callbacks)
     sctp->socket =
         usrsctp_socket(AF_CONN, SOCK_SEQPACKET, IPPROTO_SCTP, take_message, NULL, 0, sctp);
     struct sockaddr_conn own = address_of(sctp, RT_SCTP_PORT);
-    if (sctp->socket && set_options(sctp->socket) &&
+    if (sctp->socket && set_options(sctp->socket, packets_per_sack) &&
         usrsctp_bind(sctp->socket, (struct sockaddr *)&own, sizeof own) == 0)
         return sctp;
     rt_sctp_destroy(sctp);
@@ -189,12 +192,23 @@ void rt_sctp_send(rt_sctp *sctp, const rt_association *association, rt_bytes mes
     send_with(sctp, association, SCTP_UNORDERED, message);
 }
 
+static void feed(rt_sctp *sctp, const rt_association *association, uint8_t *packet, size_t size)
+{
+    rt_put_big_endian(packet, association->by_port.key << 16 | RT_SCTP_PORT, 32);
+    usrsctp_conninput(sctp, packet, size, 0);
+}
+
 void rt_sctp_end(rt_sctp *sctp, rt_association *association)
 {
     if (!association->by_port.key)
         return;
-    if (association->id)
-        send_with(sctp, association, SCTP_ABORT, rt_bytes_of_text(""));
+    /* The library lets only the other end abort one that is not up yet. */
+    if (association->id && !send_with(sctp, association, SCTP_ABORT, rt_bytes_of_text(""))) {
+        uint8_t packet[] = {[HEADER_BYTES] = ABORT_CHUNK, 0, 0, CHUNK_HEAD_BYTES};
+        memcpy(packet + offsetof(struct sctp_common_header, verification_tag),
+               &association->own_tag, sizeof association->own_tag);
+        feed(sctp, association, packet, sizeof packet);
+    }
     rt_index_remove(&sctp->associations, &association->by_port);
     *association = (rt_association){0};
 }
@@ -219,8 +233,7 @@ void rt_sctp_receive(rt_sctp *sctp, rt_association *association, uint8_t *packet
     }
     if (has_acknowledgement((rt_bytes){packet + HEADER_BYTES, size - HEADER_BYTES}))
         RT_APPEND(sctp->untold) = (news){port, .event = RT_SCTP_ACKNOWLEDGED};
-    rt_put_big_endian(packet, (uint32_t)port << 16 | RT_SCTP_PORT, 32);
-    usrsctp_conninput(sctp, packet, size, 0);
+    feed(sctp, association, packet, size);
 }
 
 void rt_sctp_run_timers(uint64_t now_us)

@@ -18,7 +18,7 @@ typedef struct rt_sctp rt_sctp;
 /* Zero has not begun. It must not move. */
 typedef struct rt_association {
     rt_indexed by_port;
-    uint32_t id;
+    uint32_t id, own_tag;
     uint16_t their_port;
 } rt_association;
 
@@ -36,8 +36,9 @@ typedef struct rt_sctp_callbacks {
     void (*event)(rt_association *association, rt_sctp_event event, rt_bytes message);
 } rt_sctp_callbacks;
 
-/* NULL if usrsctp cannot start. */
-rt_sctp *rt_sctp_create(rt_sctp_callbacks callbacks);
+/* An acknowledgement waits for a message to carry it, until `packets_per_sack` have come. NULL if
+ * usrsctp cannot start. */
+rt_sctp *rt_sctp_create(rt_sctp_callbacks callbacks, uint32_t packets_per_sack);
 /* Its associations must have been ended. */
 void rt_sctp_destroy(rt_sctp *sctp);
 

@@ -225,8 +225,10 @@ static void receive(rt_peer *peer, rt_bytes bytes, bool after_loss, bool is_from
         rt_peer_note_delay(peer, peer->link.heard_us);
     uint32_t acked = stream ? stream->acked : 0;
     peer->work += peer->udp || is_from_channel ? DATAGRAM_WORK : bytes.size;
-    peer->host->stats->received_bytes += bytes.size;
-    rt_count_usage(peer, RT_USAGE_WIRE_UP, bytes.size);
+    size_t wire_bytes =
+        bytes.size + (peer->udp ? RT_MAX_DATAGRAM_BYTES - RT_MAX_PLAINTEXT_BYTES : 0);
+    peer->host->stats->received_bytes += wire_bytes;
+    rt_count_usage(peer, RT_USAGE_WIRE_UP, wire_bytes);
     if (peer->work > MAX_WORK_PER_S)
         rt_peer_expel(peer, RT_REASON_TOO_FREQUENT, "the client sends too much");
     else if (!(is_from_channel ? rt_link_receive_from_channel

@@ -1,3 +1,11 @@
 add_executable(rtc_mirror mirror/mirror.c)
 target_include_directories(rtc_mirror PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(rtc_mirror PRIVATE roomtick_udp)
+
+if(TARGET rtc_caller)
+  foreach(name endpoint ice)
+    add_executable(rtc_${name}_test endpoint/${name}_test.c)
+    target_link_libraries(rtc_${name}_test PRIVATE rtc_caller PkgConfig::cmocka)
+    add_test(NAME rtc_${name}_test COMMAND rtc_${name}_test)
+  endforeach()
+endif()

@@ -56,6 +56,7 @@ const browser = await startWebrtcBrowser(["--host-resolver-rules=MAP game.test 1
 afterEach(() => drop());
 after(() => Promise.all([browser.close(), server.stop(), mirror.stdin.end()]));
 
+const bounded = { timeout: 60000 };
 const transports = ({ carriers }) => carriers.map(({ transport }) => transport);
 const p99 = (values) => values.sort((a, b) => a - b)[Math.floor(values.length * 0.99)];
 
@@ -115,7 +116,7 @@ for (const [what, match, count] of [
     assert.equal(await metric(server, "webrtc_fallbacks_total"), fallbacks + 1);
   });
 
-test("a path that passes only small datagrams loses no large message", async (t) => {
+test("a path that passes only small datagrams loses no large message", bounded, async (t) => {
   const player = await joinInBrowser(t, browser, far);
   await player.on("webrtc");
   drop("udp length > 1000");
