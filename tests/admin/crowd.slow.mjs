@@ -47,10 +47,11 @@ test(`${ROOMS} rooms make the dashboard no larger`, async (t) => {
     const tookMs = await page.evaluate(async ([name, rows]) => {
       const began = performance.now();
       location.hash = `#/${name}`;
-      while (document.querySelectorAll("tbody tr").length !== rows) await new Promise(requestAnimationFrame);
+      while (document.querySelectorAll("tbody tr").length !== rows) await new Promise((go) => setTimeout(go));
+      document.body.getBoundingClientRect();
       return performance.now() - began;
     }, [name, rows]);
     await page.getByText(`of ${ROOMS.toLocaleString("en")}`).waitFor();
-    t.diagnostic(`the page of ${name} opens in ${tookMs.toFixed(0)} ms`);
+    t.diagnostic(`the page of ${name} is laid out in ${tookMs.toFixed(0)} ms`);
   }
 });

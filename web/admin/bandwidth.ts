@@ -60,7 +60,8 @@ function side(way: Usage["way"], title: string) {
         .sort((a, b) => b.bytes_per_s - a.bytes_per_s);
       seconds = over;
       sum = rows.reduce((all, usage) => all + usage.bytes_per_s, 0);
-      most = rows[0]?.bytes_per_s ?? 0;
+      // Beside the packets' own bytes, the game's would be too small to compare.
+      most = rows.find(({ kind }) => kind !== "overhead")?.bytes_per_s ?? sum;
       table.show(rows.slice(0, mostRows), "Nothing so far.");
       fill(total, rate(sum / seconds));
     },

@@ -49,9 +49,10 @@ function lineElement({ time, kind, name, value }: Line): HTMLElement {
 
 /** Without the fields that the server keeps to itself, which a client holds only as defaults. */
 function visible(value: Fields, fields: Field[]): Fields {
-  const copy = { ...value };
-  for (const field of fields) if (!isForClients(field)) delete copy[field.name];
-  return copy;
+  const names = ["id", ...fields.filter(isForClients).map(({ name }) => name)];
+  return Object.fromEntries(
+    names.filter((name) => name in value).map((name) => [name, value[name]]),
+  );
 }
 
 export class Client {

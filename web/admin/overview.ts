@@ -39,9 +39,9 @@ const statusOf = ({ draining }: { draining: boolean }): HTMLElement =>
   draining ? chip("draining", "warn") : chip("serving", "good");
 
 function nodeName({ id, url, self }: NodeRow): HTMLElement {
-  if (self) return row(mono(id), chip("this node"));
-  const origin = /^https?:\/\/[^/?#]+/i.exec(url)?.[0];
-  return origin ? outsideLink(`${origin}/admin/`, `${id}`) : mono(id);
+  const [origin, host = `${id}`] = /^https?:\/\/([^/?#]+)/i.exec(url) ?? [];
+  const name = origin && !self ? outsideLink(`${origin}/admin/`, host) : host;
+  return Object.assign(row(name, self && chip("this node")), { title: `${id}` });
 }
 
 const nodeTable = (): Table<NodeRow> =>

@@ -224,7 +224,8 @@ export class Plot {
         pen.fillStyle = lines;
         pen.fillRect(axis ? 0 : at, axis ? at : 0, axis ? size[0] : 1, axis ? 1 : size[1]);
         pen.fillStyle = figures;
-        pen.fillText(preview(value), axis ? 6 : at + 4, axis ? at - 4 : size[1] - 6);
+        if (axis ? at > 16 && at < size[1] - 20 : at > 30)
+          pen.fillText(preview(value), axis ? 6 : at + 4, axis ? at - 4 : size[1] - 6);
       }
     }
   }
