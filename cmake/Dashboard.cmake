@@ -1,4 +1,7 @@
 # The dashboard's page, in BUILD/admin (target dashboard). The playground bundles the SDK.
+if(NOT ROOMTICK_WEB)
+  return()
+endif()
 set(admin ${PROJECT_SOURCE_DIR}/web/admin)
 set(admin_out ${PROJECT_BINARY_DIR}/admin)
 file(GLOB admin_sources CONFIGURE_DEPENDS ${admin}/*)
