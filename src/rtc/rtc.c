@@ -26,8 +26,8 @@ struct rt_rtc_channel {
     bool has_failed;
     rt_association association;
     rt_dtls dtls;
-    rt_indexed by_username;
-    rt_alarm resend; /* while it shakes hands */
+    rt_indexed by_username; /* from here on, what messages do not need */
+    rt_alarm resend;        /* while it shakes hands */
     char password[2 * PASSWORD_BYTES + 1];
 };
 
@@ -178,6 +178,7 @@ rt_rtc_channel *rt_rtc_open(rt_rtc *rtc, void *owner, uint64_t network, rt_bytes
 
 void rt_rtc_send(rt_rtc_channel *channel, rt_bytes message)
 {
+    rt_prefetch(channel, offsetof(rt_rtc_channel, by_username));
     rt_sctp_send(channel->rtc->sctp, &channel->association, message);
 }
 
@@ -240,7 +241,7 @@ void rt_rtc_datagram(rt_rtc *rtc, const rt_address *from, rt_bytes bytes)
         *rtc->desc.dropped += !answer_check(rtc, channel, from, bytes);
         return;
     }
-    rt_prefetch(channel, sizeof *channel);
+    rt_prefetch(channel, offsetof(rt_rtc_channel, by_username));
     rt_dtls_outcome outcome = rt_dtls_receive(&channel->dtls, bytes);
     *rtc->desc.dropped += outcome == RT_DTLS_DROPPED || outcome == RT_DTLS_FAILED;
     if (outcome >= RT_DTLS_FAILED || channel->has_failed)

@@ -19,6 +19,7 @@ enum {
     BINARY_MESSAGE = 53,
     /* With the common header, DTLS, UDP and IPv6 it makes the 1,280 bytes that every path takes. */
     CHUNKS_BYTES = 1180,
+    PORT_BUCKETS = 4096,
     /* A browser may hold an acknowledgement for 200 ms. */
     LEAST_TIMEOUT_MS = 300,
     MOST_TIMEOUT_MS = 1000,
@@ -95,6 +96,7 @@ static void start_library(void)
     has_started = true;
     usrsctp_init_nothreads(0, send_packet, NULL);
     usrsctp_enable_crc32c_offload();
+    usrsctp_tunable_set_sctp_pcbtblsize(PORT_BUCKETS);
     usrsctp_sysctl_set_sctp_sendspace(RT_STREAM_WINDOW_BYTES);
     usrsctp_sysctl_set_sctp_recvspace(RT_STREAM_WINDOW_BYTES);
     /* An association has one path, and DTLS protects it. */
@@ -169,22 +171,21 @@ bool rt_sctp_begin(rt_sctp *sctp, rt_association *association, uint16_t their_po
     *association = (rt_association){.by_port.key = sctp->last_port, .their_port = their_port};
     rt_index_add(&sctp->associations, &association->by_port);
     struct sockaddr_conn to = address_of(sctp, sctp->last_port);
-    if (usrsctp_connect(sctp->socket, (struct sockaddr *)&to, sizeof to) != 0 &&
-        errno != EINPROGRESS)
-        return false;
-    association->id = usrsctp_getassocid(sctp->socket, (struct sockaddr *)&to);
-    return true;
+    return usrsctp_connect(sctp->socket, (struct sockaddr *)&to, sizeof to) == 0 ||
+           errno == EINPROGRESS;
 }
 
+/* By address, as the library's table of ids is too small for thousands. Sending to one that has
+ * ended would begin another, which its owner aborts as soon as it is told. */
 static bool send_with(rt_sctp *sctp, const rt_association *association, uint16_t flags,
                       rt_bytes message)
 {
-    struct sctp_sendv_spa how = {
-        SCTP_SEND_SNDINFO_VALID | SCTP_SEND_PRINFO_VALID,
-        {.snd_flags = flags, .snd_ppid = htonl(BINARY_MESSAGE), .snd_assoc_id = association->id},
-        .sendv_prinfo = {SCTP_PR_SCTP_RTX, 0}};
-    return usrsctp_sendv(sctp->socket, message.data, message.size, NULL, 0, &how, sizeof how,
-                         SCTP_SENDV_SPA, 0) >= 0;
+    struct sockaddr_conn to = address_of(sctp, association->by_port.key);
+    struct sctp_sendv_spa how = {SCTP_SEND_SNDINFO_VALID | SCTP_SEND_PRINFO_VALID,
+                                 {.snd_flags = flags, .snd_ppid = htonl(BINARY_MESSAGE)},
+                                 .sendv_prinfo = {SCTP_PR_SCTP_RTX, 0}};
+    return usrsctp_sendv(sctp->socket, message.data, message.size, (struct sockaddr *)&to, 1, &how,
+                         sizeof how, SCTP_SENDV_SPA, 0) >= 0;
 }
 
 void rt_sctp_send(rt_sctp *sctp, const rt_association *association, rt_bytes message)
@@ -203,7 +204,7 @@ void rt_sctp_end(rt_sctp *sctp, rt_association *association)
     if (!association->by_port.key)
         return;
     /* The library lets only the other end abort one that is not up yet. */
-    if (association->id && !send_with(sctp, association, SCTP_ABORT, rt_bytes_of_text(""))) {
+    if (!send_with(sctp, association, SCTP_ABORT, rt_bytes_of_text(""))) {
         uint8_t packet[] = {[HEADER_BYTES] = ABORT_CHUNK, 0, 0, CHUNK_HEAD_BYTES};
         memcpy(packet + offsetof(struct sctp_common_header, verification_tag),
                &association->own_tag, sizeof association->own_tag);

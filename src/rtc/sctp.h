@@ -18,7 +18,7 @@ typedef struct rt_sctp rt_sctp;
 /* Zero has not begun. It must not move. */
 typedef struct rt_association {
     rt_indexed by_port;
-    uint32_t id, own_tag;
+    uint32_t own_tag;
     uint16_t their_port;
 } rt_association;
 

@@ -100,6 +100,15 @@ static void put_signal(rt_peer *peer, rt_bytes answer)
     rt_put_notice(&peer->link, (rt_notice){RT_NOTICE_CHANNEL, .bytes = answer});
 }
 
+static bool invite(rt_peer *peer)
+{
+    const rt_channel_io *io = peer->host->desc.channels;
+    bool may = io->may_invite(io->context);
+    if (may)
+        put_signal(peer, rt_bytes_of_text(""));
+    return may;
+}
+
 bool rt_peer_take_offer(rt_peer *peer, rt_bytes body)
 {
     rt_host *host = peer->host;
@@ -155,17 +164,14 @@ void rt_peer_tend_channel(rt_peer *peer)
     uint64_t now_us = peer->host->now_us;
     if (!channel) {
         /* After the first frame, which nothing should delay. */
-        bool is_due = !peer->is_invited && peer->room && peer->viewer.started;
-        peer->is_invited |= is_due;
-        if (is_due && deserves_channel(peer))
-            put_signal(peer, rt_bytes_of_text(""));
+        if (!peer->is_invited && peer->room && peer->viewer.started)
+            peer->is_invited = !deserves_channel(peer) || invite(peer);
     } else if (channel->is_open) {
         watch(peer);
     } else if (channel->handle && now_us > channel->answered_us + OPEN_WITHIN_US) {
         give_up(peer);
     } else if (!channel->handle && !channel->awaits_offer && now_us >= channel->due_us) {
-        channel->awaits_offer = true;
-        put_signal(peer, rt_bytes_of_text(""));
+        channel->awaits_offer = invite(peer);
     }
 }
 
@@ -204,7 +210,10 @@ static void take_acknowledgement(rt_peer *peer)
 
 void rt_host_channel_event(rt_peer *peer, uint64_t now_us, rt_rtc_event event, rt_bytes message)
 {
+    rt_prefetch(peer, sizeof *peer);
     rt_peer_channel *channel = peer->channel;
+    rt_prefetch(peer->link.tunnel, sizeof *peer->link.tunnel);
+    rt_peer_prefetch(peer);
     peer->host->now_us = now_us;
     if (event == RT_RTC_ACKNOWLEDGED) {
         take_acknowledgement(peer);

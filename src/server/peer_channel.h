@@ -6,10 +6,12 @@
 #include "rtc/rtc.h"
 #include "server/host.h"
 
-/* Whoever drives a host gives it these, which do as their namesakes in rtc/rtc.h. */
+/* Whoever drives a host gives it these. Most do as their namesakes in rtc/rtc.h. */
 typedef struct rt_channel_io {
     void *context;
     bool (*may_be_reached)(void *context, int stream, uint64_t network);
+    /* False while as many have been invited as there is time to shake hands with. */
+    bool (*may_invite)(void *context);
     rt_rtc_channel *(*open)(void *context, rt_peer *peer, uint64_t network, rt_bytes offer,
                             rt_writer *answer);
     void (*send)(rt_rtc_channel *channel, rt_bytes message);

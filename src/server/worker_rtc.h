@@ -16,6 +16,7 @@ typedef struct rt_worker_rtc {
     int poller;
     rt_rtc *rtc; /* NULL if there is no WebRTC */
     rt_channel_io io;
+    uint64_t paid_until_us; /* by the invitations so far */
 } rt_worker_rtc;
 
 /* Gives what the host's desc needs, which is NULL if there is no WebRTC. */

@@ -5,6 +5,9 @@ endif()
 
 add_custom_target(fuzzers)
 file(GLOB sources CONFIGURE_DEPENDS *_fuzz.c)
+if(NOT TARGET rtc_caller)
+  list(FILTER sources EXCLUDE REGEX "/rtc_[a-z]*_fuzz")
+endif()
 file(GLOB schemas CONFIGURE_DEPENDS *.schema)
 foreach(source ${sources})
   get_filename_component(name ${source} NAME_WE)
@@ -30,3 +33,8 @@ file(COPY quest_map.json DESTINATION quest_map_fuzz.corpus)
 target_sources(config_fuzz PRIVATE ${PROJECT_SOURCE_DIR}/src/cli/config.c
                                    ${PROJECT_SOURCE_DIR}/src/cli/flags.c)
 file(COPY config.ini DESTINATION config_fuzz.corpus)
+
+if(TARGET rtc_caller)
+  target_link_libraries(rtc_dtls_fuzz PRIVATE rtc_caller)
+  file(COPY rtc_offer.sdp DESTINATION rtc_sdp_fuzz.corpus)
+endif()

@@ -13,7 +13,7 @@ static struct {
     bool is_asked, is_answered, is_open, owes_acknowledgement;
     bool loses_up, loses_down;
     size_t most_bytes;
-    uint32_t offers, moves;
+    uint32_t wishes, offers, moves;
     bool was_on_channel;
 } fake;
 
@@ -21,6 +21,11 @@ static bool may_be_reached(void *context, int stream, uint64_t network)
 {
     (void)context, (void)stream, (void)network;
     return true;
+}
+
+static bool may_invite(__attribute__((unused)) void *context)
+{
+    return ++fake.wishes % 3 == 0;
 }
 
 static rt_rtc_channel *open_channel(void *context, rt_peer *peer, uint64_t network, rt_bytes offer,
@@ -103,7 +108,8 @@ static void play_ms(uint32_t duration_ms)
 
 static void seat(uint64_t seed, pace pace, rt_conditions conditions)
 {
-    static const rt_channel_io io = {NULL, may_be_reached, open_channel, send_down, close_channel};
+    static const rt_channel_io io = {NULL,         may_be_reached, may_invite,
+                                     open_channel, send_down,      close_channel};
     start_world(seed, pace);
     free(fake.upward.data);
     memset(&fake, 0, sizeof fake);
