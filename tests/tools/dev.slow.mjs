@@ -70,7 +70,7 @@ test("a game without C keeps its notes through a new field and its first rules",
   edit(file("wall.schema"), "hue: ", "isDone: bool\n    hue: ");
   await page.waitForFunction("window.room?.entities.Note[0]?.isDone === false");
 
-  const tick = "static void tick(rt_room *room) { RT_EACH(Note, n, room) n->isDone = true; }";
+  const tick = "static void tick(rt_room *room) { RT_EACH(Note, n, room) n->isDone ^= 1; }";
   save(file("wall.c"), `#include "wall.h"\n${tick}\nRT_GAME(.tick = tick)\n`);
   await page.waitForFunction("room.entities.Note[0].isDone");
   assert.equal(await page.getByLabel("Note").inputValue(), "Kept");

@@ -8,9 +8,9 @@ import { stripVTControlCharacters } from "node:util";
 import { Builder } from "./builder.mjs";
 import { plainCompiler, sanitizingCompiler } from "./compiler.mjs";
 import { DevServer } from "./dev_server.mjs";
-import { digest } from "./folder.mjs";
 import { Failure, finishAll } from "./programs.mjs";
 import { Publisher } from "./publisher.mjs";
+import { Watcher } from "./watcher.mjs";
 
 /**
  * @typedef {object} Status What in_page.js asks for, several times a second.
@@ -27,8 +27,6 @@ const faultLine =
 const mostFaultCharacters = 4000;
 /** A tab in the background looks at the status once a second. */
 const pagesNoticeMs = 1500;
-const lookMs = 30;
-const settleMs = 10;
 
 class Session {
   /** @type {Status} */
@@ -148,35 +146,17 @@ class Session {
     this.#tellPages({ error: stripVTControlCharacters(message) });
   }
 
-  /** The folder may be in the middle of a checkout, or gone. */
-  #look() {
-    try {
-      const listing = this.builder.list();
-      return { listing, state: digest(listing) };
-    } catch (error) {
-      return { state: Failure.from(error).message };
-    }
-  }
-
-  /**
-   * Looking costs little, and unlike inotify it sees through links, renames and a container's
-   * shared folders.
-   */
   async watch() {
-    for (let built = ""; !this.#isStopping; ) {
-      const startMs = performance.now();
-      const { listing, state } = this.#look();
-      const isNew = state !== built;
-      await sleep(isNew ? settleMs : Math.max(lookMs, 30 * (performance.now() - startMs)));
-      if (!isNew || this.#look().state !== state) continue;
-      built = state;
+    const watcher = new Watcher(this.builder.folder, () => this.builder.list());
+    while (!this.#isStopping) {
+      const listing = await watcher.nextChange();
       try {
         await this.#update(listing ?? this.builder.list());
       } catch (error) {
         const failure = Failure.from(error);
-        if (this.#isStopping || this.#look().state !== state) built = "";
-        else if (this.server.hasOnlyFailed) throw failure;
-        else this.#report(failure);
+        if (this.#isStopping || watcher.hasChangedAgain()) continue;
+        if (this.server.hasOnlyFailed) throw failure;
+        this.#report(failure);
       }
     }
   }
