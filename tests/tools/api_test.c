@@ -79,8 +79,9 @@ static void on_quit(rt_room *room, rt_seat from, const Quit *quit)
 RT_GAME(.create = create, .close = close_shop, .answer = answer, .admit = admit, .join = join,
         .steer_Buyer = steer, .on_Buy = on_buy, .on_Shout = on_shout, .on_Quit = on_quit)
 
-static void an_input_stands_and_waiting_rounds_up_to_ticks(void **unused)
+static void an_input_stands_and_waiting_rounds_up_to_ticks(void **state)
 {
+    (void)state;
     rt_room *room = RT_TEST_ROOM();
     rt_seat ada = rt_test_join(room, "Ada");
     Buyer_of(room, ada)->x = 100;
@@ -92,8 +93,9 @@ static void an_input_stands_and_waiting_rounds_up_to_ticks(void **unused)
     rt_test_destroy(room);
 }
 
-static void the_seed_decides_the_random_numbers(void **unused)
+static void the_seed_decides_the_random_numbers(void **state)
 {
+    (void)state;
     rt_room *rooms[] = {RT_TEST_ROOM(.seed = 1), RT_TEST_ROOM(.seed = 1), RT_TEST_ROOM(.seed = 2)};
     assert_int_equal(State_of(rooms[0])->roll, State_of(rooms[1])->roll);
     assert_int_not_equal(State_of(rooms[0])->roll, State_of(rooms[2])->roll);
@@ -101,8 +103,9 @@ static void the_seed_decides_the_random_numbers(void **unused)
         rt_test_destroy(rooms[i]);
 }
 
-static void a_refused_join_says_why(void **unused)
+static void a_refused_join_says_why(void **state)
 {
+    (void)state;
     rt_room *room = RT_TEST_ROOM();
     assert_int_equal(rt_test_join(room, "Eve"), RT_NO_SEAT);
     assert_string_equal(rt_test_refusal(room), "not you");
@@ -117,8 +120,9 @@ static void a_refused_join_says_why(void **unused)
     rt_test_destroy(room);
 }
 
-static void messages_reach_whom_they_are_for_in_order(void **unused)
+static void messages_reach_whom_they_are_for_in_order(void **state)
 {
+    (void)state;
     rt_room *room = RT_TEST_ROOM(.options = "price=2");
     rt_seat ada = rt_test_join(room, "Ada");
     rt_seat bob = rt_test_join(room, "Bob");
@@ -140,8 +144,9 @@ static void messages_reach_whom_they_are_for_in_order(void **unused)
     rt_test_destroy(room);
 }
 
-static void a_seat_that_is_away_gets_its_messages_later_or_is_given_up(void **unused)
+static void a_seat_that_is_away_gets_its_messages_later_or_is_given_up(void **state)
 {
+    (void)state;
     rt_room *room = RT_TEST_ROOM();
     rt_seat ada = rt_test_join(room, "Ada");
     rt_seat bob = rt_test_join(room, "Bob");
@@ -159,8 +164,9 @@ static void a_seat_that_is_away_gets_its_messages_later_or_is_given_up(void **un
     rt_test_destroy(room);
 }
 
-static void storage_answers_and_outlasts_the_room(void **unused)
+static void storage_answers_and_outlasts_the_room(void **state)
 {
+    (void)state;
     rt_room *room = RT_TEST_ROOM();
     assert_true(State_of(room)->backend_failed);
     rt_seat ada = rt_test_join(room, "Ada");
@@ -176,8 +182,9 @@ static void storage_answers_and_outlasts_the_room(void **unused)
     rt_test_destroy(room);
 }
 
-static void people_act_on_what_they_own(void **unused)
+static void people_act_on_what_they_own(void **state)
 {
+    (void)state;
     rt_room *room = RT_TEST_ROOM();
     rt_seat ada = rt_test_join(room, "Ada");
     rt_test_wait(room, 5000);

@@ -73,7 +73,7 @@ export class LobbyScreen {
     );
     if (due > this.revealed) play("offering");
     this.revealed = due;
-    const cards = [...find("offerings").children];
+    const cards = [...byId("offerings").children];
     cards.forEach((card, i) => card.classList.toggle("is-shown", i < due));
     showText("count", stage === "loading" ? "…" : `${Math.max(Math.ceil(secondsLeft), 1)}`);
     const realm = due === layout.offerings.length ? realms[layout.realm].name : "";
