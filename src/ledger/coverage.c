@@ -149,10 +149,11 @@ const char *rt_cover_event(rt_coverage *coverage, const json_t *event,
     uint64_t id = (uint64_t)json_integer_value(json_object_get(event, "room"));
     const char *player = json_string_value(json_object_get(event, "player"));
     reading from = {coverage, (room *)rt_index_find(&coverage->rooms, id), player ? player : ""};
-    if (from.room && rt_is_event(event, "close"))
-        free_room(coverage, from.room);
-    if (!rt_is_event(event, "updates"))
+    if (!rt_is_event(event, "updates")) {
+        if (from.room && rt_is_event(event, "close"))
+            free_room(coverage, from.room);
         return NULL;
+    }
     if (!from.room) {
         from.room = RT_NEW(room, 1);
         from.room->by_id.key = id;

@@ -89,6 +89,7 @@ TEST(a_sign_in_holds_only_as_signed_for_this_server_and_in_time)
     rt_signer *foreign = sign_in(1);
     start_node(&(rt_sim_desc){.seed = 1}, "", "");
     rt_signer *ada = sign_in(1);
+    require(ada && foreign, "there is no signer");
     assert_string_equal(refusal_of(ada->message, ada->signature, RT_CHALLENGE_LIFE_MS - 1), "none");
     assert_contains(refusal_of(ada->message, ada->signature, RT_CHALLENGE_LIFE_MS), "expired");
     assert_contains(refusal_of(foreign->message, foreign->signature, 0), "not this server's");

@@ -24,7 +24,7 @@ export function blob(bytes: Bytes): Uint8Array {
 
 export function draw(size: number): Uint8Array {
   if (!globalThis.crypto)
-    throw new RoomtickError("invalid", "there is no global crypto here; set it to Node's webcrypto");
+    throw new RoomtickError("invalid", "there is no global crypto; set it to Node's webcrypto");
   return crypto.getRandomValues(new Uint8Array(size));
 }
 

@@ -79,7 +79,8 @@ function follow(room: TrailsRoom, camera: Camera, wrecks: Set<Wreck>): (dt: numb
     const shot: Shot = { ...camera.shot, ...(bike ? placeOf(bike) : wreck?.place) };
     if (isOverhead()) Object.assign(shot, { bearing: 0, pitch: 1.35, distance: 88 });
     else if (!bike) Object.assign(shot, { bearing: shot.bearing + 0.08, pitch: 0.7, distance: 60 });
-    else if (isUpright) Object.assign(shot, { bearing: bearingOf(bike), pitch: 0.68, distance: 52 });
+    else if (isUpright)
+      Object.assign(shot, { bearing: bearingOf(bike), pitch: 0.68, distance: 52 });
     else Object.assign(shot, { bearing: bearingOf(bike), pitch: 0.5, distance: 42 });
     camera.approach(shot, bike && bike.odometer > 0 ? 14 : 5, dt);
   };
@@ -89,7 +90,8 @@ function keepCount(): (bike: Ride | undefined) => void {
   let shownCount = 0;
   return (bike) => {
     const count = bike ? Math.max(Math.ceil(-bike.odometer / cellsPerSecond), 0) : 0;
-    if (bike && count !== shownCount) announce(count > 0 ? String(count) : "Go", count > 0 ? 1 : 0.6);
+    if (bike && count !== shownCount)
+      announce(count > 0 ? String(count) : "Go", count > 0 ? 1 : 0.6);
     shownCount = count;
   };
 }
