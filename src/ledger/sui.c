@@ -118,17 +118,16 @@ static bool decode_groups(const char *text, uint8_t bytes[1 + RT_SEED_BYTES])
 
 rt_result rt_sui_read_secret(const char *text, rt_signing_key *wallet, rt_error *error)
 {
-    static const char blanks[] = " \t\r\n\xef\xbb\xbf";
-    text = text ? text + strspn(text, blanks) : "";
+    rt_bytes secret = rt_text_trimmed(rt_bytes_of_text(text));
+    text = (const char *)secret.data;
     if (strncasecmp(text, SECRET_PREFIX "1", sizeof SECRET_PREFIX) != 0)
         return rt_fail(error, RT_ERROR_INVALID,
                        "a wallet's secret starts with " SECRET_PREFIX
                        "1; export one from the wallet");
-    text += sizeof SECRET_PREFIX;
     uint8_t bytes[1 + RT_SEED_BYTES];
     const char *fault = NULL;
-    if (!decode_groups(text, bytes) ||
-        text[SECRET_GROUPS + CHECK_GROUPS + strspn(text + SECRET_GROUPS + CHECK_GROUPS, blanks)])
+    if (secret.size != sizeof SECRET_PREFIX + SECRET_GROUPS + CHECK_GROUPS ||
+        !decode_groups(text + sizeof SECRET_PREFIX, bytes))
         fault = "the wallet's secret is mistyped; copy it again";
     else if (bytes[0] != ED25519)
         fault = "the wallet's key is not an Ed25519 one";
