@@ -329,6 +329,7 @@ void rt_sim_destroy(rt_sim *sim)
     rt_sim_free_node(sim);
     rt_store_close(sim->store);
     free(sim->codes.items);
+    free((void *)sim->settings.items);
     free(sim->examined.items);
     free(sim->worlds.data);
     for (uint32_t i = 0; i < sim->clients.count; i++) {

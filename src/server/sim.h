@@ -88,6 +88,7 @@ struct rt_sim {
     void (*stray)(rt_sim *sim, const rt_address *to, rt_bytes bytes); /* sent where no client is */
     void (*log)(rt_sim *sim, const char *line);
     void (*archive)(rt_sim *sim, const rt_memo *memo);
+    void (*overhear)(rt_sim *sim, const rt_memo *memo); /* what a host tells the lobby */
     /* Answer with rt_lobby_answer. Without it, every call to the backend fails. */
     void (*call)(rt_sim *sim, const rt_store_request *request);
     void *user;
@@ -99,6 +100,7 @@ struct rt_sim {
     rt_key_pair key;
     rt_usher usher;
     RT_ARRAY(rt_sim_code) codes;
+    RT_ARRAY(const char *) settings;
     RT_ARRAY(uint64_t) examined;
     rt_queue worlds; /* the memos of lasting rooms' saves */
     rt_heap alarms;
@@ -110,6 +112,8 @@ rt_sim *rt_sim_create(const rt_sim_desc *desc);
 void rt_sim_destroy(rt_sim *sim);
 /* `game` must outlive the simulation. One whose name is known becomes that game's new code. */
 rt_result rt_sim_add_game(rt_sim *sim, const rt_game *game, rt_error *error);
+/* As rt_lobby_set_option, but it outlasts a restart. `setting` must outlive the simulation. */
+rt_result rt_sim_set_option(rt_sim *sim, const char *setting, rt_error *error);
 /* The client belongs to the simulation. NULL, and why, for a wrong `desc`. */
 rt_sim_client *rt_sim_connect(rt_sim *sim, const rt_client_desc *desc, rt_error *error);
 /* Gives a dialect clients of this simulation, over WebSocket. */
@@ -122,6 +126,8 @@ void rt_sim_run(rt_sim *sim, uint64_t duration_us);
 
 /* These take effect in the next run. */
 void rt_sim_crash(rt_sim *sim, uint32_t route);
+/* Likewise at one of its next outputs, and so often in the middle of an event. */
+void rt_sim_crash_soon(rt_sim *sim, uint32_t route, uint64_t *random);
 void rt_sim_move(rt_sim *sim, uint64_t room, uint32_t route);
 void rt_sim_reload(rt_sim *sim, const char *game);
 /* Stops the node and starts it again with its newest code. If it `rolls_back` it gets no warning:
@@ -130,6 +136,12 @@ void rt_sim_restart(rt_sim *sim, bool rolls_back);
 
 /* NULL if no host has it. */
 rt_room *rt_sim_room(const rt_sim *sim, uint64_t id);
+/* NULL if there are no rooms. */
+const rt_lobby_room *rt_sim_pick_room(const rt_sim *sim, uint64_t *random);
+/* The sum of rt_room_hash. */
+uint64_t rt_sim_hash(const rt_sim *sim);
+/* With `checks_determinism`: how many rooms have differed from their second run. */
+uint64_t rt_sim_unrepeatable_rooms(const rt_sim *sim);
 rt_address rt_sim_address(const rt_sim_client *client);
 
 #endif

@@ -5,6 +5,8 @@
 
 #include <stdlib.h>
 
+enum { MOST_OUTPUTS_TO_LIVE = 40 };
+
 /* False once the worker has died; what it does until it is replaced reaches nobody. */
 static bool lives_to_output(rt_sim_worker *worker)
 {
@@ -153,6 +155,12 @@ rt_result rt_sim_add_game(rt_sim *sim, const rt_game *game, rt_error *error)
     return add_edition(sim, code, error);
 }
 
+rt_result rt_sim_set_option(rt_sim *sim, const char *setting, rt_error *error)
+{
+    RT_APPEND(sim->settings) = setting;
+    return rt_lobby_set_option(sim->lobby, setting, error);
+}
+
 void rt_sim_start_node(rt_sim *sim)
 {
     rt_lobby_desc desc = {.key = sim->key,
@@ -175,6 +183,8 @@ void rt_sim_start_node(rt_sim *sim)
     sim->stats = &sim->workers[1].board->stats;
     for (uint32_t i = 0; i < sim->codes.count; i++)
         add_edition(sim, sim->codes.items[i], NULL);
+    for (uint32_t i = 0; i < sim->settings.count; i++)
+        rt_lobby_set_option(sim->lobby, sim->settings.items[i], NULL);
 }
 
 void rt_sim_free_node(rt_sim *sim)
@@ -223,6 +233,8 @@ static bool run_worker(rt_sim *sim, rt_sim_worker *worker)
     while (!worker->is_dead && rt_host_run(worker->host, sim->now_us))
         busy = true;
     for (size_t size; (size = rt_memo_peek(&worker->to_lobby, &memo)); busy = true) {
+        if (sim->overhear)
+            sim->overhear(sim, &memo);
         rt_lobby_take(sim->lobby, sim->now_us, worker->route, &memo);
         rt_queue_drop(&worker->to_lobby, size);
     }
@@ -266,6 +278,11 @@ void rt_sim_crash(rt_sim *sim, uint32_t route)
     sim->workers[route].is_dead = true;
 }
 
+void rt_sim_crash_soon(rt_sim *sim, uint32_t route, uint64_t *random)
+{
+    sim->workers[route].outputs_to_live = 1 + rt_random_below(random, MOST_OUTPUTS_TO_LIVE);
+}
+
 void rt_sim_move(rt_sim *sim, uint64_t room, uint32_t route)
 {
     rt_lobby_move(sim->lobby, room, route, 0);
@@ -299,8 +316,10 @@ void rt_sim_restart(rt_sim *sim, bool rolls_back)
     rt_queue saved = rolls_back ? (rt_queue){0} : save_rooms(sim);
     if (rolls_back)
         rt_queue_push(&saved, rt_queue_from(&sim->worlds, 0));
+    uint64_t unrepeatable = rt_sim_unrepeatable_rooms(sim);
     rt_sim_free_node(sim);
     rt_sim_start_node(sim);
+    sim->stats->unrepeatable_rooms = unrepeatable;
     rt_memo memo;
     rt_image image;
     for (size_t size; (size = rt_memo_peek(&saved, &memo)); rt_queue_drop(&saved, size))
@@ -315,4 +334,30 @@ rt_room *rt_sim_room(const rt_sim *sim, uint64_t id)
 {
     const rt_lobby_room *room = rt_lobby_find_room(sim->lobby, id);
     return room ? rt_host_room(sim->workers[room->route].host, id) : NULL;
+}
+
+const rt_lobby_room *rt_sim_pick_room(const rt_sim *sim, uint64_t *random)
+{
+    const rt_index *rooms = &rt_lobby_directory(sim->lobby)->rooms;
+    const rt_indexed *room = rt_index_next(rooms, NULL);
+    for (uint32_t skip = room ? rt_random_below(random, rooms->count) : 0; skip > 0; skip--)
+        room = rt_index_next(rooms, room);
+    return (const rt_lobby_room *)room;
+}
+
+uint64_t rt_sim_hash(const rt_sim *sim)
+{
+    uint64_t hash = 0;
+    for (uint32_t route = 1; route <= sim->desc.workers; route++)
+        for (rt_room *room = NULL; (room = rt_host_next_room(sim->workers[route].host, room));)
+            hash += rt_room_hash(room);
+    return hash;
+}
+
+uint64_t rt_sim_unrepeatable_rooms(const rt_sim *sim)
+{
+    uint64_t count = 0;
+    for (uint32_t route = 1; route <= sim->desc.workers; route++)
+        count += sim->workers[route].board->stats.unrepeatable_rooms;
+    return count;
 }
