@@ -137,6 +137,8 @@ static void take_over(rt_storm *storm, rt_storm_player *player)
     char ticket[RT_TICKET_TEXT_BYTES];
     snprintf(ticket, sizeof ticket, "%s", rt_client_ticket(player->client));
     rt_storm_tell(storm, "%s ends without a word", player->name);
+    uint32_t last_post = player->client->last_post;
+    size_t open_requests = rt_queue_size(&player->client->requests) / sizeof(uint32_t);
     player->mute_until_us = RT_NEVER;
     rt_storm_retire(storm, player);
     rt_client_desc desc = player->desc;
@@ -144,7 +146,8 @@ static void take_over(rt_storm *storm, rt_storm_player *player)
     desc.how = RT_JOIN_OR_CREATE;
     rt_storm_player *heir = connect_player(storm, desc);
     heir->stay = player->stay;
-    heir->mail.last = player->mail.last;
+    heir->mail.last = last_post;
+    heir->orphaned_answers = player->orphaned_answers + open_requests;
 }
 
 static void partition(rt_storm *storm, rt_storm_player *first)
@@ -221,6 +224,22 @@ static bool reload(rt_storm *storm)
     return true;
 }
 
+static void disarm_workers(rt_sim *sim)
+{
+    for (uint32_t route = 1; route <= sim->desc.workers; route++)
+        sim->workers[route].outputs_to_live = 0;
+}
+
+static void restart(rt_storm *storm)
+{
+    rt_storm_tell(storm, "the server restarts");
+    /* A room whose worker dies during the stop resumes only on the same code, by design. */
+    RT_EACH_KNOWN_ROOM(room, storm->sim->lobby)
+        if (room->edition != rt_lobby_game(storm->sim->lobby, 0))
+            disarm_workers(storm->sim);
+    rt_sim_restart(storm->sim, false);
+}
+
 static bool trouble_server(rt_storm *storm, rt_trouble trouble)
 {
     rt_sim *sim = storm->sim;
@@ -228,8 +247,7 @@ static bool trouble_server(rt_storm *storm, rt_trouble trouble)
     if (trouble == RT_TROUBLE_RELOAD)
         return reload(storm);
     if (trouble == RT_TROUBLE_RESTART) {
-        rt_storm_tell(storm, "the server restarts");
-        rt_sim_restart(sim, false);
+        restart(storm);
     } else if (trouble == RT_TROUBLE_CRASH) {
         uint32_t route =
             room && !one_in(storm, 4) ? room->route : 1 + below(storm, sim->desc.workers);
@@ -296,8 +314,7 @@ static void blow(rt_storm *storm)
         rt_storm_step(storm);
     }
     rt_storm_tell(storm, "the weather clears");
-    for (uint32_t route = 1; route <= storm->sim->desc.workers; route++)
-        storm->sim->workers[route].outputs_to_live = 0;
+    disarm_workers(storm->sim);
     for (rt_storm_player *player = NULL; (player = rt_storm_next(storm, player));)
         rt_client_set_conditions(player->client, &(rt_conditions){0});
 }

@@ -39,9 +39,10 @@ void rt_storm_retire(rt_storm *storm, rt_storm_player *player)
         rt_storm_fail(storm, "%s held another state than the room's", player->name);
     if (stats.rollbacks)
         rt_storm_fail(storm, "%s saw its room go back", player->name);
-    if (player->mail.skipped || player->mail.repeated)
-        rt_storm_fail(storm, "%s %s a message", player->name,
-                      player->mail.skipped ? "missed" : "was twice given");
+    if (player->mail.skipped > player->orphaned_answers)
+        rt_storm_fail(storm, "%s missed a message", player->name);
+    if (player->mail.repeated)
+        rt_storm_fail(storm, "%s was given a message twice", player->name);
     rt_tally_add(tally, player->client);
     rt_sim_destroy_client(player->in_sim);
     player->client = NULL;

@@ -16,6 +16,7 @@ typedef struct rt_storm_player {
     char name[24];
     uint32_t stay; /* see rt_stay_of; 0 until it has been seen in its room */
     uint64_t deaf_until_us, mute_until_us, hidden_until_us;
+    uint64_t orphaned_answers; /* to earlier clients of its seat, which it passes over */
     bool is_leaving;
 } rt_storm_player;
 
