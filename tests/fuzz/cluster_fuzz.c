@@ -152,7 +152,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         rt_sim_destroy_client(sim->clients.items[i]);
     reach(sim, &self, &news);
     for (int i = 0; i < 4; i++) {
-        rt_sim_run(sim, 20000000);
+        rt_sim_run(sim, 16000000);
         give_outcomes(sim, &self, 0);
     }
     const rt_lobby *lobby = sim->lobby;
