@@ -64,6 +64,13 @@ add_bench_load(lossy roomtick/lossy.schema roomtick/lossy_clients.c)
 target_compile_definitions(game_crowd PRIVATE CROWD)
 target_compile_definitions(bench_crowd_load PRIVATE CROWD)
 
+if(TARGET rtc_caller)
+    add_bench_load(arena_webrtc ../games/arena/arena.schema roomtick/load.c roomtick/world_player.c
+                   roomtick/webrtc.c)
+    target_compile_definitions(bench_arena_webrtc_load PRIVATE WEBRTC)
+    target_link_libraries(bench_arena_webrtc_load PRIVATE rtc_caller)
+endif()
+
 foreach(name store matchmaker)
     add_bench_program(${name} roomtick_library ${name}.c)
     target_include_directories(bench_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -20,7 +20,8 @@ foreach(source ${sources})
   endforeach()
   add_dependencies(fuzzers ${name})
   file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name}.corpus)
-  add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=20000 -max_total_time=8 ${name}.corpus)
+  set(runs $<IF:$<STREQUAL:${name},rtc_dtls_fuzz>,200,20000>) # each of its runs shakes hands
+  add_test(NAME ${name} COMMAND ${name} -seed=1 -runs=${runs} -max_total_time=8 ${name}.corpus)
 endforeach()
 file(COPY ../schema/kitchen.schema ../ready/heat.schema ../asks/ledger.schema
      DESTINATION schema_fuzz.corpus)
@@ -36,5 +37,6 @@ file(COPY config.ini DESTINATION config_fuzz.corpus)
 
 if(TARGET rtc_caller)
   target_link_libraries(rtc_dtls_fuzz PRIVATE rtc_caller)
+  file(COPY rtc_steps.bin DESTINATION rtc_dtls_fuzz.corpus)
   file(COPY rtc_offer.sdp DESTINATION rtc_sdp_fuzz.corpus)
 endif()

@@ -52,7 +52,7 @@ const echo = await buildPage();
 const started = await startServer([echo.built, "--host", "::", "--workers", 3]);
 const server = { ...started, origin: `http://127.0.0.1:${started.port}` };
 const far = `http://10.9.0.2:${server.port}`;
-const browser = await startWebrtcBrowser(["--host-resolver-rules=MAP game.test 10.9.0.2"]);
+const browser = await startWebrtcBrowser(["--host-resolver-rules=MAP game.test* 10.9.0.2"]);
 afterEach(() => drop());
 after(() => Promise.all([browser.close(), server.stop(), mirror.stdin.end()]));
 
