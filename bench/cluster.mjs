@@ -3,7 +3,8 @@
 // ROOMTICK names a release build of the program.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, readdirSync } from "node:fs";
+import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
@@ -14,7 +15,13 @@ import { connect, loadGame } from "../tests/support/sdk.mjs";
 import { binary, root, startServer } from "../tests/support/server.mjs";
 
 const Arena = await loadGame(join(root, "games/arena/arena.schema"));
-const startNode = (redis) => startServer(["arena", "--workers", 1, "--max-load", 1, ...(redis ? ["--redis", redis.url] : [])]);
+// Without a tick its rooms cost nothing while they wait, so what is spent is the joins'.
+const folder = mkdtempSync(join(tmpdir(), "roomtick-bench-"));
+process.on("exit", () => rmSync(folder, { recursive: true }));
+writeFileSync(join(folder, "hall.schema"), "game hall\ntick none\nseats 1..16\noptions { table: int 0..999 }\n");
+const Hall = await loadGame(join(folder, "hall.schema"));
+
+const startNode = (redis) => startServer(["arena", folder, "--workers", 1, "--max-load", 1, ...(redis ? ["--redis", redis.url] : [])]);
 const processesOf = ({ pid }) => [pid, ...readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean).map(Number)];
 const signal = (node, name) => processesOf(node).forEach((pid) => process.kill(pid, name));
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
@@ -38,7 +45,6 @@ async function usage(redis, nodes) {
     redisUs: (read("used_cpu_sys") + read("used_cpu_user")) * 1e6,
     bytesIn: read("total_net_input_bytes"),
     bytesOut: read("total_net_output_bytes"),
-    memory: read("used_memory"),
     supervisorUs: sum(nodes.map(({ pid }) => cpuUs(pid))),
     workerUs: sum(nodes.flatMap((node) => processesOf(node).slice(1).map(cpuUs))),
   };
@@ -51,25 +57,32 @@ async function spent(redis, nodes, work) {
   return Object.fromEntries(Object.keys(after).map((name) => [name, after[name] - before[name]]));
 }
 
-/** Rooms of 16 bots for 5 s; and then 600 joins and leaves, less what the rooms cost meanwhile. */
+/** Gives what each of 900 joins and leaves costs among that many rooms, and each second of a room of 16 bots. */
 async function costs(rooms, isAlone) {
   const redis = isAlone ? undefined : await startRedis();
   const nodes = await Promise.all([1, 2, 3].slice(0, isAlone ? 1 : 3).map(() => startNode(redis)));
-  const empty = await usage(redis, nodes);
-  const stop = startBots(nodes[0], rooms * 16 - 8, "udp");
+  const idle = await spent(redis, nodes, () => sleep(3000));
+  const per = (count, used) => (name) => (used[name] - (idle[name] / idle.seconds) * used.seconds) / count(used);
+  const sit = (i) => connect(nodes[i % nodes.length].origin, { WebSocket }).join(Hall, { options: { table: i % rooms } });
+  const hosts = await Promise.all(Array.from({ length: rooms }, (_, i) => sit(i)));
+  const joins = await spent(redis, nodes, () =>
+    Promise.all(Array.from({ length: 9 }, async (_, lane) => {
+      for (let i = lane; i < 900; i += 9) await (await sit(i + Math.floor(i / 9))).leave();
+    })));
+  await Promise.all(hosts.map((room) => room.leave()));
+  const stop = startBots(nodes[0], rooms * 16, "udp");
   await sleep(4000);
   const steady = await spent(redis, nodes, () => sleep(5000));
-  const { memory } = await usage(redis, nodes);
-  const joins = await spent(redis, nodes, () =>
-    Promise.all(nodes.map(async ({ origin }) => {
-      for (let i = 0; i < 600 / nodes.length; i++) await (await connect(origin, { WebSocket }).join(Arena)).leave();
-    })));
-  const each = (name) => steady[name] / steady.seconds / rooms;
-  const extra = (name) => (joins[name] - (steady[name] / steady.seconds) * joins.seconds) / 600;
+  const images = redis && (await redis.command("EVAL", "local n = 0 for _, k in ipairs(redis.call('KEYS', '*:image:*')) do n = n + redis.call('STRLEN', k) end return n", 0));
   await stop();
   await Promise.all(nodes.map((node) => node.stop("SIGINT")));
   await redis?.stop();
-  return { each, extra, memory: (memory - empty.memory) / rooms };
+  return {
+    "room-second": per(({ seconds }) => seconds * rooms, steady),
+    join: per(() => 900, joins),
+    "idle node-second": (name) => idle[name] / idle.seconds / nodes.length,
+    imageBytes: (images ?? 0) / rooms,
+  };
 }
 
 /** 256 bots, and one watcher of the ticks on each room. */
@@ -98,12 +111,12 @@ async function failure(name, strike) {
   await redis.stop();
 }
 
-const runs = [await costs(6), await costs(60), await costs(60, true)];
-row("", "6 rooms", "60 rooms", "60, alone");
-for (const [kind, what] of [["each", "room-second"], ["extra", "join"]])
+const runs = [await costs(5), await costs(50), await costs(50, true)];
+row("", "5 rooms", "50 rooms", "50, alone");
+for (const what of ["room-second", "join", "idle node-second"])
   for (const name of ["scripts", "messages", "commands", "redisUs", "bytesIn", "bytesOut", "supervisorUs", "workerUs"])
-    row(`${name} for each ${what}`, ...runs.map((run) => run[kind](name).toFixed(1)));
-row("Redis's bytes for each room", ...runs.map((run) => Math.round(run.memory)));
+    row(`${name} for each ${what}`, ...runs.map((run) => run[what](name).toFixed(1)));
+row("bytes of each room's image", ...runs.map((run) => Math.round(run.imageBytes)));
 
 row("", "udp_ms", "ws_ms", "undone_ms", "dropped", "resumed");
 await failure("nothing", () => {});

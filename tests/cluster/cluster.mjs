@@ -1,11 +1,12 @@
 // Nodes on one real Redis, and their players. All end with their test.
+import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 import { startRedis } from "../support/redis.mjs";
 import { loadGame } from "../support/sdk.mjs";
 import { binary, root } from "../support/server.mjs";
-import { serve, until } from "../survive/stage.mjs";
+import { enter, serve, until } from "../survive/stage.mjs";
 
 export const till = join(dirname(binary), "tests/cluster/till.so");
 export const Till = await loadGame(join(root, "tests/cluster/games/till.schema"));
@@ -63,4 +64,35 @@ export const times = (count, make) => Promise.all(Array.from({ length: count }, 
 
 export async function ownerOf(nodes, room) {
   for (const node of nodes) if ((await node.ownRooms()).includes(Number(room.id))) return node;
+}
+
+/** Six rooms add 1 all the time. `settle` checks that the counter holds each of their asks once. */
+export async function startCounting(t, nodes) {
+  const rooms = await times(6, (i) => enter(t, nodes[i % nodes.length], Till, { create: "always" }));
+  let acknowledged = 0;
+  const timer = setInterval(() => {
+    for (const room of rooms) {
+      if (room.status === "playing") room.send("Count", { amount: 1 });
+      acknowledged = Math.max(acknowledged, room.state.total);
+    }
+  }, 50);
+  t.after(() => clearInterval(timer));
+  return {
+    rooms,
+    progress() {
+      const before = rooms.map(({ state }) => state.answered);
+      return until(() => rooms.every(({ state }, i) => state.answered > before[i] + 2));
+    },
+    async settle() {
+      clearInterval(timer);
+      for (const room of rooms) room.send("Motto", { text: "done" });
+      await until(() => rooms.every(({ state }) => state.motto === "done" && state.asked === state.answered));
+      const asked = rooms.reduce((sum, { state }) => sum + state.asked, 0);
+      const reader = await enter(t, nodes.at(-1), Till, { create: "always" });
+      reader.send("Count", { amount: 1 });
+      await until(() => reader.state.answered);
+      assert.deepEqual(rooms.map(({ state }) => state.failures), Array(6).fill(0));
+      return { stored: reader.state.total - 1, asked, acknowledged };
+    },
+  };
 }

@@ -6,38 +6,7 @@ import { describe, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 
 import { enter, library, startCounters, until } from "../survive/stage.mjs";
-import { Till, ownerOf, startCluster, startNode, thrice, till, times, together } from "./cluster.mjs";
-
-/** Six rooms add 1 all the time. `settle` checks that the counter holds each of their asks once. */
-async function startCounting(t, nodes) {
-  const rooms = await times(6, (i) => enter(t, nodes[i % nodes.length], Till, { create: "always" }));
-  let acknowledged = 0;
-  const timer = setInterval(() => {
-    for (const room of rooms) {
-      if (room.status === "playing") room.send("Count", { amount: 1 });
-      acknowledged = Math.max(acknowledged, room.state.total);
-    }
-  }, 50);
-  t.after(() => clearInterval(timer));
-  return {
-    rooms,
-    progress() {
-      const before = rooms.map(({ state }) => state.answered);
-      return until(() => rooms.every(({ state }, i) => state.answered > before[i] + 2));
-    },
-    async settle() {
-      clearInterval(timer);
-      for (const room of rooms) room.send("Motto", { text: "done" });
-      await until(() => rooms.every(({ state }) => state.motto === "done" && state.asked === state.answered));
-      const asked = rooms.reduce((sum, { state }) => sum + state.asked, 0);
-      const reader = await enter(t, nodes.at(-1), Till, { create: "always" });
-      reader.send("Count", { amount: 1 });
-      await until(() => reader.state.answered);
-      assert.deepEqual(rooms.map(({ state }) => state.failures), Array(6).fill(0));
-      return { stored: reader.state.total - 1, asked, acknowledged };
-    },
-  };
-}
+import { Till, ownerOf, startCluster, startCounting, startNode, thrice, till, together } from "./cluster.mjs";
 
 /** Puts first a node that has some of the rooms, and gives those. */
 async function chooseVictim(nodes, rooms) {
