@@ -20,7 +20,7 @@ typedef struct rt_neighbour {
 
 /* What a cluster adds to each room, here or abroad. */
 typedef struct rt_room_custody {
-    rt_deed deed;
+    rt_tenure tenure;
     uint32_t round;       /* in which its card was last heard */
     uint64_t image_order; /* from which on the registry has its image; 0 for none */
     bool is_stale;        /* its card is to be sent */
@@ -73,12 +73,12 @@ void rt_forget_node(rt_lobby *lobby, uint64_t id);
 const rt_neighbour *rt_find_clerk(const rt_lobby *lobby, const char *game, rt_bytes region);
 /* The node that should take an orphan; or with `is_planned`, the other node that should be given a
  * room. NULL if none can. */
-rt_neighbour *rt_find_heir(const rt_lobby *lobby, const rt_lobby_room *room, const rt_deed *deed,
-                           bool is_planned);
+rt_neighbour *rt_find_heir(const rt_lobby *lobby, const rt_lobby_room *room,
+                           const rt_tenure *tenure, bool is_planned);
 
 /* mirrors.c */
 /* In the cluster's `news`. */
-rt_bytes rt_card_of(rt_lobby *lobby, const rt_lobby_room *room, const rt_deed *deed);
+rt_bytes rt_card_of(rt_lobby *lobby, const rt_lobby_room *room, const rt_tenure *tenure);
 void rt_send_card(rt_lobby *lobby, rt_lobby_room *room);
 void rt_send_cards(rt_lobby *lobby);
 void rt_hear_card(rt_lobby *lobby, const rt_room_card *card);
@@ -88,7 +88,7 @@ void rt_order_end(rt_lobby *lobby, uint64_t id, uint32_t term, bool is_for_good)
 void rt_forget_told_bookings(rt_lobby_room *room);
 void rt_drop_mirror(rt_lobby *lobby, rt_lobby_room *room);
 
-/* custody.c */
+/* takeover.c */
 
 void rt_release_held_asks(rt_lobby *lobby);
 /* It is another's now, so its clients are sent there. It becomes a mirror. */

@@ -19,9 +19,9 @@ void rt_take_into_custody(const rt_lobby *lobby, rt_lobby_room *room, uint32_t r
     const rt_neighbour *owner = rt_neighbour_at(lobby, route);
     room->custody = RT_NEW(rt_room_custody, 1);
     room->custody->round = lobby->cluster->round;
-    room->custody->deed =
-        (rt_deed){owner ? owner->card.id : lobby->cluster->self.id, rt_is_here(room),
-                  .code = room->edition->code, .region = own_region(lobby), .is_current = true};
+    room->custody->tenure =
+        (rt_tenure){owner ? owner->card.id : lobby->cluster->self.id, rt_is_here(room),
+                    .code = room->edition->code, .region = own_region(lobby), .is_current = true};
 }
 
 void rt_free_custody(rt_lobby_room *room)
@@ -34,14 +34,14 @@ void rt_free_custody(rt_lobby_room *room)
 bool rt_is_within_reach(const rt_lobby *lobby, const rt_lobby_room *room)
 {
     const rt_room_custody *custody = room->custody;
-    return rt_is_here(room) || (custody->deed.is_current && !custody->is_stranded &&
-                                custody->deed.region == own_region(lobby));
+    return rt_is_here(room) || (custody->tenure.is_current && !custody->is_stranded &&
+                                custody->tenure.region == own_region(lobby));
 }
 
 void rt_weigh_mirror(const rt_lobby *lobby, const rt_lobby_room *room, uint32_t weight_us)
 {
     rt_neighbour *owner =
-        weight_us > room->weight_us ? rt_find_neighbour(lobby, room->custody->deed.owner) : NULL;
+        weight_us > room->weight_us ? rt_find_neighbour(lobby, room->custody->tenure.owner) : NULL;
     if (owner)
         owner->card.load_us += weight_us - room->weight_us;
 }
@@ -57,14 +57,14 @@ void rt_note_card(rt_lobby *lobby, rt_lobby_room *room)
     RT_APPEND(lobby->cluster->stale_cards) = room->entry.listing.id;
 }
 
-rt_bytes rt_card_of(rt_lobby *lobby, const rt_lobby_room *room, const rt_deed *deed)
+rt_bytes rt_card_of(rt_lobby *lobby, const rt_lobby_room *room, const rt_tenure *tenure)
 {
     rt_cluster *cluster = lobby->cluster;
     const rt_room_custody *custody = room->custody;
     const rt_schema *schema = room->edition->schema;
     cluster->options.bits = 0;
     rt_value_write_named(&cluster->options, schema->options, room->options);
-    rt_room_card card = {*deed,
+    rt_room_card card = {*tenure,
                          .listing = room->entry.listing,
                          .charter = room->charter,
                          .recorded = room->recorded,
@@ -77,28 +77,28 @@ rt_bytes rt_card_of(rt_lobby *lobby, const rt_lobby_room *room, const rt_deed *d
                                     custody->booked.count * sizeof(uint64_t)}};
     RT_SET_TEXT(card.game, schema->game);
     memcpy(card.listing.open, room->has_seats, sizeof room->has_seats);
-    if (rt_is_here(room) && deed->owner) {
+    if (rt_is_here(room) && tenure->owner) {
         memcpy(card.coming, room->coming, sizeof card.coming);
         memcpy(card.coming_to_team, room->coming_to_team, sizeof card.coming_to_team);
     }
-    rt_write_room_card(&cluster->news, deed->term ? RT_NEWS_ROOM : RT_NEWS_OPEN, &card);
+    rt_write_room_card(&cluster->news, tenure->term ? RT_NEWS_ROOM : RT_NEWS_OPEN, &card);
     return rt_written(&cluster->news);
 }
 
 void rt_send_card(rt_lobby *lobby, rt_lobby_room *room)
 {
     rt_room_custody *custody = room->custody;
-    rt_deed *deed = &custody->deed;
+    rt_tenure *tenure = &custody->tenure;
     if (!custody->is_stale)
         return;
     custody->is_stale = false;
     if (rt_is_here(room) && !custody->is_released) {
-        deed->is_current = room->edition->code == rt_lobby_game(lobby, room->edition->game)->code;
+        tenure->is_current = room->edition->code == rt_lobby_game(lobby, room->edition->game)->code;
         rt_give_order(lobby, (rt_order){RT_ORDER_CARD, room->entry.listing.id,
-                                        .news = rt_card_of(lobby, room, deed)});
-    } else if (deed->term == 0) {
-        rt_card_of(lobby, room, deed);
-        rt_send_to_node(lobby, deed->owner);
+                                        .news = rt_card_of(lobby, room, tenure)});
+    } else if (tenure->term == 0) {
+        rt_card_of(lobby, room, tenure);
+        rt_send_to_node(lobby, tenure->owner);
     }
     custody->booked.count = 0;
 }
@@ -141,7 +141,7 @@ void rt_order_end(rt_lobby *lobby, uint64_t id, uint32_t term, bool is_for_good)
 void rt_end_custody(rt_lobby *lobby, const rt_lobby_room *room, bool is_for_good)
 {
     if (room->custody && rt_is_here(room))
-        rt_order_end(lobby, room->entry.listing.id, room->custody->deed.term, is_for_good);
+        rt_order_end(lobby, room->entry.listing.id, room->custody->tenure.term, is_for_good);
 }
 
 /* ---- Hearing ---- */
@@ -174,9 +174,9 @@ static void update_mirror(rt_lobby *lobby, rt_lobby_room *room, const rt_edition
                           const rt_room_card *card)
 {
     rt_room_custody *custody = room->custody;
-    custody->is_stranded &= custody->deed.term == card->deed.term;
-    custody->is_being_taken &= custody->deed.term == card->deed.term;
-    custody->deed = card->deed;
+    custody->is_stranded &= custody->tenure.term == card->tenure.term;
+    custody->is_being_taken &= custody->tenure.term == card->tenure.term;
+    custody->tenure = card->tenure;
     custody->round = lobby->cluster->round;
     room->charter = card->charter;
     room->recorded = card->recorded;
@@ -197,7 +197,7 @@ static void update_mirror(rt_lobby *lobby, rt_lobby_room *room, const rt_edition
     rt_listing listing = card->listing;
     listing.options_hash = rt_match_key(lobby, edition, room->options);
     rt_relist(lobby, room, listing);
-    if (card->deed.has_landed)
+    if (card->tenure.has_landed)
         rt_end_chore(lobby, room, NULL);
     rt_note_orphan(lobby, room);
 }
@@ -205,25 +205,25 @@ static void update_mirror(rt_lobby *lobby, rt_lobby_room *room, const rt_edition
 void rt_hear_card(rt_lobby *lobby, const rt_room_card *card)
 {
     const rt_cluster *cluster = lobby->cluster;
-    const rt_deed *deed = &card->deed;
+    const rt_tenure *tenure = &card->tenure;
     const rt_edition *edition = rt_lobby_find_game(lobby, rt_bytes_of_text(card->game));
     rt_lobby_room *room = rt_lobby_find_anywhere(lobby, card->listing.id);
-    bool is_own = deed->owner == cluster->self.id;
+    bool is_own = tenure->owner == cluster->self.id;
     bool is_listing = cluster->footing == RT_FOOTING_LISTING;
     if (!edition || (room && room->edition->game != edition->game))
         return;
     /* It ended while the registry was away. */
     if (is_own && !room && is_listing)
-        rt_order_end(lobby, card->listing.id, deed->term, true);
+        rt_order_end(lobby, card->listing.id, tenure->term, true);
     /* Its own cards are old news, unless a take's outcome was lost. */
     if (is_own && (!room || rt_is_here(room) || room->custody->is_being_taken || !is_listing))
         return;
     /* Of two nodes that have resumed one saved room, the first to claim it keeps it. */
-    if (room && deed->term < room->custody->deed.term &&
+    if (room && tenure->term < room->custody->tenure.term &&
         (rt_is_here(room) || room->custody->round == cluster->round))
         return;
     if (room && rt_is_here(room))
-        rt_give_up_room(lobby, room, deed->owner);
+        rt_give_up_room(lobby, room, tenure->owner);
     if (!room)
         room = rt_add_room(lobby, card->listing.id, edition, edition->options, RT_ABROAD);
     update_mirror(lobby, room, edition, card);
@@ -254,7 +254,7 @@ void rt_drop_mirror(rt_lobby *lobby, rt_lobby_room *room)
 void rt_hear_gone(rt_lobby *lobby, uint64_t id, uint32_t term, rt_reason reason)
 {
     rt_lobby_room *room = rt_lobby_find_anywhere(lobby, id);
-    if (!room || term < room->custody->deed.term + (uint64_t)rt_is_here(room))
+    if (!room || term < room->custody->tenure.term + (uint64_t)rt_is_here(room))
         return;
     if (reason)
         rt_note_departure(lobby, (rt_departure){id, 0, true, reason});

@@ -115,7 +115,7 @@ void rt_forget_node(rt_lobby *lobby, uint64_t id)
     free(gone);
     update_spares(lobby);
     RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.abroad)
-        if (room->custody->deed.owner == id)
+        if (room->custody->tenure.owner == id)
             rt_note_orphan(lobby, room);
     cluster->beat_us = 0;
 }
@@ -182,16 +182,16 @@ uint32_t rt_place_room_abroad(const rt_lobby *lobby, const rt_edition *edition, 
     return best;
 }
 
-static bool can_run(const rt_offered_game *offer, const rt_deed *deed)
+static bool can_run(const rt_offered_game *offer, const rt_tenure *tenure)
 {
     for (int i = 0; offer && i < RT_MAX_UNFIT_CODES; i++)
-        if (deed->unfit_codes[i] == offer->code)
+        if (tenure->unfit_codes[i] == offer->code)
             return false;
-    return offer && (deed->can_carry || offer->code == deed->code);
+    return offer && (tenure->can_carry || offer->code == tenure->code);
 }
 
-rt_neighbour *rt_find_heir(const rt_lobby *lobby, const rt_lobby_room *room, const rt_deed *deed,
-                           bool is_planned)
+rt_neighbour *rt_find_heir(const rt_lobby *lobby, const rt_lobby_room *room,
+                           const rt_tenure *tenure, bool is_planned)
 {
     const rt_cluster *cluster = lobby->cluster;
     rt_neighbour *best = NULL;
@@ -199,14 +199,14 @@ rt_neighbour *rt_find_heir(const rt_lobby *lobby, const rt_lobby_room *room, con
     for (uint32_t i = 0; i < cluster->nodes.count; i++) {
         const rt_node_card *card = &cluster->nodes.items[i]->card;
         /* Nobody else may take a room whose owner has a lease. */
-        bool is_named = card->id == deed->heir || card->id == deed->owner;
+        bool is_named = card->id == tenure->heir || card->id == tenure->owner;
         uint64_t score = (uint64_t)is_named << 63 | (uint64_t)!card->is_draining << 62 |
-                         (uint64_t)(region_of(card) == deed->region) << 61 |
+                         (uint64_t)(region_of(card) == tenure->region) << 61 |
                          (uint64_t)!card->is_full << 60 |
                          (is_planned ? lightness_of(card) : lot_of(card, room->entry.listing.id));
         if (score > best_score &&
             !(is_planned && (card->is_draining || card->id == cluster->self.id)) &&
-            can_run(offer_of(card, room->edition->schema->game), deed)) {
+            can_run(offer_of(card, room->edition->schema->game), tenure)) {
             best = cluster->nodes.items[i];
             best_score = score;
         }
@@ -218,9 +218,9 @@ uint32_t rt_heir_of(const rt_lobby *lobby, const rt_lobby_room *room)
 {
     if (!lobby->cluster || rt_is_cut_off(lobby))
         return 0;
-    rt_deed deed = room->custody->deed;
-    deed.can_carry = true;
-    const rt_neighbour *heir = rt_find_heir(lobby, room, &deed, true);
+    rt_tenure tenure = room->custody->tenure;
+    tenure.can_carry = true;
+    const rt_neighbour *heir = rt_find_heir(lobby, room, &tenure, true);
     return heir ? heir->route : 0;
 }
 

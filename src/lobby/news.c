@@ -89,27 +89,27 @@ bool rt_read_node_card(rt_reader *in, rt_node_card *card)
     return rt_reader_require(in, card->id && card->workers);
 }
 
-void rt_write_card_head(rt_writer *out, rt_news_kind kind, const rt_deed *deed)
+void rt_write_card_head(rt_writer *out, rt_news_kind kind, const rt_tenure *tenure)
 {
     char head[RT_CARD_HEAD_BYTES + 1];
-    snprintf(head, sizeof head, "%c%016" PRIx64 "%08" PRIx32, kind, deed->owner, deed->term);
+    snprintf(head, sizeof head, "%c%016" PRIx64 "%08" PRIx32, kind, tenure->owner, tenure->term);
     out->bits = 0;
     rt_write_bytes(out, head, RT_CARD_HEAD_BYTES);
 }
 
 void rt_write_room_card(rt_writer *out, rt_news_kind kind, const rt_room_card *card)
 {
-    const rt_deed *deed = &card->deed;
+    const rt_tenure *tenure = &card->tenure;
     const rt_listing *listing = &card->listing;
-    rt_write_card_head(out, kind, deed);
-    rt_write_varint(out, deed->heir);
-    rt_write_u64(out, deed->code);
-    rt_write_u64(out, deed->region);
-    rt_write_varint(out, deed->rested_ms);
-    WRITE_FLAGS(out, deed->can_carry, deed->has_landed, deed->is_current, listing->open[0],
+    rt_write_card_head(out, kind, tenure);
+    rt_write_varint(out, tenure->heir);
+    rt_write_u64(out, tenure->code);
+    rt_write_u64(out, tenure->region);
+    rt_write_varint(out, tenure->rested_ms);
+    WRITE_FLAGS(out, tenure->can_carry, tenure->has_landed, tenure->is_current, listing->open[0],
                 listing->open[1], listing->locked, card->recorded);
     for (int i = 0; i < RT_MAX_UNFIT_CODES; i++)
-        rt_write_varint(out, deed->unfit_codes[i]);
+        rt_write_varint(out, tenure->unfit_codes[i]);
     write_text(out, card->game);
     rt_write_varint(out, listing->id);
     write_counts(out, (const uint16_t[]){listing->players, listing->bots, listing->spectators}, 3);
@@ -128,18 +128,18 @@ void rt_write_room_card(rt_writer *out, rt_news_kind kind, const rt_room_card *c
 bool rt_read_room_card(rt_reader *in, rt_room_card *card)
 {
     *card = (rt_room_card){0};
-    rt_deed *deed = &card->deed;
+    rt_tenure *tenure = &card->tenure;
     rt_listing *listing = &card->listing;
-    deed->owner = rt_read_hex(in, RT_NODE_ID_DIGITS);
-    deed->term = (uint32_t)rt_read_hex(in, 8);
-    deed->heir = rt_read_varint(in);
-    deed->code = rt_read_u64(in);
-    deed->region = rt_read_u64(in);
-    deed->rested_ms = rt_read_varint(in);
-    READ_FLAGS(in, &deed->can_carry, &deed->has_landed, &deed->is_current, &listing->open[0],
+    tenure->owner = rt_read_hex(in, RT_NODE_ID_DIGITS);
+    tenure->term = (uint32_t)rt_read_hex(in, 8);
+    tenure->heir = rt_read_varint(in);
+    tenure->code = rt_read_u64(in);
+    tenure->region = rt_read_u64(in);
+    tenure->rested_ms = rt_read_varint(in);
+    READ_FLAGS(in, &tenure->can_carry, &tenure->has_landed, &tenure->is_current, &listing->open[0],
                &listing->open[1], &listing->locked, &card->recorded);
     for (int i = 0; i < RT_MAX_UNFIT_CODES; i++)
-        deed->unfit_codes[i] = rt_read_varint(in);
+        tenure->unfit_codes[i] = rt_read_varint(in);
     rt_read_text(in, card->game, sizeof card->game);
     listing->id = rt_read_varint(in);
     read_counts(in, &listing->players, 1);

@@ -38,7 +38,7 @@ typedef enum rt_news_kind {
 } rt_news_kind;
 
 /* Who has a room, and who could. */
-typedef struct rt_deed {
+typedef struct rt_tenure {
     uint64_t owner;  /* 0 while it rests in the registry */
     uint32_t term;   /* rises with each owner; 0 until its first has heard of it */
     uint64_t heir;   /* that its last owner has chosen, or 0 */
@@ -49,10 +49,10 @@ typedef struct rt_deed {
     bool can_carry; /* that image has no journal, so other code can take it */
     bool has_landed, is_current; /* on its owner; and on that node's newest code */
     uint64_t unfit_codes[RT_MAX_UNFIT_CODES];
-} rt_deed;
+} rt_tenure;
 
 typedef struct rt_room_card {
-    rt_deed deed;
+    rt_tenure tenure;
     char game[RT_MAX_NAME_BYTES + 1];
     rt_listing listing; /* its id, counts, `locked`, and as `open` whether its host has seats */
     rt_charter charter;
@@ -81,7 +81,7 @@ typedef struct rt_hop {
 /* Empties `out` first, as do the writers below. */
 void rt_begin_news(rt_writer *out, rt_news_kind kind);
 void rt_write_node_card(rt_writer *out, const rt_node_card *card);
-void rt_write_card_head(rt_writer *out, rt_news_kind kind, const rt_deed *deed);
+void rt_write_card_head(rt_writer *out, rt_news_kind kind, const rt_tenure *tenure);
 void rt_write_room_card(rt_writer *out, rt_news_kind kind, const rt_room_card *card);
 void rt_write_hop(rt_writer *out, const rt_hop *hop);
 

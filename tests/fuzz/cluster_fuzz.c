@@ -69,13 +69,13 @@ static void hear_card(rt_sim *sim, rt_writer *news, rt_reader *in)
         {rt_read_bits(in, 2)},
         "g",
         {known ? known->entry.listing.id : 1 + rt_read_bits(in, 2), .open = {true, true}}};
-    card.deed.term = (uint32_t)rt_read_bits(in, 2);
-    card.deed.rested_ms = card.deed.can_carry = rt_read_flag(in);
-    card.deed.code = rt_lobby_game(sim->lobby, 0)->code;
-    card.deed.has_landed = card.deed.is_current = rt_read_flag(in);
+    card.tenure.term = (uint32_t)rt_read_bits(in, 2);
+    card.tenure.rested_ms = card.tenure.can_carry = rt_read_flag(in);
+    card.tenure.code = rt_lobby_game(sim->lobby, 0)->code;
+    card.tenure.has_landed = card.tenure.is_current = rt_read_flag(in);
     card.charter.id = card.listing.id;
     card.coming[0] = (uint16_t)rt_read_bits(in, 2);
-    rt_write_room_card(news, card.deed.term ? RT_NEWS_ROOM : RT_NEWS_OPEN, &card);
+    rt_write_room_card(news, card.tenure.term ? RT_NEWS_ROOM : RT_NEWS_OPEN, &card);
     rt_lobby_hear(sim->lobby, rt_written(news));
 }
 

@@ -48,11 +48,11 @@ TEST(a_rooms_card_has_these_bytes_and_none_may_be_missing)
         rt_reader in = after_letter(golden, cut);
         assert_int_equal(rt_read_room_card(&in, &card), cut == 0);
     }
-    const rt_deed *deed = &card.deed;
-    assert_true(deed->owner == 0xab && deed->term == 2 && deed->heir == 3 && deed->code == 9 &&
-                deed->region == 4);
-    assert_true(deed->rested_ms == 5 && deed->can_carry && !deed->has_landed && deed->is_current &&
-                deed->unfit_codes[0] == 6);
+    const rt_tenure *tenure = &card.tenure;
+    assert_true(tenure->owner == 0xab && tenure->term == 2 && tenure->heir == 3 &&
+                tenure->code == 9 && tenure->region == 4);
+    assert_true(tenure->rested_ms == 5 && tenure->can_carry && !tenure->has_landed &&
+                tenure->is_current && tenure->unfit_codes[0] == 6);
     assert_true(card.listing.id == 42 && card.listing.players == 3 && card.listing.open[0] &&
                 !card.listing.open[1] && card.recorded);
     assert_true(card.charter.expected == 4 && card.charter.is_private && card.coming[0] == 1 &&

@@ -27,13 +27,13 @@ void rt_take_relayed(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo)
     if (!custody || custody->is_released || !(is_image || custody->image_order))
         return;
     /* An image that play has gone on from must not pass for one at rest, or for other code's. */
-    if (is_image && (custody->deed.code != memo->key || !custody->deed.has_landed)) {
-        if (custody->deed.code != memo->key)
-            memset(custody->deed.unfit_codes, 0, sizeof custody->deed.unfit_codes);
-        custody->deed.code = memo->key;
-        custody->deed.rested_ms = 0;
-        custody->deed.can_carry = false;
-        custody->deed.has_landed = true;
+    if (is_image && (custody->tenure.code != memo->key || !custody->tenure.has_landed)) {
+        if (custody->tenure.code != memo->key)
+            memset(custody->tenure.unfit_codes, 0, sizeof custody->tenure.unfit_codes);
+        custody->tenure.code = memo->key;
+        custody->tenure.rested_ms = 0;
+        custody->tenure.can_carry = false;
+        custody->tenure.has_landed = true;
         rt_note_card(lobby, room);
     }
     rt_send_card(lobby, room);
@@ -53,7 +53,7 @@ bool rt_hold_ask(rt_lobby *lobby, const rt_lobby_room *room, rt_memo ask)
         rt_queue_size(&cluster->held_asks) >= MAX_HELD_BYTES)
         return false;
     ask.key = cluster->stats.orders;
-    ask.epoch = room->custody->deed.term;
+    ask.epoch = room->custody->tenure.term;
     rt_memo_push(&cluster->held_asks, &ask);
     cluster->stats.held_asks++;
     return true;
@@ -66,7 +66,7 @@ void rt_release_held_asks(rt_lobby *lobby)
     rt_memo ask;
     for (size_t size; !rt_is_cut_off(lobby) && (size = rt_memo_peek(&cluster->held_asks, &ask));) {
         const rt_lobby_room *room = rt_lobby_find_anywhere(lobby, ask.room);
-        bool has_left = room && (!rt_is_here(room) || room->custody->deed.term != ask.epoch);
+        bool has_left = room && (!rt_is_here(room) || room->custody->tenure.term != ask.epoch);
         uint64_t needed = RT_MAX(ask.key, cluster->round_order);
         if (!has_left && (cluster->outcomes < needed ||
                           (room && (!room->custody->image_order ||
@@ -84,15 +84,15 @@ void rt_release_held_asks(rt_lobby *lobby)
 
 /* ---- Letting go ---- */
 
-static void release(rt_lobby *lobby, rt_lobby_room *room, rt_deed deed, rt_bytes record)
+static void release(rt_lobby *lobby, rt_lobby_room *room, rt_tenure tenure, rt_bytes record)
 {
-    deed.owner = 0;
-    deed.term++;
-    deed.has_landed = false;
+    tenure.owner = 0;
+    tenure.term++;
+    tenure.has_landed = false;
     room->stage = RT_ROOM_GROUNDED;
     room->custody->is_released = true;
     if (!rt_give_order(lobby, (rt_order){RT_ORDER_RELEASE, room->entry.listing.id,
-                                         rt_card_of(lobby, room, &deed), record})) {
+                                         rt_card_of(lobby, room, &tenure), record})) {
         room->custody->is_released = false;
         rt_land(lobby, room);
     }
@@ -101,34 +101,35 @@ static void release(rt_lobby *lobby, rt_lobby_room *room, rt_deed deed, rt_bytes
 void rt_release_room(rt_lobby *lobby, rt_lobby_room *room, uint32_t heir_route)
 {
     rt_neighbour *heir = rt_neighbour_at(lobby, heir_route);
-    rt_deed deed = room->custody->deed;
+    rt_tenure tenure = room->custody->tenure;
     rt_writer record = {0};
     rt_image image;
-    deed.heir = heir ? heir->card.id : 0;
+    tenure.heir = heir ? heir->card.id : 0;
     if (heir)
         heir->card.load_us += room->weight_us;
     /* One that has not run here is still in the registry as it was. */
-    if ((deed.has_landed || deed.term == 1) && rt_lobby_image(room, &image)) {
+    if ((tenure.has_landed || tenure.term == 1) && rt_lobby_image(room, &image)) {
         image.origin = 0;
-        deed.code = image.code;
-        deed.rested_ms = rt_lobby_unix_ms(lobby);
-        deed.can_carry = image.journal.size == 0;
+        tenure.code = image.code;
+        tenure.rested_ms = rt_lobby_unix_ms(lobby);
+        tenure.can_carry = image.journal.size == 0;
         rt_vault_write_image(&record, &image);
     }
-    release(lobby, room, deed, rt_written(&record));
+    release(lobby, room, tenure, rt_written(&record));
     free(record.data);
 }
 
 bool rt_give_back(rt_lobby *lobby, rt_lobby_room *room, const char *why)
 {
-    if (!room->custody || room->custody->deed.has_landed || room->custody->deed.term == 1 ||
+    if (!room->custody || room->custody->tenure.has_landed || room->custody->tenure.term == 1 ||
         rt_is_cut_off(lobby))
         return false;
-    rt_deed deed = room->custody->deed;
-    memmove(deed.unfit_codes + 1, deed.unfit_codes, sizeof deed.unfit_codes - sizeof(uint64_t));
-    deed.unfit_codes[0] = room->edition->code;
+    rt_tenure tenure = room->custody->tenure;
+    memmove(tenure.unfit_codes + 1, tenure.unfit_codes,
+            sizeof tenure.unfit_codes - sizeof(uint64_t));
+    tenure.unfit_codes[0] = room->edition->code;
     rt_lobby_log(lobby, room, "it is left to other nodes, as this one cannot run it: %s", why);
-    release(lobby, room, deed, (rt_bytes){0});
+    release(lobby, room, tenure, (rt_bytes){0});
     return true;
 }
 
@@ -137,7 +138,7 @@ void rt_give_up_room(rt_lobby *lobby, rt_lobby_room *room, uint64_t owner)
     rt_room_custody *custody = room->custody;
     const rt_neighbour *node = rt_find_neighbour(lobby, owner);
     if (custody->is_released) {
-        lobby->cluster->stats.rooms_handed_over += custody->deed.has_landed;
+        lobby->cluster->stats.rooms_handed_over += custody->tenure.has_landed;
     } else {
         lobby->cluster->stats.rooms_lost++;
         rt_lobby_log(lobby, room, "it is given up, as another node has taken it over");
@@ -148,7 +149,7 @@ void rt_give_up_room(rt_lobby *lobby, rt_lobby_room *room, uint64_t owner)
     }
     custody->is_released = false;
     custody->image_order = 0;
-    custody->deed.owner = owner;
+    custody->tenure.owner = owner;
     rt_send_room_abroad(lobby, room);
 }
 
@@ -156,29 +157,29 @@ void rt_give_up_room(rt_lobby *lobby, rt_lobby_room *room, uint64_t owner)
 
 static bool is_orphan(const rt_lobby *lobby, const rt_lobby_room *room)
 {
-    uint64_t owner = room->custody->deed.owner;
+    uint64_t owner = room->custody->tenure.owner;
     return !rt_is_here(room) &&
            (owner == lobby->cluster->self.id || !rt_find_neighbour(lobby, owner));
 }
 
-static rt_deed next_deed(const rt_lobby *lobby, const rt_lobby_room *room)
+static rt_tenure next_tenure(const rt_lobby *lobby, const rt_lobby_room *room)
 {
-    rt_deed deed = room->custody->deed;
-    deed.owner = lobby->cluster->self.id;
-    deed.term++;
-    deed.heir = 0;
-    deed.region = rt_region_key(rt_bytes_of_text(lobby->cluster->self.region));
-    deed.has_landed = false;
-    return deed;
+    rt_tenure tenure = room->custody->tenure;
+    tenure.owner = lobby->cluster->self.id;
+    tenure.term++;
+    tenure.heir = 0;
+    tenure.region = rt_region_key(rt_bytes_of_text(lobby->cluster->self.region));
+    tenure.has_landed = false;
+    return tenure;
 }
 
 static void take(rt_lobby *lobby, rt_lobby_room *room)
 {
-    rt_deed deed = next_deed(lobby, room);
+    rt_tenure tenure = next_tenure(lobby, room);
     rt_writer head = {0};
-    rt_write_card_head(&head, RT_NEWS_ROOM, &room->custody->deed);
+    rt_write_card_head(&head, RT_NEWS_ROOM, &room->custody->tenure);
     rt_give_order(lobby, (rt_order){RT_ORDER_TAKE, room->entry.listing.id,
-                                    rt_card_of(lobby, room, &deed), rt_written(&head)});
+                                    rt_card_of(lobby, room, &tenure), rt_written(&head)});
     free(head.data);
     room->custody->is_being_taken = true;
     lobby->cluster->takes++;
@@ -189,14 +190,14 @@ static void look_after(rt_lobby *lobby, rt_lobby_room *room)
     rt_room_custody *custody = room->custody;
     if (custody->is_being_taken || rt_is_cut_off(lobby) || lobby->stopping)
         return;
-    const rt_neighbour *heir = rt_find_heir(lobby, room, &custody->deed, false);
+    const rt_neighbour *heir = rt_find_heir(lobby, room, &custody->tenure, false);
     if (custody->is_stranded != !heir) {
         custody->is_stranded = !heir;
         rt_relist(lobby, room, room->entry.listing);
         if (!heir) {
             rt_lobby_log(lobby, room,
                          "it waits in Redis for a node whose code can run it, such as %016llx",
-                         (unsigned long long)custody->deed.code);
+                         (unsigned long long)custody->tenure.code);
             rt_end_chore(lobby, room, "no node can run the room");
         }
     }
@@ -215,7 +216,7 @@ void rt_note_orphan(rt_lobby *lobby, rt_lobby_room *room)
         room->custody->orphaned_us = lobby->now_us;
         RT_APPEND(lobby->cluster->orphans) = room->entry.listing.id;
     }
-    if (room->custody->deed.term > 0)
+    if (room->custody->tenure.term > 0)
         look_after(lobby, room);
 }
 
@@ -230,7 +231,7 @@ void rt_look_after_orphans(rt_lobby *lobby)
         if (!is_orphan(lobby, room)) {
             room->custody->is_orphan = room->custody->is_stranded = false;
             rt_relist(lobby, room, room->entry.listing);
-        } else if (room->custody->deed.term == 0) {
+        } else if (room->custody->tenure.term == 0) {
             rt_drop_mirror(lobby, room);
         } else {
             cluster->orphans.items[kept++] = cluster->orphans.items[i];
@@ -252,13 +253,13 @@ void rt_finish_taking(rt_lobby *lobby, rt_lobby_room *room, const rt_order_outco
     rt_salvage salvage = rt_salvage_open(outcome->bytes);
     rt_image image;
     uint64_t now_ms = rt_lobby_unix_ms(lobby);
-    uint64_t rested_ms = custody->deed.rested_ms;
-    custody->deed = next_deed(lobby, room);
+    uint64_t rested_ms = custody->tenure.rested_ms;
+    custody->tenure = next_tenure(lobby, room);
     if (custody->is_stranded || !rt_salvage_find(&salvage, id, &image)) {
         rt_lobby_log(lobby, room, "it is closed, as %s",
                      custody->is_stranded ? "no node has come that can run it"
                                           : "its node was lost before Redis had it");
-        rt_order_end(lobby, id, custody->deed.term, true);
+        rt_order_end(lobby, id, custody->tenure.term, true);
         room->has_receipts = true;
         rt_remove_room(lobby, room, false);
     } else {
