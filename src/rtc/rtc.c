@@ -12,9 +12,6 @@
 #include <stdlib.h>
 
 enum { UFRAG_BYTES = 6, PASSWORD_BYTES = 16, BINDING_INDICATION = 0x11 };
-enum {
-    PACKETS_PER_SACK = 4
-}; /* so that the next tick's frame carries it, not a packet of its own */
 
 struct rt_rtc_channel {
     rt_indexed by_path; /* once it has one */
@@ -132,7 +129,7 @@ static bool start_libraries(rt_rtc *rtc)
     if (!rtc->dtls)
         rtc->dtls = rt_dtls_server_create((rt_dtls_callbacks){send_datagram, take_packet});
     if (!rtc->sctp)
-        rtc->sctp = rt_sctp_create((rt_sctp_callbacks){send_packet, take_event}, PACKETS_PER_SACK);
+        rtc->sctp = rt_sctp_create((rt_sctp_callbacks){send_packet, take_event});
     return rtc->dtls && rtc->sctp;
 }
 

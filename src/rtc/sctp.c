@@ -19,12 +19,17 @@ enum {
     BINARY_MESSAGE = 53,
     /* With the common header, DTLS, UDP and IPv6 it makes the 1,280 bytes that every path takes. */
     CHUNKS_BYTES = 1180,
+    /* The library's congestion window never falls below four packets. The link above has a window
+     * of its own, which must be the one that counts, or frames would queue here behind large
+     * messages. So the library is told of larger packets, and the few that it fills are cut between
+     * chunks. */
+    PRETENDED_PACKET_BYTES = 6144,
     PORT_BUCKETS = 4096,
     /* A browser may hold an acknowledgement for 200 ms. */
     LEAST_TIMEOUT_MS = 300,
     MOST_TIMEOUT_MS = 1000,
     MOST_TIMEOUTS = 30,
-    SACK_DELAY_MS = 150,
+    SACK_DELAY_MS = 150, /* long enough for the next tick's frame to carry it */
 };
 
 typedef struct news {
@@ -47,20 +52,47 @@ static rt_association *find(const rt_sctp *sctp, uint16_t port)
     return (rt_association *)rt_index_find(&sctp->associations, port);
 }
 
+/* Gives its type. */
+static uint8_t skip_chunk(rt_reader *in)
+{
+    uint64_t head = rt_read_big_endian(in, 32);
+    rt_read_span(in, RT_MAX(((head & 0xffff) + 3) / 4, 1) * 4 - CHUNK_HEAD_BYTES);
+    return (uint8_t)(head >> 24);
+}
+
+/* Of the first chunks, as many as fit a packet, and at least one. */
+static size_t fitting_bytes(rt_bytes chunks)
+{
+    size_t size = 0;
+    for (rt_reader in = rt_reader_of(chunks); size < chunks.size; size = in.at_bit / 8) {
+        skip_chunk(&in);
+        if (size > 0 && in.at_bit / 8 > CHUNKS_BYTES)
+            break;
+    }
+    return size;
+}
+
 static int send_packet(void *address, void *packet, size_t size, uint8_t tos, uint8_t dont_fragment)
 {
     (void)tos, (void)dont_fragment;
     const rt_sctp *sctp = address;
-    struct sctp_common_header *header = packet;
-    rt_association *association = find(sctp, ntohs(header->destination_port));
-    if (association) {
-        const uint8_t *chunk = (const uint8_t *)packet + HEADER_BYTES;
-        if (*chunk == INIT_CHUNK)
-            memcpy(&association->own_tag, chunk + CHUNK_HEAD_BYTES, sizeof association->own_tag);
-        header->destination_port = htons(association->their_port);
-        header->crc32c = 0;
-        header->crc32c = usrsctp_crc32c(packet, size);
-        sctp->on.send(association, (rt_bytes){packet, size});
+    struct sctp_common_header header;
+    memcpy(&header, packet, sizeof header);
+    rt_association *association = find(sctp, ntohs(header.destination_port));
+    if (!association)
+        return 0;
+    uint8_t *start = packet;
+    if (start[HEADER_BYTES] == INIT_CHUNK)
+        memcpy(&association->own_tag, start + HEADER_BYTES + CHUNK_HEAD_BYTES,
+               sizeof association->own_tag);
+    header.destination_port = htons(association->their_port);
+    header.crc32c = 0;
+    for (size_t left = size - HEADER_BYTES, taken; left > 0; left -= taken, start += taken) {
+        taken = fitting_bytes((rt_bytes){start + HEADER_BYTES, left});
+        memcpy(start, &header, sizeof header);
+        uint32_t sum = usrsctp_crc32c(start, HEADER_BYTES + taken);
+        memcpy(start + offsetof(struct sctp_common_header, crc32c), &sum, sizeof sum);
+        sctp->on.send(association, (rt_bytes){start, HEADER_BYTES + taken});
     }
     return 0;
 }
@@ -115,7 +147,7 @@ static struct sockaddr_conn address_of(rt_sctp *sctp, uint64_t port)
 #define SET_OPTION(socket, name, Type, ...) \
     (usrsctp_setsockopt(socket, IPPROTO_SCTP, name, &(Type){__VA_ARGS__}, sizeof(Type)) == 0)
 
-static bool set_options(struct socket *socket, uint32_t packets_per_sack)
+static bool set_options(struct socket *socket)
 {
     return usrsctp_set_non_blocking(socket, 1) == 0 && SET_OPTION(socket, SCTP_NODELAY, int, 1) &&
            SET_OPTION(socket, SCTP_INITMSG, struct sctp_initmsg, 1, 1, MOST_TIMEOUTS,
@@ -125,15 +157,15 @@ static bool set_options(struct socket *socket, uint32_t packets_per_sack)
            SET_OPTION(socket, SCTP_ASSOCINFO, struct sctp_assocparams,
                       .sasoc_asocmaxrxt = MOST_TIMEOUTS) &&
            SET_OPTION(socket, SCTP_PEER_ADDR_PARAMS, struct sctp_paddrparams,
-                      .spp_pathmtu = CHUNKS_BYTES, .spp_pathmaxrxt = MOST_TIMEOUTS,
+                      .spp_pathmtu = PRETENDED_PACKET_BYTES, .spp_pathmaxrxt = MOST_TIMEOUTS,
                       .spp_flags = SPP_HB_DISABLE | SPP_PMTUD_DISABLE) &&
            SET_OPTION(socket, SCTP_DELAYED_SACK, struct sctp_sack_info, .sack_delay = SACK_DELAY_MS,
-                      .sack_freq = packets_per_sack) &&
+                      .sack_freq = 2) &&
            SET_OPTION(socket, SCTP_EVENT, struct sctp_event, .se_type = SCTP_ASSOC_CHANGE,
                       .se_on = 1);
 }
 
-rt_sctp *rt_sctp_create(rt_sctp_callbacks callbacks, uint32_t packets_per_sack)
+rt_sctp *rt_sctp_create(rt_sctp_callbacks callbacks)
 {
     start_library();
     rt_sctp *sctp = RT_NEW(rt_sctp, 1);
@@ -142,7 +174,7 @@ rt_sctp *rt_sctp_create(rt_sctp_callbacks callbacks, uint32_t packets_per_sack)
     sctp->socket =
         usrsctp_socket(AF_CONN, SOCK_SEQPACKET, IPPROTO_SCTP, take_message, NULL, 0, sctp);
     struct sockaddr_conn own = address_of(sctp, RT_SCTP_PORT);
-    if (sctp->socket && set_options(sctp->socket, packets_per_sack) &&
+    if (sctp->socket && set_options(sctp->socket) &&
         usrsctp_bind(sctp->socket, (struct sockaddr *)&own, sizeof own) == 0)
         return sctp;
     rt_sctp_destroy(sctp);
@@ -216,12 +248,9 @@ void rt_sctp_end(rt_sctp *sctp, rt_association *association)
 
 static bool has_acknowledgement(rt_bytes chunks)
 {
-    for (rt_reader in = rt_reader_of(chunks); rt_bits_left(&in) > 0;) {
-        uint64_t head = rt_read_big_endian(&in, 32);
-        if (head >> 24 == SACK_CHUNK)
+    for (rt_reader in = rt_reader_of(chunks); rt_bits_left(&in) > 0;)
+        if (skip_chunk(&in) == SACK_CHUNK)
             return true;
-        rt_read_span(&in, RT_MAX(((head & 0xffff) + 3) / 4, 1) * 4 - CHUNK_HEAD_BYTES);
-    }
     return false;
 }
 

@@ -36,9 +36,8 @@ typedef struct rt_sctp_callbacks {
     void (*event)(rt_association *association, rt_sctp_event event, rt_bytes message);
 } rt_sctp_callbacks;
 
-/* An acknowledgement waits for a message to carry it, until `packets_per_sack` have come. NULL if
- * usrsctp cannot start. */
-rt_sctp *rt_sctp_create(rt_sctp_callbacks callbacks, uint32_t packets_per_sack);
+/* NULL if usrsctp cannot start. */
+rt_sctp *rt_sctp_create(rt_sctp_callbacks callbacks);
 /* Its associations must have been ended. */
 void rt_sctp_destroy(rt_sctp *sctp);
 

@@ -163,8 +163,9 @@ void rt_peer_tend_channel(rt_peer *peer)
     rt_peer_channel *channel = peer->channel;
     uint64_t now_us = peer->host->now_us;
     if (!channel) {
-        /* After the first frame, which nothing should delay. */
-        if (!peer->is_invited && peer->room && peer->viewer.started)
+        /* Not with the first frame: a browser takes a moment to start WebRTC, and the join would
+         * wait. */
+        if (!peer->is_invited && peer->room && peer->viewer.started && !peer->sending_first_frame)
             peer->is_invited = !deserves_channel(peer) || invite(peer);
     } else if (channel->is_open) {
         watch(peer);
@@ -225,6 +226,7 @@ void rt_host_channel_event(rt_peer *peer, uint64_t now_us, rt_rtc_event event, r
         rt_link_open_tunnel(&peer->link);
         rt_peer_schedule(peer);
     } else if (event == RT_RTC_ENDED) {
+        choose_carrier(peer, false); /* no fallback is counted: it is how a closing page sounds */
         give_up(peer);
         rt_peer_schedule(peer);
     }

@@ -79,6 +79,24 @@ test("with 5% loss, the p99 gap between updates is at most half of WebSocket's",
   assert.ok(p99(webrtc.gapsMs) <= p99(websocket.gapsMs) / 2);
 });
 
+test("with 5% loss, large messages pass each way without a fallback", async (t) => {
+  const player = await joinInBrowser(t, browser, far);
+  await player.on("webrtc");
+  drop(lossy);
+  const tookMs = await player.page.evaluate(async () => {
+    const startMs = performance.now();
+    window.notes.gapsMs = [];
+    for (let i = 0; i < 3; i++) await window.room.request("Large", { data: new Uint8Array(200000) });
+    return performance.now() - startMs;
+  });
+  const notes = await player.finish();
+  t.diagnostic(
+    `200 KB there and back in ${(tookMs / 3).toFixed(0)} ms; ` +
+      `p99 gap ${p99(notes.gapsMs).toFixed(0)} ms, longest ${notes.gapsMs.at(-1).toFixed(0)} ms`,
+  );
+  assert.deepEqual(transports(notes), ["websocket", "webrtc"]);
+});
+
 test("with UDP blocked from the start, play goes on, and moves once it is open", async (t) => {
   drop(udp);
   const player = await joinInBrowser(t, browser, far);

@@ -10,8 +10,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { BROWSERS_PACKETS_PER_SACK = 2 };
-
 static SSL_CTX *context;
 static rt_sctp *sctp;
 static uint8_t own_fingerprint[RT_FINGERPRINT_BYTES];
@@ -50,8 +48,7 @@ void caller_offer(rt_writer *out, const char *host)
 {
     if (!context) {
         context = rt_dtls_make_context(own_fingerprint);
-        sctp =
-            rt_sctp_create((rt_sctp_callbacks){send_packet, take_event}, BROWSERS_PACKETS_PER_SACK);
+        sctp = rt_sctp_create((rt_sctp_callbacks){send_packet, take_event});
         RT_ASSERT(context && sctp, "OpenSSL or usrsctp cannot start");
     }
     char *fingerprint = OPENSSL_buf2hexstr(own_fingerprint, sizeof own_fingerprint);

@@ -65,16 +65,19 @@ TEST(a_channel_opens_and_carries_messages_and_acknowledgements)
     assert_int_equal(line.dropped, 0);
 }
 
-TEST(the_largest_datagram_with_an_acknowledgement_fits_every_ipv6_path)
+TEST(every_packet_fits_every_ipv6_path_even_behind_a_full_window)
 {
     line_open();
     caller_send(&line.caller, rt_bytes_of_text("up"));
     line_settle();
     static const uint8_t largest[RT_MAX_TUNNELLED_BYTES];
-    rt_rtc_send(line.channel, RT_BYTES_OF(largest));
-    size_t size = 0;
-    assert_in_range(rt_queue_blob(&line.down, &size).size, sizeof largest, 1280 - 40 - 8);
-    assert_int_equal(size, rt_queue_size(&line.down));
+    for (int i = 0; i < 100; i++)
+        rt_rtc_send(line.channel, RT_BYTES_OF(largest));
+    do {
+        for (size_t at = 0; at < rt_queue_size(&line.down);)
+            assert_in_range(rt_queue_blob(&line.down, &at).size, 1, 1280 - 40 - 8);
+    } while (line_step());
+    assert_int_equal(rt_queue_size(&line.answered), 100 * (2 + sizeof largest));
 }
 
 TEST(without_the_credentials_nothing_is_answered_or_claimed)
@@ -215,7 +218,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         LINE_TEST(a_channel_opens_and_carries_messages_and_acknowledgements),
-        LINE_TEST(the_largest_datagram_with_an_acknowledgement_fits_every_ipv6_path),
+        LINE_TEST(every_packet_fits_every_ipv6_path_even_behind_a_full_window),
         LINE_TEST(without_the_credentials_nothing_is_answered_or_claimed),
         LINE_TEST(a_certificate_that_is_not_the_offers_ends_the_channel),
         LINE_TEST(a_malformed_offer_is_counted),
