@@ -71,7 +71,7 @@ static bool share(redisContext *redis, const rt_redis_address *address, const ch
     redisReply *reply = redis->err ? NULL : redisCommand(redis, "GET %s%s", address->prefix, name);
     bool is_good = rt_redis_bytes(reply).size == size;
     if (is_good)
-        memcpy(value, reply->str, size);
+        memcpy(value, rt_redis_bytes(reply).data, size);
     else
         rt_fail(error, RT_ERROR_SYSTEM, "Redis at %s: the cluster's %s cannot be set: %s",
                 address->shown, name,

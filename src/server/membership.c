@@ -127,12 +127,12 @@ bool rt_node_is_ready(const rt_node *node)
 
 static json_t *describe(const rt_node_card *card, bool is_self)
 {
+    uint64_t thousandths = card->load_us / card->workers / 1000;
     char id[RT_NODE_ID_DIGITS + 1];
     snprintf(id, sizeof id, "%016" PRIx64, card->id);
     return json_pack("{ss ss ss sI sI sf sb sb}", "id", id, "url", card->url, "region",
                      card->region, "rooms", (json_int_t)card->rooms, "players",
-                     (json_int_t)card->players, "load",
-                     (double)(card->load_us / card->workers / 1000) / 1000, "draining",
+                     (json_int_t)card->players, "load", (double)thousandths / 1000, "draining",
                      card->is_draining, "self", is_self);
 }
 

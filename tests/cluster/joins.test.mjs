@@ -66,7 +66,7 @@ test("three nodes are one server", async (t) => {
     assert.equal(new Set(nodes.map(({ data }) => readFileSync(join(data, "admin.token"), "utf8"))).size, 1);
   });
 
-  await t.test("a ban and its lifting reach every node", async (t) => {
+  await t.test("a ban and its lifting reach every node", async () => {
     const server = connect(a.origin, { WebSocket });
     const room = await server.join(Till, { create: "always" });
     const closed = new Promise((done) => room.onClose(done));
