@@ -14,12 +14,7 @@ async function tarball() {
   return join(scratch, JSON.parse(printed)[0].filename);
 }
 
-/** npm reads no space in a git URL, escaped or not, so this one is given a folder without any. */
-async function gitUrl(t) {
-  const folder = fs.mkdtempSync(join(dirname(scratch), "roomtick-git-"));
-  t.after(() => fs.rmSync(folder, { recursive: true }));
-  return `git+${pathToFileURL(await publish(folder))}`;
-}
+const gitUrl = async () => `git+${pathToFileURL(await publish())}`;
 
 for (const [source, vite] of [
   [tarball, "vite@7"],
@@ -29,7 +24,7 @@ for (const [source, vite] of [
   test(`from its ${source.name}, with ${vite}`, async (t) => {
     const cwd = copyProject("vite");
     fs.writeFileSync(join(cwd, "package.json"), '{ "type": "module" }');
-    await run(["npm", "install", "--no-audit", await source(t), vite, "ws"], { cwd });
+    await run(["npm", "install", "--no-audit", await source(), vite, "ws"], { cwd });
     await run([binary, "gen", "dots.schema", "--ts", "dots.generated.ts"], { cwd });
     const server = await serveDots(t);
     const browser = await startBrowser();
