@@ -141,11 +141,11 @@ static void draw_digits(char *text, size_t bytes)
     sodium_bin2hex(text, 2 * bytes + 1, drawn, bytes);
 }
 
-rt_rtc_channel *rt_rtc_open(rt_rtc *rtc, void *owner, uint64_t network, rt_bytes text,
+rt_rtc_channel *rt_rtc_open(rt_rtc *rtc, void *owner, uint64_t network, rt_bytes offer,
                             rt_writer *answer)
 {
-    rt_offer offer;
-    bool is_offer = rt_offer_read(text, &offer);
+    rt_offer read;
+    bool is_offer = rt_offer_read(offer, &read);
     *rtc->desc.dropped += !is_offer;
     if (!is_offer || !start_libraries(rtc))
         return NULL;
@@ -153,23 +153,23 @@ rt_rtc_channel *rt_rtc_open(rt_rtc *rtc, void *owner, uint64_t network, rt_bytes
     *channel = (rt_rtc_channel){.rtc = rtc,
                                 .owner = owner,
                                 .handle = -1,
-                                .their_sctp_port = offer.sctp_port,
+                                .their_sctp_port = read.sctp_port,
                                 .dtls.server = rtc->dtls};
-    memcpy(channel->dtls.fingerprint, offer.fingerprint, sizeof offer.fingerprint);
+    memcpy(channel->dtls.fingerprint, read.fingerprint, sizeof read.fingerprint);
     draw_digits(channel->password, PASSWORD_BYTES);
 
     char ufrag[RT_ROUTE_LETTERS + 2 * UFRAG_BYTES + 1];
     rt_write_route_letters(ufrag, rtc->desc.route);
     draw_digits(ufrag + RT_ROUTE_LETTERS, UFRAG_BYTES);
     char username[sizeof ufrag + RT_MAX_UFRAG_BYTES + 1];
-    snprintf(username, sizeof username, "%s:%.*s", ufrag, (int)offer.ufrag.size, offer.ufrag.data);
+    snprintf(username, sizeof username, "%s:%.*s", ufrag, (int)read.ufrag.size, read.ufrag.data);
     channel->by_username.key = key_of(rtc, rt_bytes_of_text(username));
     rt_index_add(&rtc->usernames, &channel->by_username);
 
-    rt_answer_write(answer, &offer,
+    rt_answer_write(answer, &read,
                     &(rt_answer_desc){ufrag, channel->password,
                                       rt_dtls_server_fingerprint(rtc->dtls),
-                                      rt_candidates_for(&rtc->whereabouts, &offer, network)});
+                                      rt_candidates_for(&rtc->whereabouts, &read, network)});
     return channel;
 }
 
