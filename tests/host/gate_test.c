@@ -198,6 +198,56 @@ TEST(a_restarted_host_drops_replays_and_its_reset_tells_the_client_at_once)
     expect_close(who, RT_REASON_BAD_TICKET);
 }
 
+/* Each sealed datagram's key, with the 15 bits of its counter: none here gets beyond those. */
+static RT_ARRAY(uint64_t) sealings;
+
+static bool note_sealing(rt_sim_client *client, bool to_server, rt_bytes bytes)
+{
+    const rt_dialer *dialer = &client->client->connection.dialer;
+    if (bytes.data[0] >= 128 && dialer->stage == RT_DIAL_DONE) {
+        uint32_t counter =
+            bytes.data[0] << 8 | bytes.data[to_server ? 1 + RT_CONNECTION_ID_BYTES : 1];
+        const uint8_t *key = to_server ? dialer->seal.send_key : dialer->seal.receive_key;
+        RT_APPEND(sealings) = rt_hash(counter, (rt_bytes){key, RT_KEY_BYTES});
+    }
+    return record(client, to_server, bytes);
+}
+
+static int ascending(const void *one, const void *other)
+{
+    return memcmp(one, other, sizeof(uint64_t));
+}
+
+TEST(no_key_and_nonce_are_used_twice_through_replays_crashes_moves_and_restarts)
+{
+    start_node(1, TICKED, 2, "");
+    memset(&seen, 0, sizeof seen);
+    world.sim->filter = note_sealing;
+    player *who = seat_player((rt_client_desc){.transport = RT_TRANSPORT_UDP,
+                                               .conditions = {.rtt_ms = 40, .loss_percent = 20}});
+    for (uint32_t round = 0; round < 12; round++) {
+        if (round % 3 == 0)
+            rt_sim_crash(world.sim, route_of(who));
+        else if (round % 3 == 1)
+            rt_sim_move(world.sim, rt_client_room(who->client), 0);
+        else
+            rt_sim_restart(world.sim, false);
+        RUN_UNTIL(stats_of(who).resumes > round && is_playing(who), 20000);
+        for (uint32_t i = 0; i < seen.ups; i++)
+            rt_host_datagram(world.sim->workers[route_of(who)].host, world.sim->now_us,
+                             &seen.up[i].address, bytes_of(&seen.up[i]));
+        send_up(who);
+        expect_all_delivered(who);
+        run_ms(1000);
+    }
+    world.sim->filter = NULL;
+    assert_true(sealings.count > 700);
+    qsort(sealings.items, sealings.count, sizeof *sealings.items, ascending);
+    for (uint32_t i = 1; i < sealings.count; i++)
+        assert_int_not_equal(sealings.items[i - 1], sealings.items[i]);
+    free(sealings.items);
+}
+
 TEST(forged_packets_do_not_disturb_either_end)
 {
     start_watching(TICKED);
@@ -314,6 +364,7 @@ int main(void)
         WORLD_TEST(a_cookie_holds_only_for_its_address_and_for_a_while),
         WORLD_TEST(replayed_packets_are_dropped_and_counted_during_a_visit_and_after_it),
         WORLD_TEST(a_restarted_host_drops_replays_and_its_reset_tells_the_client_at_once),
+        WORLD_TEST(no_key_and_nonce_are_used_twice_through_replays_crashes_moves_and_restarts),
         WORLD_TEST(forged_packets_do_not_disturb_either_end),
         WORLD_TEST(a_wrong_key_closes_the_client_before_it_says_anything),
         WORLD_TEST(a_server_that_only_claims_the_key_gets_no_connection),

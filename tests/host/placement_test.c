@@ -110,6 +110,47 @@ TEST(a_client_whose_connection_breaks_while_the_lobby_makes_its_room_gets_in)
     expect_true_listing();
 }
 
+TEST(a_client_that_goes_while_the_lobby_checks_it_leaves_no_seat)
+{
+    /* Each round passes on what the lobby has said so far. */
+    for (EACH_TRANSPORT(transport))
+        for (uint32_t rounds = 0; rounds < 4; rounds++)
+            for (uint32_t others = 0; others < 2; others++) {
+                start_node(rounds, TICKED, 1, "");
+                if (others)
+                    seat_player((rt_client_desc){0});
+                hold_memos();
+                player *who = add_player((rt_client_desc){.name = "gone", .transport = transport});
+                run_ms(10);
+                for (uint32_t i = 0; i < rounds; i++, run_ms(0))
+                    pass_memos(1);
+                assert_true(rounds > 0 || world.joins == others);
+                rt_sim_destroy_client(who->sim);
+                run_ms(10);
+                release_memos();
+                run_ms(500);
+                assert_int_equal(seats_named("gone"), 0);
+                assert_int_equal(world.joins - world.leaves, others);
+                assert_true(rounds > 0 || world.leaves == 0);
+                RUN_UNTIL(world.sim->stats->rooms == others, 15000);
+                expect_true_listing();
+            }
+}
+
+TEST(a_client_whose_first_connections_are_all_cut_still_gets_in)
+{
+    start_node(1, TICKED, 1, "");
+    player *who = add_player(
+        (rt_client_desc){.transport = RT_TRANSPORT_WEBSOCKET, .conditions = {.rtt_ms = 200}});
+    for (int crashes = 0; crashes < 4; crashes++) {
+        RUN_UNTIL(world.sim->stats->connections == 1, 3000);
+        rt_sim_crash(world.sim, 1);
+        run_ms(0);
+    }
+    RUN_UNTIL(is_playing(who), 5000);
+    assert_int_equal(rt_seat_count(room_of(who)), 1);
+}
+
 TEST(a_room_that_closes_as_it_is_created_is_not_made_again_and_again)
 {
     for (EACH_PACE(pace)) {
@@ -152,6 +193,8 @@ int main(void)
         WORLD_TEST(a_drained_worker_gets_no_rooms_and_the_last_one_keeps_its_own),
         WORLD_TEST(a_client_whose_new_room_goes_before_it_arrives_gets_another),
         WORLD_TEST(a_client_whose_connection_breaks_while_the_lobby_makes_its_room_gets_in),
+        WORLD_TEST(a_client_that_goes_while_the_lobby_checks_it_leaves_no_seat),
+        WORLD_TEST(a_client_whose_first_connections_are_all_cut_still_gets_in),
         WORLD_TEST(a_room_that_closes_as_it_is_created_is_not_made_again_and_again),
         WORLD_TEST(idle_rooms_do_not_hold_on_to_what_a_busy_one_has_written),
     };

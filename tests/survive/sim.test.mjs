@@ -1,8 +1,10 @@
-// `roomtick sim`: its crashes and moves, and its check of determinism.
+// `roomtick sim`: its crashes and moves, its check of determinism, and its storms.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
 
-import { library, roomtick } from "./stage.mjs";
+import { root } from "../support/server.mjs";
+import { library, roomtick, run } from "./stage.mjs";
 
 for (const [game, pattern] of [
   ["uses_rand", /the rules call rand,[^]*tick \d+: State\.total is \d+, and \d+ the second time/],
@@ -38,3 +40,39 @@ for (const game of ["relay", "relay_world", "uses_pointers"]) {
     assert.notEqual(runs[0], runs[2]);
   });
 }
+
+const storm = async (...args) => {
+  const { status, stdout, stderr } = await roomtick("sim", ...args, "--json");
+  return { status, stderr, games: stdout.trim().split("\n").map(JSON.parse) };
+};
+
+test("every bundled game weathers a few storms, as do owned entities and a world without a tick", async () => {
+  const short = ["--seconds", 3, "--clients", 4, "--seed", 2, "--storm"];
+  const runs = await Promise.all([storm(...short, 2), ...[join(root, "examples/cursors"), library("relay_world")].map((game) => storm(game, ...short, 10))]);
+  for (const { status, stderr } of runs) assert.deepEqual({ status, stderr }, { status: 0, stderr: "" });
+  const games = runs.flatMap((one) => one.games);
+  assert.deepEqual(games.map(({ game }) => game), ["arena", "fog", "orbit", "quest", "squadron", "trails", "cursors", "relay"]);
+  for (const count of ["resumed", "crashes", "moves", "reloads", "restarts", "partitions", "takeovers", "hashes_checked", "messages"])
+    assert.ok(games.some((game) => game[count] > 0), count);
+});
+
+test("a storm runs the same alone as in a series", async () => {
+  const hashOf = async (seed, count) => BigInt(`0x${(await storm(library("relay"), "--seed", seed, "--storm", count)).games[0].state_hash}`);
+  const [both, first, second] = await Promise.all([hashOf(7, 2), hashOf(7, 1), hashOf(8, 1)]);
+  assert.ok(first !== second && both === BigInt.asUintN(64, first + second));
+});
+
+test("a storm outlives rules that crash, and prints the command that repeats each failure", async () => {
+  const { status, stderr, games } = await storm(library("trap"), "--options", "place=join, table=3", "--storm", 2, "--seed", 5);
+  assert.deepEqual([status, games[0].failed_seeds], [1, [5, 6]]);
+  const [, command] = /trap, seed 6: the simulation .*\n +roomtick (.*--seed 6)\n/.exec(stderr);
+  const again = await run("sh", ["-c", `"$ROOMTICK" ${command}`]);
+  assert.notEqual(again.status, 0);
+  assert.match(again.stderr, /^ +0\.000 +bot 1 \w+/);
+});
+
+test("a storm finds rules that save too little, and refuses flags that its seeds overrule", async () => {
+  assert.match((await storm(library("saves_too_little"), "--storm", 1)).stderr, /seed 1: the rules depend on more/);
+  const { status, stderr } = await roomtick("sim", "arena", "--storm", 5, "--net", "loss=5");
+  assert.deepEqual([status, stderr], [2, "roomtick: leave out --net: with --storm, each seed picks its own\n"]);
+});

@@ -1,0 +1,4 @@
+add_executable(network_short_writes native/short_writes.c)
+target_link_libraries(network_short_writes PRIVATE roomtick_library)
+roomtick_schema(network_short_writes native/parrot.schema)
+set_target_properties(network_short_writes PROPERTIES ENABLE_EXPORTS ON)
