@@ -11,6 +11,7 @@ enum {
     MOST_WORKERS = 4,
     MOST_EDITIONS = 8,
     MOST_HITS = 3,
+    SMALL_BUDGET_BYTES_PER_S = 2048,
     /* Longer than either end waits for a word from the other in a room with a tick. */
     LONGEST_OUTAGE_MS = 7000,
 };
@@ -132,7 +133,8 @@ static uint64_t draw_end_of_outage(rt_storm *storm)
     return storm->sim->now_us + 1000 * (uint64_t)(1 + below(storm, longest_ms));
 }
 
-static void take_over(rt_storm *storm, rt_storm_player *player)
+/* False if nobody comes back for the seat. */
+static bool take_over(rt_storm *storm, rt_storm_player *player)
 {
     char ticket[RT_TICKET_TEXT_BYTES];
     snprintf(ticket, sizeof ticket, "%s", rt_client_ticket(player->client));
@@ -141,6 +143,8 @@ static void take_over(rt_storm *storm, rt_storm_player *player)
     size_t open_requests = rt_queue_size(&player->client->requests) / sizeof(uint32_t);
     player->mute_until_us = RT_NEVER;
     rt_storm_retire(storm, player);
+    if (one_in(storm, 8))
+        return false;
     rt_client_desc desc = player->desc;
     desc.ticket = ticket;
     desc.how = RT_JOIN_OR_CREATE;
@@ -148,6 +152,7 @@ static void take_over(rt_storm *storm, rt_storm_player *player)
     heir->stay = player->stay;
     heir->mail.last = last_post;
     heir->orphaned_answers = player->orphaned_answers + open_requests;
+    return true;
 }
 
 static void partition(rt_storm *storm, rt_storm_player *first)
@@ -176,7 +181,7 @@ static bool trouble_player(rt_storm *storm, rt_trouble trouble)
     if (trouble == RT_TROUBLE_PARTITION) {
         partition(storm, player);
     } else if (trouble == RT_TROUBLE_TAKEOVER) {
-        take_over(storm, player);
+        return take_over(storm, player);
     } else if (trouble == RT_TROUBLE_HIDDEN_TAB) {
         rt_storm_tell(storm, "%s is hidden", player->name);
         player->hidden_until_us = draw_end_of_outage(storm);
@@ -248,6 +253,9 @@ static bool trouble_server(rt_storm *storm, rt_trouble trouble)
         return reload(storm);
     if (trouble == RT_TROUBLE_RESTART) {
         restart(storm);
+    } else if (trouble == RT_TROUBLE_SLOW_STORE) {
+        sim->store_is_stalled = !sim->store_is_stalled;
+        rt_storm_tell(storm, "the store %s", sim->store_is_stalled ? "stalls" : "answers again");
     } else if (trouble == RT_TROUBLE_CRASH) {
         uint32_t route =
             room && !one_in(storm, 4) ? room->route : 1 + below(storm, sim->desc.workers);
@@ -266,11 +274,13 @@ static bool trouble_server(rt_storm *storm, rt_trouble trouble)
 static void make_trouble(rt_storm *storm)
 {
     static const rt_trouble bag[] = {
-        RT_TROUBLE_CRASH,       RT_TROUBLE_CRASH,      RT_TROUBLE_CRASH,     RT_TROUBLE_MOVE,
-        RT_TROUBLE_MOVE,        RT_TROUBLE_RELOAD,     RT_TROUBLE_RELOAD,    RT_TROUBLE_RESTART,
-        RT_TROUBLE_PARTITION,   RT_TROUBLE_PARTITION,  RT_TROUBLE_PARTITION, RT_TROUBLE_NEW_ADDRESS,
-        RT_TROUBLE_NEW_ADDRESS, RT_TROUBLE_HIDDEN_TAB, RT_TROUBLE_TAKEOVER,  RT_TROUBLE_TAKEOVER,
-        RT_TROUBLE_LEAVING,     RT_TROUBLE_LEAVING,
+        RT_TROUBLE_CRASH,       RT_TROUBLE_CRASH,      RT_TROUBLE_CRASH,
+        RT_TROUBLE_MOVE,        RT_TROUBLE_MOVE,       RT_TROUBLE_RELOAD,
+        RT_TROUBLE_RELOAD,      RT_TROUBLE_RESTART,    RT_TROUBLE_PARTITION,
+        RT_TROUBLE_PARTITION,   RT_TROUBLE_PARTITION,  RT_TROUBLE_NEW_ADDRESS,
+        RT_TROUBLE_NEW_ADDRESS, RT_TROUBLE_HIDDEN_TAB, RT_TROUBLE_TAKEOVER,
+        RT_TROUBLE_TAKEOVER,    RT_TROUBLE_LEAVING,    RT_TROUBLE_LEAVING,
+        RT_TROUBLE_SLOW_STORE,
     };
     for (uint32_t hits = 1 + below(storm, MOST_HITS); hits > 0; hits--) {
         rt_trouble trouble = bag[below(storm, RT_LENGTH(bag))];
@@ -315,6 +325,7 @@ static void blow(rt_storm *storm)
     }
     rt_storm_tell(storm, "the weather clears");
     disarm_workers(storm->sim);
+    storm->sim->store_is_stalled = false;
     for (rt_storm_player *player = NULL; (player = rt_storm_next(storm, player));)
         rt_client_set_conditions(player->client, &(rt_conditions){0});
 }
@@ -337,9 +348,10 @@ bool rt_storm_run(const rt_storm_desc *desc, uint64_t seed, rt_storm_report *rep
     report->failure.text[0] = '\0';
     storm.network = draw_network(&storm);
     storm.calm_steps = 10U << below(&storm, 4);
-    rt_sim *sim = storm.sim =
-        rt_sim_create(&(rt_sim_desc){seed, 1 + below(&storm, MOST_WORKERS),
-                                     .checks_determinism = !desc->unchecked && seed % 4 == 1});
+    uint32_t workers = 1 + below(&storm, MOST_WORKERS);
+    rt_sim *sim = storm.sim = rt_sim_create(
+        &(rt_sim_desc){seed, workers, one_in(&storm, 6) ? SMALL_BUDGET_BYTES_PER_S : 0,
+                       .checks_determinism = !desc->unchecked && seed % 4 == 1});
     storm.start_us = sim->now_us;
     sim->user = &storm;
     sim->filter = gets_through;

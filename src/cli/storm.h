@@ -20,7 +20,8 @@ typedef enum rt_trouble {
     RT_TROUBLE_CRASH,
     RT_TROUBLE_MOVE,
     RT_TROUBLE_RELOAD,
-    RT_TROUBLE_RESTART,
+    RT_TROUBLE_SLOW_STORE,
+    RT_TROUBLE_RESTART, /* the last of the server's */
     RT_TROUBLE_PARTITION,
     RT_TROUBLE_NEW_ADDRESS, /* or over WebSocket, a connection that breaks */
     RT_TROUBLE_HIDDEN_TAB,

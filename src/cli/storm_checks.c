@@ -10,6 +10,7 @@ enum {
     SAFE_HOLD_MS = 25000,
     PATIENCE_MS = 40000,
     MOST_TICKS_BEHIND = 8,
+    HASH_EVERY_US = 2000000, /* so that each client checks the state that the storm has left it */
 };
 
 void rt_storm_fail(rt_storm *storm, const char *format, ...)
@@ -208,6 +209,8 @@ void rt_storm_check_calm(rt_storm *storm)
     for (rt_storm_player *player = NULL; (player = rt_storm_next(storm, player));)
         player->in_sim->autoplays = false;
     await(storm, have_all_settled);
+    for (uint32_t i = 0; i < HASH_EVERY_US / RT_STORM_STEP_US; i++)
+        rt_storm_step(storm);
     await(storm, are_rooms_in_order);
     storm->report->tally.state_hash += rt_sim_hash(storm->sim);
 

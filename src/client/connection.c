@@ -184,9 +184,8 @@ void rt_client_wire_failed(rt_client *client, uint64_t now_us, const char *detai
     if (connection->stage == RT_LINK_DOWN || connection->failed)
         return;
     /* One that opened has met a server, whose worker may just have died. */
-    connection->refusals += !rt_nodes_is_elsewhere(connection->nodes) &&
-                            (connection->stage == RT_LINK_DIALING ||
-                             connection->attempts > 2 * ways(&connection->wire));
+    connection->refusals +=
+        !rt_nodes_is_elsewhere(connection->nodes) && connection->stage == RT_LINK_DIALING;
     fail(connection, detail);
     /* What the server said before it hung up may still be on its pretended way. */
     if (connection->incoming.held.count > 0 && !rt_has_datagrams(client)) {

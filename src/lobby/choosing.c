@@ -174,6 +174,10 @@ static rt_lobby_room *new_room(const rt_question *asked, const void *options,
     /* Its room may go by bad luck, but may also be one that never takes anybody. */
     asked->booking->tries++;
     asked->booking->made_room = true;
+    /* While it followed a redirect, others could fill this room too, or start its match. */
+    if (asked->booking->tries >= RT_MAX_JOIN_TRIES && asked->route < RT_ROUTES &&
+        !lobby->workers[asked->route].draining && lobby->workers[asked->route].rooms < RT_MAX_ROOMS)
+        route = asked->route;
     return rt_open_room(lobby, asked->edition, options, charter, route);
 }
 
@@ -195,11 +199,15 @@ rt_lobby_room *rt_choose_room(const rt_question *asked)
     rt_lobby_room *room = NULL;
     bool is_own =
         join->how == RT_JOIN_NEW || join->is_private || join->texts[RT_JOIN_PASSWORD].size > 0;
+    bool has_missed_enough = booking->tries >= RT_MAX_JOIN_TRIES &&
+                             join->how == RT_JOIN_OR_CREATE && !join->spectate &&
+                             !asked->edition->schema->lasting_s;
     if (rt_filter_parse(&filter, asked->edition->schema, asked->texts[RT_JOIN_FILTER], options,
                         &error) != RT_OK)
         rt_refuse(asked, RT_REASON_REJECTED, error.text);
-    else if (is_own || !(room = filter.clauses.count ? fullest_room(asked, &filter)
-                                                     : oldest_room(asked, options)))
+    else if (is_own || has_missed_enough ||
+             !(room = filter.clauses.count ? fullest_room(asked, &filter)
+                                           : oldest_room(asked, options)))
         room = new_room(asked, options, &filter, is_own);
     rt_filter_free(&filter);
     free(options);

@@ -151,6 +151,25 @@ TEST(a_client_whose_first_connections_are_all_cut_still_gets_in)
     assert_int_equal(rt_seat_count(room_of(who)), 1);
 }
 
+TEST(a_client_that_loses_every_room_during_its_redirect_gets_one_where_it_is)
+{
+    start_node(1, TICKED, 2, "");
+    player *who = add_player(
+        (rt_client_desc){.transport = RT_TRANSPORT_WEBSOCKET, .conditions = {.rtt_ms = 200}});
+    uint32_t lost_rooms = 0;
+    for (int step = 0; step < 300; step++, run_ms(10)) {
+        for (EACH_ROUTE(route))
+            rt_lobby_note_load(world.sim->lobby, route,
+                               world.sim->workers[route].board->stats.connections ? 500000 : 0);
+        EACH_ROOM(room)
+        if (room->entry.listing.players == 0) {
+            rt_lobby_close_room(world.sim->lobby, room);
+            lost_rooms++;
+        }
+    }
+    assert_true(is_playing(who) && lost_rooms >= 2);
+}
+
 TEST(a_room_that_closes_as_it_is_created_is_not_made_again_and_again)
 {
     for (EACH_PACE(pace)) {
@@ -195,6 +214,7 @@ int main(void)
         WORLD_TEST(a_client_whose_connection_breaks_while_the_lobby_makes_its_room_gets_in),
         WORLD_TEST(a_client_that_goes_while_the_lobby_checks_it_leaves_no_seat),
         WORLD_TEST(a_client_whose_first_connections_are_all_cut_still_gets_in),
+        WORLD_TEST(a_client_that_loses_every_room_during_its_redirect_gets_one_where_it_is),
         WORLD_TEST(a_room_that_closes_as_it_is_created_is_not_made_again_and_again),
         WORLD_TEST(idle_rooms_do_not_hold_on_to_what_a_busy_one_has_written),
     };

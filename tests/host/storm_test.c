@@ -228,10 +228,6 @@ static void expect_fate(const guest *one)
         assert_int_equal(pawn_of(who)->asked, one->requests);
         return;
     }
-    /* A first join gives up when a third WebSocket in a row is cut. */
-    if (reason == RT_REASON_UNREACHABLE && !who->client->connection.wire.has_udp &&
-        who->client->connection.attempts > 2)
-        return;
     /* Why a seat ended may be lost with the worker, or the node, that knew it. */
     bool was_due = one->fate || one->is_unsaved || saw_its_room_closed(one);
     bool may_meet_closing_room = false;

@@ -37,6 +37,7 @@ export class Wire {
   /** What has carried the last that was sent. */
   transport: "websocket" | "webrtc" = "websocket";
   #socket?: Socket;
+  #sentText = false;
   #channel?: Channel;
   readonly #mayUseChannel: boolean;
   #url: string;
@@ -63,6 +64,12 @@ export class Wire {
 
   open(place: number): void {
     const fail = (why: string): void => this.#events.failed(`${this.#url}: ${why}`);
+    // The core would go on dialling a server that opens sockets, so the next attempt fails unopened.
+    const foreign = "it sends text, so it is not a Roomtick server";
+    if (this.#sentText) {
+      this.#sentText = false;
+      return queueMicrotask(() => fail(foreign));
+    }
     let socket: Socket;
     try {
       socket = this.#socket = new this.#Socket(`${this.#url}?to=${place}`);
@@ -73,7 +80,8 @@ export class Wire {
     socket.binaryType = "arraybuffer";
     socket.onopen = () => this.#events.opened();
     socket.onmessage = ({ data }: { data: ArrayBuffer | Uint8Array | string }) => {
-      if (typeof data === "string") fail("it sends text, so it is not a Roomtick server");
+      this.#sentText = typeof data === "string";
+      if (typeof data === "string") fail(foreign);
       else this.#events.received(data instanceof Uint8Array ? data : new Uint8Array(data));
     };
     socket.onerror = ({ message }: { message?: string }) => fail(message || "cannot connect");
