@@ -175,6 +175,7 @@ static void partition(rt_storm *storm, rt_storm_player *first)
 
 static bool trouble_player(rt_storm *storm, rt_trouble trouble)
 {
+    RT_ASSERT(storm->players.count > 0, "a storm starts with a player");
     rt_storm_player *player = storm->players.items[below(storm, storm->players.count)];
     if (!is_up(storm, player))
         return false;

@@ -34,7 +34,8 @@ typedef enum rt_trouble {
 typedef struct rt_storm_report {
     rt_tally tally;
     uint64_t troubles[RT_TROUBLE_KINDS];
-    rt_error failure; /* the first of the last storm, or "" */
+    rt_error rejection; /* the last join that was turned away, or "" */
+    rt_error failure;   /* the first of the last storm, or "" */
 } rt_storm_report;
 
 /* storm.c. False if it failed. One that takes ten seconds of CPU for a step gets SIGVTALRM. */

@@ -9,6 +9,7 @@ enum {
     /* The longest outage, a silence that is noticed late, and some attempts over a bad network. */
     SAFE_HOLD_MS = 25000,
     PATIENCE_MS = 40000,
+    LONGEST_AWAITED_HOLD_MS = 120000,
     MOST_TICKS_BEHIND = 8,
     HASH_EVERY_US = 2000000, /* so that each client checks the state that the storm has left it */
 };
@@ -95,6 +96,8 @@ void rt_storm_watch(rt_storm *storm, rt_storm_player *player)
     rt_reason reason = rt_client_reason(player->client, &detail);
     const char *colon = *detail ? ": " : "";
     rt_storm_tell(storm, "%s ends as %s%s%s", player->name, rt_reason_name(reason), colon, detail);
+    if (reason == RT_REASON_REJECTED)
+        rt_fail(&storm->report->rejection, RT_ERROR_INVALID, "%s", detail);
     if (!is_fair(storm, player, reason))
         rt_storm_fail(storm, "%s was dropped as %s%s%s", player->name, rt_reason_name(reason),
                       colon, detail);
@@ -159,6 +162,8 @@ static const char *astray(const rt_storm *storm, const rt_lobby_room *listed)
     uint32_t clients = 0;
     for (rt_storm_player *player = NULL; (player = rt_storm_next(storm, player));)
         clients += player->client->was_seated && rt_client_room(player->client) == listing->id;
+    for (uint32_t seat = 0; seat < rt_all_seats(room->schema); seat++)
+        clients += room->hold_ms > LONGEST_AWAITED_HOLD_MS && room->seats[seat].away;
     if (clients != people_of(room))
         return "keeps a seat that no client has";
     return clients == 0 && !room->schema->lasting_s ? "stays open with nobody in it" : NULL;
@@ -199,7 +204,8 @@ static void await(rt_storm *storm, bool (*holds)(rt_storm *storm, bool must))
         const rt_room *room = rt_sim_room(storm->sim, listed->entry.listing.id);
         hold_ms = RT_MAX(hold_ms, room ? room->hold_ms : 0);
     }
-    uint64_t end_us = storm->sim->now_us + 1000 * ((uint64_t)hold_ms + PATIENCE_MS);
+    uint64_t end_us = storm->sim->now_us +
+                      1000 * ((uint64_t)RT_MIN(hold_ms, LONGEST_AWAITED_HOLD_MS) + PATIENCE_MS);
     while (!storm->report->failure.text[0] && !holds(storm, storm->sim->now_us >= end_us))
         rt_storm_step(storm);
 }

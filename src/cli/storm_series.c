@@ -90,6 +90,9 @@ int rt_storm_run_series(rt_storm_desc desc, const char *game, const rt_storm_ser
     }
     print_summary(game, done, failed, report, series->json);
     int status = json_array_size(failed) ? RT_EXIT_FAILURE : 0;
+    if (report->tally.joined == 0 && report->rejection.text[0])
+        status =
+            rt_complain(RT_EXIT_FAILURE, "%s: nobody got a seat: %s", game, report->rejection.text);
     json_decref(failed);
     munmap(report, sizeof *report);
     return status;

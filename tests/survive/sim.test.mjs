@@ -71,8 +71,10 @@ test("a storm outlives rules that crash, and prints the command that repeats eac
   assert.match(again.stderr, /^ +0\.000 +bot 1 \w+/);
 });
 
-test("a storm finds rules that save too little, and refuses flags that its seeds overrule", async () => {
+test("a storm finds rules that save too little, and does not pass over wrong flags", async () => {
   assert.match((await storm(library("saves_too_little"), "--storm", 1)).stderr, /seed 1: the rules depend on more/);
+  const unseated = await storm(library("relay"), "--storm", 2, "--options", "colour=red");
+  assert.ok(unseated.status === 1 && /nobody got a seat: .*colour/.test(unseated.stderr), unseated.stderr);
   const { status, stderr } = await roomtick("sim", "arena", "--storm", 5, "--net", "loss=5");
   assert.deepEqual([status, stderr], [2, "roomtick: leave out --net: with --storm, each seed picks its own\n"]);
 });
