@@ -1,4 +1,4 @@
-# The npm package in BUILD/web (target web_sdk), and each game's page (target page_NAME).
+# The npm package in BUILD/web (target web_sdk).
 find_program(NODE node REQUIRED)
 set(web ${PROJECT_SOURCE_DIR}/web)
 set(sdk ${PROJECT_BINARY_DIR}/web)
