@@ -91,11 +91,6 @@ static uint32_t list_buckets(const rt_grid *grid, rt_point cell, int reach, uint
     return count;
 }
 
-static float distance_squared(rt_point a, rt_point b)
-{
-    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) + (a.z - b.z) * (a.z - b.z);
-}
-
 void rt_grid_find_near(const rt_grid *grid, rt_point eye, rt_sighting *found)
 {
     enum { BATCH = 128 };
@@ -111,7 +106,7 @@ void rt_grid_find_near(const rt_grid *grid, rt_point eye, rt_sighting *found)
             /* About a third are hits, which no branch predictor could guess. */
             uint32_t hit_count = 0;
             for (uint32_t stop = RT_MIN(end, at + BATCH); at < stop; at++) {
-                float distance = distance_squared(grid->items[at].place, eye);
+                float distance = rt_distance_squared(grid->items[at].place, eye);
                 hits[hit_count] = grid->items[at].slot * 2 + (distance <= inner);
                 hit_count += distance <= outer;
             }
@@ -125,10 +120,9 @@ void rt_grid_find_in_zones(const rt_grid *grid, rt_point zone, int reach, rt_sig
     zone.z = grid->dimensions == 3 ? zone.z : 0;
     uint32_t buckets[27];
     uint32_t count = list_buckets(grid, zone, reach, buckets);
-    /* A corner's neighbour is at 3, and the nearest zone that is no neighbour at 4. */
     for (uint32_t i = 0; i < count; i++)
         for (uint32_t at = grid->starts[buckets[i]]; at < grid->starts[buckets[i] + 1]; at++)
-            if (distance_squared(grid->items[at].place, zone) <= (float)(3 * reach))
+            if (rt_zone_is_within(grid->items[at].place, zone, reach))
                 rt_sight(found, grid->items[at].slot, true);
 }
 

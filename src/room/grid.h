@@ -41,6 +41,23 @@ static inline void rt_sight(rt_sighting *found, uint32_t slot, bool certain)
     found->marks[slot] = (uint8_t)(mark % 2 * RT_IS_SEEN);
 }
 
+static inline bool rt_same_point(rt_point a, rt_point b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+static inline float rt_distance_squared(rt_point a, rt_point b)
+{
+    return (a.x - b.x) * (a.x - b.x) + (a.y - b.y) * (a.y - b.y) + (a.z - b.z) * (a.z - b.z);
+}
+
+/* Whether it is `centre` or, with `reach` 1, a neighbour. A corner's neighbour is at 3, and the
+ * nearest zone that is no neighbour at 4. */
+static inline bool rt_zone_is_within(rt_point zone, rt_point centre, int reach)
+{
+    return rt_distance_squared(zone, centre) <= (float)(3 * reach);
+}
+
 rt_point rt_position(const rt_entity_type *type, const void *entity);
 /* The numbers of the zone, or of the grid's cell, that holds the point. */
 rt_point rt_cell_of(const rt_schema *schema, rt_point point);

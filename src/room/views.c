@@ -1,6 +1,7 @@
 /* Which entities each seat sees. Views are part of the room, because rules can ask about them. */
 #include "room/grid.h"
 #include "room/parts.h"
+#include "room/zone_watch.h"
 
 #include <stdlib.h>
 
@@ -20,12 +21,16 @@ typedef struct rt_view_scratch {
     uint32_t *first_owned, *next_owned; /* chains of slots, by seat */
     rt_ids fresh;
     RT_ARRAY(crossing) crossings;
+    RT_ARRAY(rt_zone_watch *) watches; /* by type; NULL unless zones alone decide */
 } rt_view_scratch;
 
 void rt_view_scratch_free(rt_view_scratch *scratch)
 {
     if (!scratch)
         return;
+    for (uint32_t type = 0; type < scratch->watches.count; type++)
+        rt_zone_watch_destroy(scratch->watches.items[type]);
+    free((void *)scratch->watches.items);
     rt_grid_free(&scratch->grid);
     free(scratch->found.marks);
     free(scratch->found.arrivals.items);
@@ -35,8 +40,9 @@ void rt_view_scratch_free(rt_view_scratch *scratch)
     free(scratch);
 }
 
-static rt_view_scratch *create_scratch(const rt_schema *schema)
+static rt_view_scratch *create_scratch(const rt_room *room)
 {
+    const rt_schema *schema = room->schema;
     uint32_t slots = 0;
     for (uint32_t type = 0; type < schema->entities.count; type++)
         slots = RT_MAX(slots, schema->entities.items[type].max);
@@ -44,6 +50,12 @@ static rt_view_scratch *create_scratch(const rt_schema *schema)
     scratch->found.marks = RT_NEW(uint8_t, slots);
     scratch->first_owned = RT_NEW(uint32_t, rt_all_seats(schema) + slots);
     scratch->next_owned = scratch->first_owned + rt_all_seats(schema);
+    for (uint32_t type = 0; type < schema->entities.count; type++) {
+        bool goes_by_zone = schema->view == RT_VIEW_ZONES &&
+                            schema->entities.items[type].dimensions &&
+                            !room->rules->entities[type].sees;
+        RT_APPEND(scratch->watches) = goes_by_zone ? rt_zone_watch_create(room, type) : NULL;
+    }
     return scratch;
 }
 
@@ -64,18 +76,13 @@ void rt_follow(rt_room *room, rt_seat seat, rt_id id)
     }
 }
 
-static bool same_point(rt_point a, rt_point b)
-{
-    return a.x == b.x && a.y == b.y && a.z == b.z;
-}
-
 bool rt_link_zones(rt_room *room, rt_point from, rt_point to)
 {
     RT_ASSERT(room->schema->view == RT_VIEW_ZONES, "declare `view zones` in the schema");
     rt_zone_link link = {rt_cell_of(room->schema, from), rt_cell_of(room->schema, to)};
     for (uint32_t i = 0; i < room->links.count; i++)
-        if (same_point(room->links.items[i].from, link.from) &&
-            same_point(room->links.items[i].to, link.to))
+        if (rt_same_point(room->links.items[i].from, link.from) &&
+            rt_same_point(room->links.items[i].to, link.to))
             return true;
     if (room->links.count == MAX_LINKS)
         return false;
@@ -136,7 +143,7 @@ static void find_candidates(rt_room *room, const rt_pool *pool, rt_seat seat)
         rt_point zone = rt_cell_of(room->schema, state->eye);
         rt_grid_find_in_zones(&scratch->grid, zone, 1, &scratch->found);
         for (uint32_t i = 0; i < room->links.count; i++)
-            if (same_point(room->links.items[i].from, zone))
+            if (rt_same_point(room->links.items[i].from, zone))
                 rt_grid_find_in_zones(&scratch->grid, room->links.items[i].to, 0, &scratch->found);
     }
     for (uint32_t slot = scratch->first_owned[seat]; slot != end_of_chain;
@@ -220,10 +227,9 @@ static void replace_view(rt_room *room, uint32_t type, rt_seat seat)
     scratch->fresh = old;
 }
 
-static void update_type(rt_room *room, uint32_t type)
+static void sort_pool(rt_room *room, const rt_pool *pool)
 {
     rt_view_scratch *scratch = room->view_scratch;
-    const rt_pool *pool = &room->pools[type];
     uint32_t seats = rt_all_seats(room->schema);
     memset(scratch->first_owned, 0xff, seats * sizeof *scratch->first_owned);
     RT_EACH_BIT(slot, pool->alive, pool->words) {
@@ -235,9 +241,31 @@ static void update_type(rt_room *room, uint32_t type)
     }
     if (pool->type->dimensions)
         rt_grid_fill(&scratch->grid, room->schema, pool);
-    for (rt_seat seat = 0; seat < (rt_seat)seats; seat++)
-        if (room->seats[seat].occupant != RT_NOBODY)
-            replace_view(room, type, seat);
+}
+
+static void update_type(rt_room *room, uint32_t type)
+{
+    rt_zone_watch *watch = room->view_scratch->watches.items[type];
+    bool is_sorted = false;
+    if (watch)
+        rt_zone_watch_look(watch);
+    for (rt_seat seat = 0; seat < (rt_seat)rt_all_seats(room->schema); seat++) {
+        if (room->seats[seat].occupant == RT_NOBODY ||
+            (watch && !rt_zone_watch_suspects(watch, seat)))
+            continue;
+        if (!is_sorted)
+            sort_pool(room, &room->pools[type]);
+        is_sorted = true;
+        replace_view(room, type, seat);
+    }
+}
+
+static void start_views(rt_room *room, rt_seat seat)
+{
+    room->seats[seat].visible = RT_NEW(rt_ids, room->schema->entities.count);
+    for (uint32_t type = 0; type < room->schema->entities.count; type++)
+        if (room->view_scratch->watches.items[type])
+            rt_zone_watch_forget(room->view_scratch->watches.items[type], seat);
 }
 
 /* Rules that a room was carried to may have given up a type's views. */
@@ -261,7 +289,7 @@ bool rt_update_views(rt_room *room)
     if (!any)
         return false;
     if (!room->view_scratch)
-        room->view_scratch = create_scratch(schema);
+        room->view_scratch = create_scratch(room);
     for (uint32_t type = 0; type < schema->entities.count; type++)
         if (schema->entities.items[type].dimensions)
             rt_refresh_owned(room, type);
@@ -269,7 +297,7 @@ bool rt_update_views(rt_room *room)
         if (room->seats[seat].occupant == RT_NOBODY)
             continue;
         if (!room->seats[seat].visible)
-            room->seats[seat].visible = RT_NEW(rt_ids, schema->entities.count);
+            start_views(room, seat);
         move_eye(room, seat);
     }
 

@@ -1,5 +1,6 @@
 /* Which entities a seat sees. */
 #include "field.h"
+#include "room/parts.h"
 #include "sync/mutate.h"
 #include "sync/stage.h"
 
@@ -65,6 +66,7 @@ static Walker *walker_at(stage *on, rt_seat owner, float x, float y)
 typedef struct view_model {
     const char *view;
     float radius, side, height;
+    bool lacks_link;
 } view_model;
 
 static const rt_point link_from = {10, 10, 10};
@@ -82,7 +84,7 @@ static bool is_near(view_model model, rt_point eye, rt_point at, bool deep, bool
 {
     if (model.radius == 0)
         return zones_within(model, eye, at, deep, 1) ||
-               (zones_within(model, eye, link_from, true, 0) &&
+               (!model.lacks_link && zones_within(model, eye, link_from, true, 0) &&
                 zones_within(model, link_to, at, deep, 0));
     float distance = hypotf(hypotf(eye.x - at.x, eye.y - at.y), deep ? eye.z - at.z : 0);
     return distance <= model.radius * (was_seen ? 1.1 : 1);
@@ -167,13 +169,77 @@ static void follow_model(view_model model)
 
 TEST(a_radius_in_two_and_three_dimensions_sees_what_a_full_search_does)
 {
-    follow_model((view_model){"radius 99.5", 99.5F, 0, 0});
+    follow_model((view_model){"radius 99.5", 99.5F, 0, 0, false});
 }
 
 TEST(linked_zones_in_two_and_three_dimensions_see_what_a_full_search_does)
 {
-    follow_model((view_model){"zones 64 by 64", 0, 64, 0});
-    follow_model((view_model){"zones 64 by 64 by 32", 0, 64, 32});
+    follow_model((view_model){"zones 64 by 64", 0, 64, 0, false});
+    follow_model((view_model){"zones 64 by 64 by 32", 0, 64, 32, false});
+}
+
+/* One small change to the flyers, an eye or the links. */
+static void nudge(stage *on, rt_point eyes[PLAYERS], bool *is_linked, uint64_t *random)
+{
+    rt_room *room = on->room;
+    rt_seat seat = (rt_seat)rt_random_below(random, PLAYERS);
+    rt_point places[] = {link_from, link_to, eyes[seat], {70, 10, 40}, {140, 10, 10}, {400, 0, 0}};
+    rt_point place = places[rt_random_below(random, RT_LENGTH(places))];
+    Flyer *flyer = NULL;
+    for (uint32_t steps = rt_random_below(random, 8); steps > 0; steps--)
+        flyer = rt_next(room, Flyer_TYPE, flyer);
+    uint32_t change = rt_random_below(random, 8);
+    if (change == 0) {
+        rt_look_from(room, seat, eyes[seat] = place);
+    } else if (change == 1 && one_in(random, 40)) {
+        *is_linked = rt_link_zones(room, link_from, link_to);
+    } else if (change == 2 && flyer) {
+        flyer->owner = flyer->owner == seat ? RT_NO_SEAT : seat;
+    } else if (change == 3 && flyer) {
+        place = (rt_point){flyer->x, flyer->y, flyer->z};
+        rt_despawn(room, flyer);
+        flyer = one_in(random, 2) ? Flyer_spawn(room, RT_NO_SEAT) : NULL;
+    } else if (Flyer_count(room) < 6) {
+        flyer = Flyer_spawn(room, one_in(random, 4) ? seat : RT_NO_SEAT);
+    }
+    if (flyer && change > 2)
+        flyer->x = place.x, flyer->y = place.y, flyer->z = place.z;
+}
+
+TEST(zones_in_which_little_changes_see_what_a_full_search_does)
+{
+    static rt_id unused[2][Walker_MAX];
+    view_model model = {"zones 64 by 64 by 32", 0, 64, 32, .lacks_link = true};
+    stage *on = open_field(model.view);
+    rt_point eyes[PLAYERS] = {0};
+    uint64_t random = 1;
+    bool is_linked = false;
+    for (rt_seat seat = 0; seat < PLAYERS; seat++)
+        rt_look_from(on->room, seat, eyes[seat]);
+    for (int tick = 0; tick < 1500; tick++) {
+        nudge(on, eyes, &is_linked, &random);
+        model.lacks_link = !is_linked;
+        stage_step(on);
+        for (rt_seat seat = 0; seat < PLAYERS; seat++)
+            check_seat(on, model, seat, eyes[seat], unused);
+    }
+    assert_true(is_linked);
+    stage_close(on);
+}
+
+TEST(whoever_takes_a_seat_over_in_the_same_zone_sees_what_stands_there)
+{
+    stage *on = open_field("zones 64 by 64");
+    rt_id id = Flyer_spawn(on->room, RT_NO_SEAT)->id;
+    for (int turn = 0; turn < 2; turn++) {
+        rt_look_from(on->room, 0, link_from);
+        rt_settle_views(on->room);
+        assert_true(rt_sees(on->room, 0, id));
+        rt_unseat(on->room, 0, RT_REASON_KICKED);
+        memset(announced[0], 0, sizeof announced[0]);
+        assert_int_equal(admit(on->room, "", false), 0);
+    }
+    stage_close(on);
 }
 
 /* ---- One thing at a time ---- */
@@ -291,6 +357,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_radius_in_two_and_three_dimensions_sees_what_a_full_search_does),
         cmocka_unit_test(linked_zones_in_two_and_three_dimensions_see_what_a_full_search_does),
+        cmocka_unit_test(zones_in_which_little_changes_see_what_a_full_search_does),
+        cmocka_unit_test(whoever_takes_a_seat_over_in_the_same_zone_sees_what_stands_there),
         cmocka_unit_test(an_entity_enters_at_the_radius_leaves_a_tenth_further_and_returns_current),
         cmocka_unit_test(a_seat_looks_from_its_own_entity_unless_told_otherwise),
         cmocka_unit_test(a_spectator_sees_all_but_the_fog_until_it_is_given_an_eye),
