@@ -108,5 +108,15 @@ static inline float rt_clamp(float value, float low, float high)
     return value < low ? low : value > high ? high : value;
 }
 
+static inline int32_t rt_min_int(int32_t a, int32_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline int32_t rt_max_int(int32_t a, int32_t b)
+{
+    return a > b ? a : b;
+}
+
 RT_END_C
 #endif

@@ -135,6 +135,12 @@ void *rt_owned(rt_room *room, uint32_t type, rt_seat seat);
 void *rt_next(rt_room *room, uint32_t type, const void *after);
 uint32_t rt_count(const rt_room *room, uint32_t type);
 
+static inline void rt_despawn_all(rt_room *room, uint32_t type)
+{
+    for (void *entity = rt_next(room, type, NULL); entity; entity = rt_next(room, type, entity))
+        rt_despawn(room, entity);
+}
+
 /* Clients show this tick's change of the entity's `smooth` fields as a jump, without blending. */
 void rt_teleport(rt_room *room, const void *entity);
 
