@@ -262,6 +262,7 @@ void rt_seal_draft(const rt_notary *notary, const rt_draft *draft, rt_chain_head
     char text[512], texts[4][RT_BASE64_BYTES(RT_SIGNATURE_BYTES)];
     uint8_t signature[RT_SIGNATURE_BYTES];
     rt_bytes event = rt_written(&draft->event);
+    size_t start = rt_written(record).size;
     rt_to_base64(RT_BYTES_OF(head->hash), texts[0]);
     rt_record_hash(++head->index, head->hash, event, head->hash);
     rt_sign_hash(&notary->ledger, head->hash, signature);
@@ -276,4 +277,5 @@ void rt_seal_draft(const rt_notary *notary, const rt_draft *draft, rt_chain_head
                     rt_to_base64(RT_BYTES_OF(notary->ledger.public_key), texts[2]),
                     rt_to_base64(RT_BYTES_OF(signature), texts[3]));
     rt_write_bytes(record, text, (size_t)size);
+    head->bytes += rt_written(record).size - start;
 }

@@ -10,6 +10,7 @@
 typedef struct rt_chain_head {
     uint64_t index; /* from 1 */
     uint8_t hash[RT_HASH_BYTES];
+    uint64_t bytes; /* of all records so far */
 } rt_chain_head;
 
 /* A record that has no place in the chain yet. */

@@ -24,6 +24,8 @@ typedef enum rt_notary_count {
     RT_COUNT_WRONG_ADDRESSES,
     RT_COUNT_STATEMENTS,
     RT_COUNT_REFUSED_STATEMENTS,
+    RT_COUNT_BATCHES,
+    RT_COUNT_BATCHES_OVER_QUOTA,
     RT_NOTARY_COUNTS
 } rt_notary_count;
 

@@ -237,7 +237,7 @@ static void send_batch(rt_room *room)
 
 void rt_send_last_minutes(rt_room *room)
 {
-    if (room->minutes.due_ms)
+    if (room->minutes.due_ms || room->minutes.lost)
         send_batch(room);
 }
 
@@ -260,13 +260,17 @@ void rt_minute_event_end(rt_room *room, rt_event_kind kind)
         send_batch(room);
 }
 
-static uint32_t count_entries(rt_bytes batch)
+/* A gap among them stands for all the entries that it tells of. */
+static void lose_entries(rt_minutes *minutes, rt_bytes batch)
 {
-    uint32_t count = 0;
+    uint64_t lost = minutes->lost;
     rt_reader in = rt_reader_of(batch);
-    for (rt_entry entry; rt_read_entry(&in, &entry);)
-        count += entry.kind != RT_ENTRY_PLAYER;
-    return count;
+    for (rt_entry entry; rt_read_entry(&in, &entry);) {
+        rt_reader body = rt_reader_of(entry.body);
+        lost += entry.kind == RT_ENTRY_GAP ? rt_read_bounded(&body, UINT32_MAX)
+                                           : entry.kind != RT_ENTRY_PLAYER;
+    }
+    minutes->lost = (uint32_t)RT_MIN(lost, UINT32_MAX);
 }
 
 void rt_take_ledger_answer(rt_room *room, rt_bytes batch, rt_store_status status)
@@ -274,9 +278,12 @@ void rt_take_ledger_answer(rt_room *room, rt_bytes batch, rt_store_status status
     rt_minutes *minutes = &room->minutes;
     if (status == RT_STORE_OK || !rt_keeps_ledger(room))
         return;
-    hasten(room, BATCH_EVERY_MS);
-    if (status == RT_STORE_INVALID || !has_space(minutes, batch.size)) {
-        minutes->lost += RT_MIN(count_entries(batch), UINT32_MAX - minutes->lost);
+    /* A full ledger would refuse the gap too, so that waits for the room's next entry. */
+    if (status != RT_STORE_LEDGER_FULL)
+        hasten(room, BATCH_EVERY_MS);
+    if (status == RT_STORE_LEDGER_FULL || status == RT_STORE_INVALID ||
+        !has_space(minutes, batch.size)) {
+        lose_entries(minutes, batch);
         return;
     }
 

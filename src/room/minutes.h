@@ -41,7 +41,7 @@ void rt_minute_departure(rt_room *room, rt_seat seat);
 
 /* Before the room is carried into another schema. */
 void rt_send_last_minutes(rt_room *room);
-/* A batch that the store could not take goes again with the next. */
+/* A batch that the store could not take goes again with the next, unless the ledger is full. */
 void rt_take_ledger_answer(rt_room *room, rt_bytes batch, rt_store_status status);
 
 /* Puts back the entries of a checkpoint. False if they are malformed. */

@@ -288,6 +288,7 @@ const char *rt_store_status_text(rt_store_status status)
         "the room has moved to another node",
         "the database cannot be reached; try again",
         "Redis's memory is full",
+        "the ledger has reached its quota",
     };
     return (unsigned)status < RT_STORE_STATUS_COUNT ? texts[status] : "unknown";
 }

@@ -55,7 +55,8 @@ typedef enum rt_store_verb {
        makes it and adds to the counter of its name -> amount; or CONFLICT, amount, version (the ms
        that the claim has left); or OVERFLOW, amount */
     RT_STORE_CLAIM,
-    /* game, value (a batch of once.room, for ledger/chain.h) -> amount (the ledger's last index) */
+    /* game, value (a batch of once.room, for ledger/chain.h) -> amount (the ledger's last index);
+       or LEDGER_FULL */
     RT_STORE_APPEND,
     /* The ledger's records after the index `rank`: count, and as filters any of game, player and
        version (a room) -> value (each: varint index, blob record), total (the last index), rank
@@ -81,6 +82,7 @@ typedef enum rt_store_status {
     RT_STORE_FENCED,      /* the room has moved to another node */
     RT_STORE_AWAY,        /* Redis cannot be reached; only a read that is not a room's gets this */
     RT_STORE_MEMORY_FULL, /* Redis's */
+    RT_STORE_LEDGER_FULL, /* it has reached its quota; unlike those above, this has a receipt */
     RT_STORE_STATUS_COUNT
 } rt_store_status;
 

@@ -61,6 +61,9 @@ void rt_write_desk_metrics(FILE *out, const rt_desk *desk)
         {"roomtick_ledger_statements_total",
          "What players have signed for the ledger.",
          {[RT_COUNT_STATEMENTS] = "accepted", [RT_COUNT_REFUSED_STATEMENTS] = "refused"}},
+        {"roomtick_ledger_batches_total",
+         "What rooms have sent to the ledger.",
+         {[RT_COUNT_BATCHES] = "stored", [RT_COUNT_BATCHES_OVER_QUOTA] = "over_quota"}},
     };
     for (size_t i = 0; i < RT_LENGTH(families); i++) {
         const char *name = families[i].name;

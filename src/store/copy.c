@@ -116,7 +116,7 @@ static void copy_board(copier *copy, sqlite3_stmt *row)
 static void add_score(rt_redis_words *words, sqlite3_stmt *row)
 {
     rt_write_place(&words->bytes, NUMBER(5), NUMBER(6));
-    rt_write_entry(&words->bytes, NUMBER(7), TEXT(8), TEXT(9));
+    rt_write_scorer(&words->bytes, NUMBER(7), TEXT(8), TEXT(9));
     rt_words_end(words);
 }
 
@@ -195,8 +195,11 @@ static void copy_head(copier *copy, sqlite3_stmt *row)
 {
     rt_redis_words *words = command(copy, "SET", 2);
     rt_words_key(words, RT_KEY_LEDGER ":head");
+    rt_bytes hash = rt_sql_blob(row, 1);
     rt_write_u64(&words->bytes, NUMBER(0));
-    rt_words_add(words, rt_sql_blob(row, 1));
+    rt_write_bytes(&words->bytes, hash.data, hash.size);
+    rt_write_u64(&words->bytes, NUMBER(2));
+    rt_words_end(words);
 }
 
 static uint64_t copy_rows(copier *copy, void (*copy_row)(copier *, sqlite3_stmt *), const char *sql)
@@ -229,7 +232,8 @@ static void copy_tables(copier *copy, rt_copied *copied)
     copy_rows(copy, copy_receipt, "SELECT room, epoch, number, answer FROM receipts");
     copied->events =
         copy_rows(copy, copy_event, "SELECT number, game, player, room, record FROM ledger");
-    copy_rows(copy, copy_head, "SELECT number, hash FROM ledger ORDER BY number DESC LIMIT 1");
+    copy_rows(copy, copy_head,
+              "SELECT number, hash, bytes FROM ledger ORDER BY number DESC LIMIT 1");
 }
 
 /* Counts the store's keys, but for the format's, and may delete them. */

@@ -39,7 +39,7 @@ static const char ledger_tables[] =
     "  PRIMARY KEY (game, player, key)) WITHOUT ROWID;"
     "CREATE INDEX claims_by_end ON claims (until_ms);"
     "CREATE TABLE ledger (number INTEGER PRIMARY KEY, game TEXT, room INTEGER, player TEXT,"
-    "  hash BLOB, record BLOB);"
+    "  hash BLOB, bytes INTEGER, record BLOB);"
     "CREATE INDEX ledger_by_game ON ledger (game);"
     "CREATE INDEX ledger_by_room ON ledger (room);"
     "CREATE INDEX ledger_by_player ON ledger (player);";
@@ -252,6 +252,7 @@ rt_database *rt_database_open(const rt_store_desc *desc, rt_error *error)
     const char *folder = desc->folder;
     rt_database *database = RT_NEW(rt_database, 1);
     database->notary = desc->notary;
+    database->ledger_quota_bytes = desc->ledger_quota_bytes;
     /* SQLite may take a name that starts with "file:" for a URI. */
     char *path = folder ? sqlite3_mprintf("%s%s/roomtick.db",
                                           strncmp(folder, "file:", 5) == 0 ? "./" : "", folder)

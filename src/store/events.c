@@ -6,11 +6,12 @@ static rt_chain_head find_head(rt_database *database)
 {
     rt_chain_head head = {0};
     sqlite3_stmt *row =
-        rt_sql(database, "SELECT number, hash FROM ledger ORDER BY number DESC LIMIT 1", "");
+        rt_sql(database, "SELECT number, hash, bytes FROM ledger ORDER BY number DESC LIMIT 1", "");
     if (row) {
         head.index = sqlite3_column_int64(row, 0);
         rt_reader hash = rt_reader_of(rt_sql_blob(row, 1));
         rt_read_bytes(&hash, head.hash, sizeof head.hash);
+        head.bytes = sqlite3_column_int64(row, 2);
     }
     return head;
 }
@@ -19,18 +20,21 @@ rt_store_status rt_events_append(rt_asking *asking)
 {
     rt_database *database = asking->database;
     const rt_store_request *request = asking->request;
+    rt_chain_head head = find_head(database);
+    if (head.bytes >= database->ledger_quota_bytes)
+        return RT_STORE_LEDGER_FULL;
     rt_drafts drafts = {0};
     if (!rt_draft_request(database->notary, request, asking->unix_ms, &drafts)) {
         rt_drafts_free(&drafts);
         return RT_STORE_INVALID;
     }
-    rt_chain_head head = find_head(database);
     for (uint32_t i = 0; i < drafts.count; i++) {
         database->value.bits = 0;
         rt_seal_draft(database->notary, &drafts.items[i], &head, &database->value);
-        rt_sql(database, "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?)", "ititbb",
+        rt_sql(database, "INSERT INTO ledger VALUES (?, ?, ?, ?, ?, ?, ?)", "ititbib",
                (int64_t)head.index, request->game, (int64_t)request->once.room,
-               drafts.items[i].player, RT_BYTES_OF(head.hash), rt_written(&database->value));
+               drafts.items[i].player, RT_BYTES_OF(head.hash), (int64_t)head.bytes,
+               rt_written(&database->value));
     }
     rt_drafts_free(&drafts);
     asking->answer.amount = (int64_t)head.index;

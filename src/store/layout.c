@@ -119,7 +119,7 @@ void rt_write_place(rt_writer *out, int64_t sort, uint64_t arrival)
     rt_write_u64(out, __builtin_bswap64(arrival));
 }
 
-void rt_write_entry(rt_writer *out, uint64_t room, const char *player, const char *name)
+void rt_write_scorer(rt_writer *out, uint64_t room, const char *player, const char *name)
 {
     rt_write_u64(out, room);
     rt_write_ended(out, player);

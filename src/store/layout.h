@@ -73,7 +73,7 @@ static inline void rt_write_ended(rt_writer *out, const char *text)
 /* A board's order: the score, flipped where the highest leads, and then who reached it first. */
 void rt_write_place(rt_writer *out, int64_t sort, uint64_t arrival);
 /* What follows the place in a board's row. */
-void rt_write_entry(rt_writer *out, uint64_t room, const char *player, const char *name);
+void rt_write_scorer(rt_writer *out, uint64_t room, const char *player, const char *name);
 void rt_write_rating(rt_writer *out, int64_t rating, uint32_t games);
 void rt_write_ban_name(rt_writer *out, const char *player, const char *game);
 void rt_write_ban(rt_writer *out, uint64_t until_ms, const char *reason);

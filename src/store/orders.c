@@ -14,7 +14,7 @@ enum { PLAIN_READ, ROOM_READ, WRITE };
 _Static_assert(RT_STORE_MISSING == 1 && RT_STORE_CONFLICT == 2 && RT_STORE_OVERFLOW == 3,
                "verbs.lua has these numbers");
 
-_Static_assert(sizeof(rt_chain_head) == 40, "Redis keeps it as it is in memory");
+_Static_assert(sizeof(rt_chain_head) == 48, "Redis keeps it as it is in memory");
 
 typedef struct ordering {
     rt_orders *orders;
@@ -120,7 +120,7 @@ static const char *order_score(const ordering *at)
                                                                : "sum_highest");
     rt_write_sortable(&at->words->bytes, flip(board.lowest_first, request->amount));
     rt_words_end(at->words);
-    rt_write_entry(&at->words->bytes, request->version, request->player, request->text);
+    rt_write_scorer(&at->words->bytes, request->version, request->player, request->text);
     rt_words_end(at->words);
     if (board.span != RT_BOARD_ALL_TIME) {
         rt_words_key(at->words, RT_KEY_PERIODS, (int64_t)board.span);
@@ -269,6 +269,8 @@ static const char *order_append(const ordering *at)
     if (at->job->drafting == RT_JOB_MALFORMED)
         return refuse(at, RT_STORE_INVALID);
     rt_chain_head *head = &at->orders->head;
+    if (head->bytes >= at->orders->ledger_quota_bytes)
+        return refuse(at, RT_STORE_LEDGER_FULL);
     add_outcome(at, (rt_store_answer){.amount = (int64_t)(head->index + at->job->drafts.count)});
     rt_words_key(at->words, RT_KEY_LEDGER);
     rt_words_key(at->words, RT_KEY_GAME_EVENTS, at->request->game);

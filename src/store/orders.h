@@ -5,10 +5,11 @@
 #include "store/job.h"
 #include "store/layout.h"
 
-/* Set `words.prefix` and `notary`, and zero the rest. */
+/* Set `words.prefix`, `notary` and the quota, and zero the rest. */
 typedef struct rt_orders {
     rt_redis_words words;
     rt_notary *notary;
+    uint64_t ledger_quota_bytes;
     rt_chain_head head; /* the premise of the next APPEND, which moves it on */
     rt_store_rows request_rows, rows;
     rt_writer scratch;

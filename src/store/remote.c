@@ -83,10 +83,12 @@ rt_remote *rt_remote_open(const rt_store_desc *desc, rt_error *error)
               "a store on Redis needs a short id in `node`");
     RT_ASSERT(sodium_init() >= 0, "libsodium cannot start");
     rt_remote *remote = RT_NEW(rt_remote, 1);
-    *remote = (rt_remote){
-        *desc->redis, .timeout_ms = desc->lock_wait_ms / 2 + 1, .script.text = verbs_text,
-        .orders = {.words.prefix = remote->address.prefix, .notary = desc->notary},
-        .most_jobs = RUN_JOBS};
+    *remote = (rt_remote){*desc->redis, .timeout_ms = desc->lock_wait_ms / 2 + 1,
+                          .script.text = verbs_text,
+                          .orders = {.words.prefix = remote->address.prefix,
+                                     .notary = desc->notary,
+                                     .ledger_quota_bytes = desc->ledger_quota_bytes},
+                          .most_jobs = RUN_JOBS};
     RT_SET_TEXT(remote->node, desc->node);
     uint8_t session[SESSION_BYTES];
     randombytes_buf(session, sizeof session);

@@ -14,6 +14,7 @@ struct rt_database {
     rt_store_rows rows;  /* of the answer that is being made */
     rt_writer value;     /* likewise */
     rt_notary *notary;
+    uint64_t ledger_quota_bytes;
 };
 
 /* Gives the first row of a statement, or NULL if there is none. `sql` must be a literal. `types`

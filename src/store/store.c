@@ -226,6 +226,7 @@ rt_store *rt_store_open(const rt_store_desc *desc, rt_error *error)
 {
     rt_store_desc filled = *desc;
     filled.lock_wait_ms = desc->lock_wait_ms ? desc->lock_wait_ms : 5000;
+    filled.ledger_quota_bytes = desc->ledger_quota_bytes ? desc->ledger_quota_bytes : 1 << 30;
     filled.max_requests = desc->max_requests ? desc->max_requests : 65536;
     filled.max_queued_bytes = desc->max_queued_bytes ? desc->max_queued_bytes : 64 << 20;
     rt_remote *remote = desc->redis ? rt_remote_open(&filled, error) : NULL;
@@ -334,5 +335,10 @@ bool rt_store_collect(rt_store *store, uint64_t *tag, rt_store_answer *answer)
     *tag = done->tag;
     if (!rt_store_read_answer(done->answer, answer, &store->collected_rows)) /* a damaged receipt */
         *answer = (rt_store_answer){.verb = done->verb, .status = RT_STORE_FAILED};
+    if (done->verb == RT_STORE_APPEND && store->desc.notary) {
+        store->desc.notary->counts[RT_COUNT_BATCHES] += answer->status == RT_STORE_OK;
+        store->desc.notary->counts[RT_COUNT_BATCHES_OVER_QUOTA] +=
+            answer->status == RT_STORE_LEDGER_FULL;
+    }
     return true;
 }

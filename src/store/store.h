@@ -19,8 +19,9 @@ typedef struct rt_store_desc {
     /* With this the data lives in Redis, and `folder` is not used. A write for a room is FENCED
      * while the key PREFIX owner:ROOM holds anything but `node`. */
     const rt_redis_address *redis;
-    const char *node;        /* at most RT_MAX_NODE_ID_BYTES */
-    rt_notary *notary;       /* must outlive the store; without one, APPEND is INVALID */
+    const char *node;            /* at most RT_MAX_NODE_ID_BYTES */
+    rt_notary *notary;           /* must outlive the store; without one, APPEND is INVALID */
+    uint64_t ledger_quota_bytes; /* no batch is taken once the records have so many; 1 GiB */
     uint32_t lock_wait_ms;   /* how long a request waits for a lock, or a read for Redis; 5,000 */
     uint32_t max_requests;   /* submitted and not yet collected; 65,536 */
     size_t max_queued_bytes; /* of those requests; 64 MiB */

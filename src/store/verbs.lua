@@ -260,9 +260,11 @@ end
 -- The ledger. The node seals records onto the head that it read, and meanwhile holds the turn, so
 -- that nodes seldom seal in vain. Only the comparison in `append` keeps the chain whole.
 
+local HEAD_BYTES = 48
+
 local function head_of(ledger)
-  local head = call('GET', ledger .. ':head') or string.rep('\0', 40)
-  assert(#head == 40, 'the head of the ledger is damaged')
+  local head = call('GET', ledger .. ':head') or string.rep('\0', HEAD_BYTES)
+  assert(#head == HEAD_BYTES, 'the head of the ledger is damaged')
   return head
 end
 

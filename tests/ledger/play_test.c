@@ -250,13 +250,12 @@ TEST(what_another_wallets_key_signs_is_refused_and_counted)
 }
 
 /* In place of a store that cannot write. */
-static void refuse_batches(const player *who, uint64_t duration_ms)
+static void refuse_batches(const player *who, uint64_t duration_ms, rt_store_status status)
 {
     for (uint64_t ms = 0; ms < duration_ms; ms += 40) {
         rt_room *room = room_of(who);
         rt_writer answer = {0};
-        rt_store_write_answer(&answer,
-                              &(rt_store_answer){RT_STORE_APPEND, .status = RT_STORE_DISK_FULL});
+        rt_store_write_answer(&answer, &(rt_store_answer){RT_STORE_APPEND, .status = status});
         room->minutes.due_ms = 1;
         rt_room_apply(room, (rt_event){.kind = RT_EVENT_TICK});
         while (rt_ask_count(&room->asks) > 0)
@@ -272,7 +271,7 @@ TEST(a_refused_batch_goes_again_and_what_finds_no_room_leaves_a_gap)
     start_node(&(rt_sim_desc){0}, "", "");
     player *ada = join(1, (rt_client_desc){0});
     push_for_ms(ada, 400);
-    refuse_batches(ada, 120);
+    refuse_batches(ada, 120, RT_STORE_DISK_FULL);
     assert_int_equal(json_array_size(events(NULL)), 0);
     run_ms(2500);
     assert_ledger_explains_state(ada);
@@ -283,6 +282,23 @@ TEST(a_refused_batch_goes_again_and_what_finds_no_room_leaves_a_gap)
     run_ms(200);
     assert_int_equal(
         number_in(only("gap"), "lost") + sim->notary.counts[RT_COUNT_REFUSED_STATEMENTS], 300);
+    assert_int_equal(audit_ledger().gaps, 1);
+}
+
+TEST(what_a_full_ledger_refuses_is_one_gap_once_it_has_room_again)
+{
+    start_node(&(rt_sim_desc){0}, "", "");
+    player *ada = join(1, (rt_client_desc){0});
+    run_ms(3500);
+    ada->is_silent = true;
+    for (int i = 0; i < 7; i++)
+        rt_record_entity(room_of(ada), Mover_of(room_of(ada), 0));
+    refuse_batches(ada, 120, RT_STORE_LEDGER_FULL);
+    assert_int_equal(rt_minutes_due_ms(room_of(ada)), RT_NEVER);
+    Finish_post(ada->client, &(Finish){42});
+    run_ms(200);
+    assert_int_equal(number_in(only("gap"), "lost"), 7);
+    only("state");
     assert_int_equal(audit_ledger().gaps, 1);
 }
 
@@ -372,6 +388,7 @@ int main(void)
         NODE_TEST(a_room_without_a_tick_wakes_to_send_its_batch),
         NODE_TEST(what_another_wallets_key_signs_is_refused_and_counted),
         NODE_TEST(a_refused_batch_goes_again_and_what_finds_no_room_leaves_a_gap),
+        NODE_TEST(what_a_full_ledger_refuses_is_one_gap_once_it_has_room_again),
         NODE_TEST(new_rules_and_a_rollback_are_on_record),
         NODE_TEST(an_update_reaches_others_in_as_many_ticks_as_without_the_ledger),
         cmocka_unit_test(a_mistaken_ledger_line_says_how_to_mend_it),

@@ -433,6 +433,50 @@ TEST(the_ledger_is_one_chain_that_pages_by_any_filter)
     rt_store_close(store);
 }
 
+static rt_store *open_with_quota(const char *folder, uint64_t bytes)
+{
+    return open_store((rt_store_desc){folder, redis.pid ? &redis.address : NULL, "a", test_notary(),
+                                      .ledger_quota_bytes = bytes});
+}
+
+TEST(the_ledger_stops_at_its_quota_and_goes_on_under_a_larger_one)
+{
+    enum { QUOTA_BYTES = 3000 };
+    char folder[] = "/tmp/roomtick-quota-XXXXXX", path[64];
+    require(mkdtemp(folder), "no folder");
+    rt_store_close(open_empty());
+    rt_writer batch = {0};
+    rt_store_request append = REQUEST(APPEND, .value = make_batch(&batch, 1));
+    rt_store *store = open_with_quota(folder, QUOTA_BYTES);
+    for (int i = 0; i < 20; i++)
+        ask(store, append);
+    rt_store_close(store);
+
+    store = open_with_quota(folder, QUOTA_BYTES);
+    uint64_t refused = test_notary()->counts[RT_COUNT_BATCHES_OVER_QUOTA];
+    assert_int_equal(ask(store, append).status, RT_STORE_LEDGER_FULL);
+    assert_int_equal(test_notary()->counts[RT_COUNT_BATCHES_OVER_QUOTA], refused + 1);
+    assert_counted(ask(store, REQUEST(ADD, .key = "k", .amount = 1)), RT_STORE_OK, 1);
+    rt_store_answer page = ask(store, REQUEST(EVENTS, .count = 99));
+    size_t bytes = 0;
+    for (rt_reader in = rt_reader_of(page.value); rt_bits_left(&in) > 0;) {
+        assert_true(bytes < QUOTA_BYTES);
+        rt_read_varint(&in);
+        bytes += rt_read_blob(&in).size;
+    }
+    assert_true(bytes >= QUOTA_BYTES);
+    rt_store_close(store);
+
+    store = open_with_quota(folder, bytes + 1);
+    assert_counted(ask(store, append), RT_STORE_OK, (int64_t)page.total + 1);
+    assert_int_equal(ask(store, append).status, RT_STORE_LEDGER_FULL);
+    rt_store_close(store);
+    free(batch.data);
+    snprintf(path, sizeof path, "%s/roomtick.db", folder);
+    remove(path);
+    assert_int_equal(remove(folder), 0);
+}
+
 TEST(the_bytes_are_pinned)
 {
     static const char request[] = "\1\1\2\1\5\6\7\4dots\1p\1k\1t\3\3\1\4\x0a\6\7\x08\1v\0";
@@ -470,6 +514,7 @@ int main(void)
         cmocka_unit_test(pruning_drops_only_periods_that_ended_long_enough_ago),
         cmocka_unit_test(a_claim_pays_once_while_it_stands_and_spending_never_overdraws),
         cmocka_unit_test(the_ledger_is_one_chain_that_pages_by_any_filter),
+        cmocka_unit_test(the_ledger_stops_at_its_quota_and_goes_on_under_a_larger_one),
         cmocka_unit_test(the_bytes_are_pinned),
     };
     int failures = cmocka_run_group_tests_name("SQLite", tests, NULL, NULL);
