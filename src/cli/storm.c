@@ -87,6 +87,7 @@ static rt_storm_player *connect_player(rt_storm *storm, rt_client_desc desc)
     RT_ASSERT(player->in_sim, "a client is refused for what `sim` has not tried first");
     player->client = player->in_sim->client;
     player->in_sim->autoplays = true;
+    player->in_sim->autoplay.unsent_types = storm->unsent_types;
     player->in_sim->poll_us = one_in(storm, 4) ? 1000000 / 60 : 0;
     rt_storm_tell(storm, "%s %s over %s, with rtt=%u,loss=%g%s", player->name,
                   desc.ticket                 ? "has its ticket"
@@ -175,9 +176,12 @@ static void partition(rt_storm *storm, rt_storm_player *first)
 
 static bool trouble_player(rt_storm *storm, rt_trouble trouble)
 {
-    RT_ASSERT(storm->players.count > 0, "a storm starts with a player");
-    rt_storm_player *player = storm->players.items[below(storm, storm->players.count)];
-    if (!is_up(storm, player))
+    rt_storm_player *player = NULL;
+    uint32_t count = 0;
+    for (rt_storm_player *each = NULL; (each = rt_storm_next(storm, each));)
+        if (is_up(storm, each) && one_in(storm, ++count))
+            player = each;
+    if (!player)
         return false;
     if (trouble == RT_TROUBLE_PARTITION) {
         partition(storm, player);
@@ -348,6 +352,7 @@ bool rt_storm_run(const rt_storm_desc *desc, uint64_t seed, rt_storm_report *rep
     rt_storm storm = {desc, report, .random = rt_mix(seed)};
     report->failure.text[0] = '\0';
     storm.network = draw_network(&storm);
+    storm.unsent_types = one_in(&storm, 4) ? 0 : rt_random_next(&storm.random);
     storm.calm_steps = 10U << below(&storm, 4);
     uint32_t workers = 1 + below(&storm, MOST_WORKERS);
     rt_sim *sim = storm.sim = rt_sim_create(

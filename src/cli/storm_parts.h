@@ -26,6 +26,7 @@ typedef struct rt_storm {
     rt_sim *sim;
     uint64_t random, start_us;
     rt_conditions network; /* of most players */
+    uint64_t unsent_types; /* or a message that ends the match would cut every storm short */
     uint32_t calm_steps;   /* between two troubles, on average */
     RT_ARRAY(rt_storm_player *) players;
     RT_ARRAY(rt_game *) editions;

@@ -142,7 +142,8 @@ uint64_t rt_autoplay_step(rt_autoplay *player, rt_client *client, uint64_t now_u
     uint64_t next_us = RT_NEVER;
     for (uint32_t type = 0; type < schema->messages.count; type++) {
         const rt_message_type *message = &schema->messages.items[type];
-        if (!message->from_client || type - rt_ready_type(schema) < managed ||
+        if (!message->from_client || (player->unsent_types >> type % 64 & 1) ||
+            type - rt_ready_type(schema) < managed ||
             (schema->has_ledger && type == schema->statement_type))
             continue;
         if (player->message_due_us[type] <= now_us) {

@@ -12,6 +12,7 @@
 /* Zero, with `random` set, is a new one. */
 typedef struct rt_autoplay {
     uint64_t random;
+    uint64_t unsent_types; /* a bit for each type of message, modulo 64, that it leaves alone */
     void *input, *message;
     uint64_t *message_due_us;
     uint64_t readied_us, wrote_us, spawn_due_us, phase;
