@@ -5,6 +5,7 @@ import { join, relative } from "node:path";
 
 import { build } from "esbuild";
 
+import { reorderFunctions } from "./reorder.mjs";
 import { compileObject, fail, filesIn, root, run } from "./wasm.mjs";
 import { wasmFlags, wasmLinking, wasmShrinking } from "./wasm.mjs";
 
@@ -22,7 +23,6 @@ const coreSources = {
 const runForEachEntity = [
   "src/base/bits.c",
   "src/sync/track.c",
-  "src/sync/mirror.c",
   "src/client/view.c",
 ];
 
@@ -38,6 +38,9 @@ const smallest = [
 ];
 /** Binaryen lays out branches and loops in fewer bytes than LLVM does. */
 const layOutAgain = ["--flatten", "--rereloop", "-Oz"];
+
+/** Those of `wasmFlags`, which a module's text does not name. */
+const features = ["--enable-bulk-memory", "--enable-nontrapping-float-to-int", "--enable-sign-ext"];
 
 /** @type {Record<string, (out: string) => void | Promise<void>>} */
 const parts = {
@@ -55,7 +58,11 @@ const parts = {
     const core = join(scratch, "core.wasm");
     run("clang", [...wasmFlags, ...wasmLinking, ...flags, ...smallest, hot, ...cold, "-o", core]);
     const shrinking = ["-Oz", ...layOutAgain, ...layOutAgain, ...wasmShrinking];
-    run("wasm-opt", [...shrinking, core, "-o", join(out, "roomtick.wasm")]);
+    run("wasm-opt", [...shrinking, core, "-o", core]);
+    const text = join(scratch, "core.wat");
+    run("wasm-dis", [core, "-o", text]);
+    fs.writeFileSync(text, reorderFunctions(fs.readFileSync(text, "utf8")));
+    run("wasm-opt", [...features, ...wasmShrinking, text, "-o", join(out, "roomtick.wasm")]);
   },
 
   async script(out) {
