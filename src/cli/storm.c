@@ -150,6 +150,7 @@ static bool take_over(rt_storm *storm, rt_storm_player *player)
     desc.ticket = ticket;
     desc.how = RT_JOIN_OR_CREATE;
     rt_storm_player *heir = connect_player(storm, desc);
+    heir->room = player->room;
     heir->stay = player->stay;
     heir->mail.last = last_post;
     heir->orphaned_answers = player->orphaned_answers + open_requests;

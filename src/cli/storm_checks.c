@@ -54,8 +54,7 @@ static bool was_sent_away(const rt_storm *storm, const rt_storm_player *player)
 {
     for (uint32_t i = 0; i < storm->departures.count; i++) {
         const rt_memo *departure = &storm->departures.items[i];
-        if (player->stay ? departure->key == player->stay
-                         : departure->room == rt_client_room(player->client))
+        if (player->stay ? departure->key == player->stay : departure->room == player->room)
             return true;
     }
     return false;
@@ -87,6 +86,8 @@ static bool is_fair(const rt_storm *storm, const rt_storm_player *player, rt_rea
 
 void rt_storm_watch(rt_storm *storm, rt_storm_player *player)
 {
+    if (player->client->was_seated)
+        player->room = rt_client_room(player->client);
     const rt_seat_state *seat = player->stay ? NULL : seat_of(storm, player);
     if (seat && seat->occupant == RT_PERSON && seat->nonce == player->client->join.nonce)
         player->stay = rt_stay_of(seat->serial, seat->nonce);

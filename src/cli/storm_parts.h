@@ -14,6 +14,7 @@ typedef struct rt_storm_player {
     rt_client *client; /* NULL once it has been counted and destroyed */
     rt_client_desc desc;
     char name[24];
+    uint64_t room; /* as its client, or an earlier one of its seat, was told */
     uint32_t stay; /* see rt_stay_of; 0 until it has been seen in its room */
     uint64_t deaf_until_us, mute_until_us, hidden_until_us;
     uint64_t orphaned_answers; /* to earlier clients of its seat, which it passes over */
