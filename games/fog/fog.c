@@ -3,13 +3,14 @@
 
 #include <string.h>
 
-enum { HOLD_MS = 60000, GENERATORS_NEEDED = 5 };
+enum { HOLD_MS = 60000 };
 
 /* ---- The lobby ---- */
 
 static void create(rt_room *room)
 {
     rt_hold_seats(room, HOLD_MS, true);
+    State_of(room)->generators_left = Options_of(room)->generators;
 }
 
 /* A spectator sees everything, and could tell a friend. */
@@ -81,7 +82,7 @@ static void clear_match(rt_room *room)
             rt_despawn(room, entity);
     State *state = State_of(room);
     memset(state, 0, sizeof *state);
-    state->generators_left = GENERATORS_NEEDED;
+    state->generators_left = Options_of(room)->generators;
     state->collapse_s = -1;
 }
 

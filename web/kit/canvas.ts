@@ -21,3 +21,20 @@ export function fitCanvas(canvas: HTMLCanvasElement): HTMLCanvasElement {
   watchRatio();
   return canvas;
 }
+
+export type Pen = CanvasRenderingContext2D;
+
+/** The 2D context of a canvas, or of a new one that is not on the page: one pixel, or this size. */
+export function penOf(
+  canvas: HTMLCanvasElement | { width: number; height: number } = { width: 1, height: 1 },
+  settings?: CanvasRenderingContext2DSettings,
+): Pen {
+  const { width, height } = canvas;
+  const paper =
+    canvas instanceof HTMLCanvasElement
+      ? canvas
+      : Object.assign(document.createElement("canvas"), { width, height });
+  const pen = paper.getContext("2d", settings);
+  if (!pen) throw new Error("This canvas cannot be drawn on in 2D.");
+  return pen;
+}

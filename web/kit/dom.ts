@@ -32,14 +32,15 @@ export function style(sheet: string): void {
   document.head.prepend(element("style", {}, sheet));
 }
 
-/** Strings become text, never markup. */
+/** Strings become text, never markup. A string in place of the properties is the `className`. */
 export function element<Tag extends keyof HTMLElementTagNameMap>(
   tag: Tag,
-  properties: Partial<HTMLElementTagNameMap[Tag]> = {},
+  properties: Partial<HTMLElementTagNameMap[Tag]> | string = {},
   ...children: (Node | string)[]
 ): HTMLElementTagNameMap[Tag] {
   style(css);
-  const made = Object.assign(document.createElement(tag), properties);
+  const made = document.createElement(tag);
+  Object.assign(made, typeof properties === "string" ? { className: properties } : properties);
   made.append(...children);
   return made;
 }
@@ -52,3 +53,32 @@ export function byId(id: string, kind: new () => Element = HTMLElement): Element
   if (!(found instanceof kind)) throw new Error(`The page has no ${kind.name} with the id ${id}.`);
   return found;
 }
+
+const shown = new WeakMap<Element, string>();
+
+/** Builds the children anew only if `data` differs, as JSON, from that of the last call. */
+export function showIfChanged<Data>(
+  parent: Element,
+  data: Data,
+  build: (data: Data) => (Node | string)[],
+): void {
+  const key = JSON.stringify([data]);
+  if (shown.get(parent) !== key) parent.replaceChildren(...build(data));
+  shown.set(parent, key);
+}
+
+/** Costs the browser nothing while the text stays the same, so each frame may call it. */
+export function showText(id: string, text: string): void {
+  const parent = byId(id);
+  if (parent.textContent !== text) parent.textContent = text;
+}
+
+/** Adds a line to a list of the newest `most`. A line also goes when its CSS animation ends. */
+export function addLine(list: Element, line: HTMLElement, most: number): void {
+  line.onanimationend = () => line.remove();
+  list.append(line);
+  if (list.children.length > most) list.firstElementChild?.remove();
+}
+
+/** Whether the player's system asks for less motion. */
+export const wantsCalm = (): boolean => matchMedia("(prefers-reduced-motion: reduce)").matches;

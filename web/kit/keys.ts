@@ -43,3 +43,8 @@ export function onKey(
   addEventListener("keydown", listener);
   return () => removeEventListener("keydown", listener);
 }
+
+/** Takes the focus from a button or a field, so that Space and Enter are the game's again. */
+export function takeKeys(): void {
+  if (document.activeElement instanceof HTMLElement) document.activeElement.blur();
+}

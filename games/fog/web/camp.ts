@@ -10,12 +10,19 @@ import { drawSoil, drawTree } from "./terrain";
 
 const origin = { x: 0, y: 0 };
 const arrivalSeconds = 1.2;
+const labelLetters = 12;
 const arrivals = new WeakMap<Member, number>();
 
 const around = (angle: number, metres: number): Point => ({
   x: Math.cos(angle) * metres,
   y: Math.sin(angle) * metres,
 });
+
+/** The list beside the fire has room for more. */
+function shortened(name: string): string {
+  const letters = [...name];
+  return letters.length > labelLetters ? `${letters.slice(0, labelLetters - 1).join("")}…` : name;
+}
 
 function drawFire(pen: Pen, seconds: number): void {
   for (let i = 0; i < 11; i++)
@@ -41,7 +48,7 @@ function lookOf(member: Member, isKnown: boolean): Look {
 
 export function drawCamp(pen: Pen, mist: Mist, room: FogRoom): void {
   const seconds = performance.now() / 1000;
-  const frame = frameOn(pen, { x: 0, y: -0.2 }, 19);
+  const frame = frameOn(pen, { x: 0, y: -0.7 }, 21);
   drawSoil(pen, frame, "woods");
   for (let i = 0; i < 22; i++) {
     const [angle, metres] = [(i / 22) * turn, 7 + scatter(i, 8) * 5];
@@ -66,7 +73,7 @@ export function drawCamp(pen: Pen, mist: Mist, room: FogRoom): void {
     );
     pen.globalAlpha = 1 - away;
     const colour = member.owner === room.seat ? "#ffd98a" : member.bot ? "#8f9bab" : "#e8e4d8";
-    at(pen, place, 0, () => label(pen, colour, member.name, isKiller ? -1.3 : 1.1, 0.3));
+    at(pen, place, 0, () => label(pen, colour, shortened(member.name), isKiller ? -1.3 : 1.1, 0.32));
   }
   pen.globalAlpha = 1;
 }

@@ -1,5 +1,5 @@
 // Keys, mouse and touch, turned into the room's input.
-import { byId, keys, onKey } from "roomtick/kit";
+import { byId, grip, isFinger, keys, onKey, type Grip } from "roomtick/kit";
 import { killers } from "./content";
 import type { Prompts } from "./fog.generated";
 import type { Point } from "./land";
@@ -22,8 +22,8 @@ const stickPixels = { walk: 10, run: 45 };
 const patienceMs = 600;
 
 export class Controls {
-  private readonly touched = new Set<Button>();
-  private stick?: { from: Point; to: Point };
+  private readonly grips: [Button, Readonly<Grip>][] = [];
+  private readonly stick: Readonly<Grip>;
   /** From the middle of the screen; forgotten when the killer attacks by key. */
   private mouse?: Point;
   /** A deed is begun standing still, so keys that were already held stop counting. */
@@ -35,31 +35,22 @@ export class Controls {
   ) {
     for (const button of Object.keys(codes) as Button[]) {
       onKey(codes[button], () => this.press(button));
-      const element = byId(button);
-      element.onpointerdown = () => this.hold(button);
-      element.onpointerup = element.onpointerleave = () => this.touched.delete(button);
+      this.grips.push([button, grip(byId(button))]);
+      byId(button).addEventListener("pointerdown", () => this.press(button));
     }
     onKey(moveCodes, () => (this.stoppedAtMs = undefined));
     onKey(codes.attack, () => (this.mouse = undefined));
+    this.stick = grip(canvas, isFinger);
+    this.grips.push(["attack", grip(canvas, (event) => !isFinger(event))]);
     canvas.oncontextmenu = (event) => event.preventDefault();
-    canvas.onpointerdown = ({ pointerType, x, y }) => {
-      if (pointerType === "mouse") return this.hold("attack");
-      this.stick = { from: { x, y }, to: { x, y } };
-      this.stoppedAtMs = undefined;
+    canvas.addEventListener("pointerdown", (event) => {
+      if (isFinger(event)) this.stoppedAtMs = undefined;
+      else this.press("attack");
+    });
+    canvas.onpointermove = (event) => {
+      if (isFinger(event)) return;
+      this.mouse = { x: event.x - innerWidth / 2, y: event.y - innerHeight / 2 };
     };
-    canvas.onpointermove = ({ pointerType, x, y }) => {
-      if (pointerType === "mouse") this.mouse = { x: x - innerWidth / 2, y: y - innerHeight / 2 };
-      else if (this.stick) this.stick.to = { x, y };
-    };
-    canvas.onpointerup = canvas.onpointerleave = ({ pointerType }) => {
-      if (pointerType === "mouse") this.touched.delete("attack");
-      this.stick = undefined;
-    };
-  }
-
-  private hold(button: Button): void {
-    this.touched.add(button);
-    this.press(button);
   }
 
   private press(button: Button): void {
@@ -72,22 +63,22 @@ export class Controls {
     const own = this.room.mine("Figure");
     if (!own || this.room.status === "closed") return;
     const isDown = (button: Button): boolean =>
-      this.touched.has(button) || keys.down(...codes[button]);
+      keys.down(...codes[button]) || this.grips.some(([of, { isHeld }]) => of === button && isHeld);
     const { stick, mouse, stoppedAtMs } = this;
-    const way = stick ? { x: stick.to.x - stick.from.x, y: stick.to.y - stick.from.y } : keys;
+    const way = stick.isHeld ? stick : keys;
     const push = Math.hypot(way.x, way.y);
     const { rttMs, delayMs } = this.room.stats;
     const hasWaited = performance.now() - (stoppedAtMs ?? 0) > rttMs + delayMs + patienceMs;
     if (own.deed === "none" && hasWaited) this.stoppedAtMs = undefined;
 
-    const moves = push > (stick ? stickPixels.walk : 0) && this.stoppedAtMs === undefined;
+    const moves = push > (stick.isHeld ? stickPixels.walk : 0) && this.stoppedAtMs === undefined;
     const heading = moves ? Math.atan2(way.y, way.x) : this.room.input.heading;
     const aims = own.team === killers || (own.item === "torch" && isDown("primary"));
     this.room.input = {
       moves,
       heading,
       aim: aims && mouse ? Math.atan2(mouse.y, mouse.x) : heading,
-      run: stick ? push > stickPixels.run : keys.down("ShiftLeft", "ShiftRight"),
+      run: stick.isHeld ? push > stickPixels.run : keys.down("ShiftLeft", "ShiftRight"),
       ...Object.fromEntries(Object.keys(codes).map((button) => [button, isDown(button as Button)])),
     };
   }

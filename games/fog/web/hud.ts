@@ -1,8 +1,7 @@
 // What is written over a match: the survivors' cards, the objective, prompts and progress.
-import { byId } from "roomtick/kit";
+import { byId, element, showIfChanged, showText } from "roomtick/kit";
 import { characters, deeds, items, killers, perks } from "./content";
 import type { Card, Figure, Noise, Prompts, State } from "./fog.generated";
-import { announce, make, show, showText } from "./page";
 import type { FogRoom, Scene } from "./scene";
 import { play } from "./sounds";
 
@@ -23,6 +22,11 @@ const news: Partial<Record<Noise, string>> = {
   escape: "One has escaped",
 };
 
+/** A line that fades by itself. */
+export function announce(text: string, detail = ""): void {
+  byId("banner").replaceChildren(element("div", "", element("b", "", text), detail));
+}
+
 export function announceSound(noise: Noise): void {
   if (news[noise]) announce(news[noise]);
 }
@@ -40,12 +44,12 @@ function buildCard(card: Card, own: Figure | undefined, isObsession: boolean): N
   const status = card.fate === "inside" ? health : card.fate;
   const detail = card.fate === "hooked" ? `hooked · ${card.stage_s} s` : status;
   const stages = "◆".repeat(card.stage) + "◇".repeat(3 - card.stage);
-  return make(
+  return element(
     "li",
     `${status} ${card.number === own?.number ? "own" : ""}`,
-    make("span", "", card.name),
-    make("i", "", stages),
-    make("small", "", [detail, isObsession ? "obsession" : ""].filter(Boolean).join(" · ")),
+    element("span", "", card.name),
+    element("i", "", stages),
+    element("small", "", [detail, isObsession ? "obsession" : ""].filter(Boolean).join(" · ")),
   );
 }
 
@@ -64,7 +68,7 @@ export class Hud {
     const { obsession } = scene.manifest;
     const cards = room.entities.Card.filter(({ number }) => number > 0);
     cards.sort((a, b) => a.number - b.number);
-    show("cards", [cards, obsession, own?.id], () =>
+    showIfChanged(byId("cards"), [cards, obsession, own?.id], () =>
       cards.map((card) => buildCard(card, own, card.number === obsession)),
     );
     showText("objective", objectiveOf(room.state, own?.team ?? killers));
@@ -78,8 +82,8 @@ export class Hud {
 
   private showPrompts(own: Figure): void {
     for (const [button, key] of Object.entries(keyNames) as [keyof Prompts, string][])
-      show(button, own.prompts[button], (deed) =>
-        deed === "none" ? [] : [make("kbd", "", key), deeds[deed]],
+      showIfChanged(byId(button), own.prompts[button], (deed) =>
+        deed === "none" ? [] : [element("kbd", "", key), deeds[deed]],
       );
   }
 
@@ -112,10 +116,10 @@ export class Hud {
     const entry = isKiller ? characters[own.character] : items[own.item];
     const seconds = Math.ceil(isKiller ? own.cooldown_s : own.charge_s);
     const taken = this.room.mine("Member")?.loadout.perks ?? [];
-    show("kit", [entry, seconds, taken], () => [
-      make("b", "", entry.name, seconds ? ` · ${seconds} s` : ""),
-      make("p", "", entry.text),
-      make("small", "", taken.map((perk) => perks[perk].name).join(" · ")),
+    showIfChanged(byId("kit"), [entry, seconds, taken], () => [
+      element("b", "", entry.name, seconds ? ` · ${seconds} s` : ""),
+      element("p", "", entry.text),
+      element("small", "", taken.map((perk) => perks[perk].name).join(" · ")),
     ]);
   }
 }

@@ -1,8 +1,7 @@
 // Before and after a match: who is here, readying up, the offerings, and the result.
-import { byId, type ReadyUp } from "roomtick/kit";
+import { byId, element, showIfChanged, showText, type ReadyUp } from "roomtick/kit";
 import { killers, offerings, realms } from "./content";
 import type { Card, Fog, Layout } from "./fog.generated";
-import { make, show, showText } from "./page";
 import type { FogRoom } from "./scene";
 import { play } from "./sounds";
 import { Wardrobe } from "./wardrobe";
@@ -48,10 +47,10 @@ export class LobbyScreen {
       const status = isLocked ? (loaded ? "loaded" : "loading") : ready ? "ready" : "choosing";
       return { owner, team, name, status: bot ? "bot" : status };
     }).sort((a, b) => a.team - b.team || a.owner - b.owner);
-    show("members", members, () =>
+    showIfChanged(byId("members"), members, () =>
       members.map(({ owner, team, name, status }) => {
         const classes = `${status} team-${team} ${owner === room.seat ? "own" : ""}`;
-        return make("li", classes, make("span", "", name), make("small", "", status));
+        return element("li", classes, element("span", "", name), element("small", "", status));
       }),
     );
     showText("side", own?.team === killers ? "You are the killer" : "You are a survivor");
@@ -66,10 +65,11 @@ export class LobbyScreen {
     const { stage, secondsLeft } = this.lobby;
     const passed = stage === "loading" ? countdownSeconds : countdownSeconds - secondsLeft;
     const due = Math.min(Math.floor(passed / secondsPerOffering), layout.offerings.length);
-    show("offerings", [layout.offerings, this.room.entities.Lobby[0]?.round], () =>
-      layout.offerings.map((id) =>
-        make("li", "", make("b", "", offerings[id].name), make("span", "", offerings[id].text)),
-      ),
+    showIfChanged(byId("offerings"), [layout.offerings, this.room.entities.Lobby[0]?.round], () =>
+      layout.offerings.map((id) => {
+        const { name, text } = offerings[id];
+        return element("li", "", element("b", "", name), element("span", "", text));
+      }),
     );
     if (due > this.revealed) play("offering");
     this.revealed = due;
@@ -89,8 +89,8 @@ export class LobbyScreen {
     byId("scores").replaceChildren(
       ...cards.map((card) => {
         const classes = `${card.fate} team-${card.team} ${card.number === ownNumber ? "own" : ""}`;
-        const parts = [make("small", "", fateOf(card)), make("b", "", `${card.score}`)];
-        return make("li", classes, make("span", "", card.name), ...parts);
+        const parts = [element("small", "", fateOf(card)), element("b", "", `${card.score}`)];
+        return element("li", classes, element("span", "", card.name), ...parts);
       }),
     );
     byId("banner").replaceChildren();

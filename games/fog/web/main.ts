@@ -1,14 +1,13 @@
 // Fog in the browser: the lobby, the countdown and the match, on one page that never reloads.
-import { byId, fitCanvas, readyUp } from "roomtick/kit";
+import { byId, fitCanvas, penOf, readyUp, takeKeys } from "roomtick/kit";
 import { drawCamp } from "./camp";
 import { killers, realms } from "./content";
 import { Controls } from "./controls";
 import { Fog } from "./fog.generated";
-import { announceSound, Hud } from "./hud";
+import { announce, announceSound, Hud } from "./hud";
 import { centreOf, distance, type Point } from "./land";
 import { LobbyScreen } from "./lobby";
 import { Mist } from "./mist";
-import { announce } from "./page";
 import { findRoom } from "./rooms";
 import { Scene } from "./scene";
 import { play } from "./sounds";
@@ -16,8 +15,8 @@ import { play } from "./sounds";
 const maxDread = 8;
 
 const canvas = fitCanvas(byId("scene", HTMLCanvasElement));
-const pen = canvas.getContext("2d", { alpha: false })!;
-const minimap = fitCanvas(byId("minimap", HTMLCanvasElement)).getContext("2d")!;
+const pen = penOf(canvas, { alpha: false });
+const minimap = penOf(fitCanvas(byId("minimap", HTMLCanvasElement)));
 const mist = new Mist();
 const page = document.body;
 
@@ -79,8 +78,7 @@ function begin({ land }: Scene): void {
   page.classList.toggle("is-killer", isKiller);
   announce(realms[land.layout.realm].name, isKiller ? "Let none leave" : "Repair, and get out");
   play("start");
-  // The Ready button would otherwise take the space bar.
-  (document.activeElement as HTMLElement | null)?.blur();
+  takeKeys();
 }
 
 room.onFrame((dt) => {

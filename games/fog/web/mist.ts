@@ -1,7 +1,8 @@
 // The dark beyond sight, and the mist that drifts over everything. Both are drawn small and then
 // enlarged, which is quick and softens their edges.
+import { penOf } from "roomtick/kit";
 import { cellMetres, centreOf, type Land, type Point } from "./land";
-import { newPen, scatter, turn, type Pen } from "./paint";
+import { scatter, turn, type Pen } from "./paint";
 import { lean, type Frame } from "./terrain";
 
 export interface Eye extends Point {
@@ -24,7 +25,7 @@ export function rangeOf(eye: Eye, angle: number): number {
 
 function makeCloud(): HTMLCanvasElement {
   const size = 192;
-  const pen = newPen(size);
+  const pen = penOf({ width: size, height: size });
   for (let i = 0; i < 46 * 9; i++) {
     const [puff, copy] = [Math.floor(i / 9), i % 9];
     const x = (scatter(puff, 1) + (copy % 3) - 1) * size;
@@ -40,7 +41,7 @@ function makeCloud(): HTMLCanvasElement {
 }
 
 export class Mist {
-  private readonly pen = newPen(1);
+  private readonly pen = penOf();
   private readonly cloud = this.pen.createPattern(makeCloud(), "repeat")!;
 
   /** Without `land`, nothing casts a shadow. `thickness` is the manifest's `mist`. */

@@ -1,12 +1,9 @@
 // Small strokes for canvas 2D. The pen's unit is the metre.
+import { penOf, type Pen } from "roomtick/kit";
 import type { Point } from "./land";
 
-export type Pen = CanvasRenderingContext2D;
+export type { Pen };
 export const turn = 2 * Math.PI;
-
-export function newPen(width: number, height = width): Pen {
-  return Object.assign(document.createElement("canvas"), { width, height }).getContext("2d")!;
-}
 
 /** From 0 up to 1, and always the same for the same numbers. */
 export function scatter(a: number, b = 0): number {
@@ -96,8 +93,8 @@ const spritePixelsPerMetre = 48;
 export function stamp(pen: Pen, key: string, place: Point, size: number, draw: (pen: Pen) => void) {
   let sprite = sprites.get(key);
   if (!sprite) {
-    const own = newPen(Math.ceil(size * spritePixelsPerMetre));
-    const pixels = own.canvas.width;
+    const pixels = Math.ceil(size * spritePixelsPerMetre);
+    const own = penOf({ width: pixels, height: pixels });
     own.setTransform(pixels / size, 0, 0, pixels / size, pixels / 2, pixels / 2);
     draw(own);
     sprites.set(key, (sprite = own.canvas));

@@ -1,9 +1,9 @@
 // Which room the page is in: any open one, a private one for friends, or one from the queue. The
 // address says which, so a link can be shared and a reload comes back to the same seat.
 import type { JoinOptions, RoomtickError } from "roomtick";
-import { byId, changeRoom, enter, enterAgain, enterQueue } from "roomtick/kit";
+import { byId, changeRoom, enter, enterAgain, enterQueue, showText } from "roomtick/kit";
 import { Fog } from "./fog.generated";
-import { announce, showText } from "./page";
+import { announce } from "./hud";
 import type { FogRoom } from "./scene";
 
 const query = new URLSearchParams(location.search);

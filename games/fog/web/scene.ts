@@ -1,5 +1,6 @@
 // A match on the canvas: what the viewer sees now, and remembers of what it saw.
 import type { Room } from "roomtick";
+import { wantsCalm } from "roomtick/kit";
 import { killers, realms } from "./content";
 import { drawFigure } from "./figures";
 import type { Figure, Fog, Manifest, Noise, Placement, Prop, Sound } from "./fog.generated";
@@ -115,7 +116,7 @@ export class Scene {
     const share = 1 - Math.exp(-dt * 9);
     camera.x += (viewer.x - camera.x) * share;
     camera.y += (viewer.y - camera.y) * share;
-    this.shake = matchMedia("(prefers-reduced-motion)").matches ? 0 : Math.max(this.shake - dt, 0);
+    this.shake = wantsCalm() ? 0 : Math.max(this.shake - dt, 0);
     const jolt = (): number => (Math.random() - 0.5) * this.shake;
     return { x: camera.x + jolt(), y: camera.y + jolt() };
   }

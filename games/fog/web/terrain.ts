@@ -1,8 +1,9 @@
 // The ground, and what grows and stands on it.
+import { penOf } from "roomtick/kit";
 import { realms } from "./content";
 import type { Realm } from "./fog.generated";
 import { cellMetres, centreOf, distance, sideCells, type Land, type Point } from "./land";
-import { box, line, newPen, oval, scatter, stamp, turn, type Pen } from "./paint";
+import { box, line, oval, scatter, stamp, turn, type Pen } from "./paint";
 
 /** What the screen shows, in metres. */
 export interface Frame extends Point {
@@ -180,7 +181,7 @@ export function drawWallsAndTrees(pen: Pen, frame: Frame, land: Land): void {
 export function prepareTerrain(land: Land): void {
   const side = sideCells * cellMetres;
   const whole = { x: side / 2, y: side / 2, width: side, height: side };
-  const pen = newPen(1);
+  const pen = penOf();
   drawGround(pen, whole, land);
   drawWallsAndTrees(pen, whole, land);
 }

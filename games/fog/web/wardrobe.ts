@@ -1,8 +1,7 @@
 // Choosing a load-out. The server's copy is the one on show, and the last of each side is kept.
-import { byId } from "roomtick/kit";
+import { byId, element, showIfChanged, showText } from "roomtick/kit";
 import { addons, characters, items, killers, offerings, perks, skins, type Entry } from "./content";
 import type { Loadout, Member } from "./fog.generated";
-import { make, show, showText } from "./page";
 import type { FogRoom } from "./scene";
 
 const storageKey = (team: number): string => `fog load-out ${team}`;
@@ -27,7 +26,7 @@ export class Wardrobe {
   update(member: Member, isLocked: boolean): void {
     if (member.team !== this.team && !isLocked) this.restore(member.team);
     byId("loadout", HTMLFieldSetElement).disabled = isLocked;
-    show("loadout", [member.team, member.loadout], () => this.build(member));
+    showIfChanged(byId("loadout"), [member.team, member.loadout], () => this.build(member));
   }
 
   private restore(team: number): void {
@@ -55,7 +54,7 @@ export class Wardrobe {
   private build(member: Member): Node[] {
     const { loadout, team } = member;
     const chip = (key: string, isOn: boolean, change: (from: Loadout) => Partial<Loadout>) => {
-      const button = make("button", "chip");
+      const button = element("button", "chip");
       button.name = key;
       button.ariaPressed = `${isOn}`;
       button.onclick = () => this.choose(member, change);
@@ -79,7 +78,7 @@ export class Wardrobe {
         button.onpointerenter = button.onfocus = () => explain(entry);
         return button;
       });
-      return make("div", "row", ...(chips.length ? [make("h3", "", title), ...chips] : []));
+      return element("div", "row", ...(chips.length ? [element("h3", "", title), ...chips] : []));
     };
     const swatches = (part: "head" | "body" | "item", title: string): Node => {
       const chips = skins[team]![part].map((colour, index) => {
@@ -91,13 +90,13 @@ export class Wardrobe {
         button.ariaLabel = `${title} ${index + 1}`;
         return button;
       });
-      return make("span", "part", make("h3", "", title), ...chips);
+      return element("span", "part", element("h3", "", title), ...chips);
     };
     const third = swatches("item", team === killers ? "Blade" : "Legs");
     if (!byId("loadout").matches(":hover, :focus-within")) explain(characters[loadout.character]);
     return [
       row("Character", characters, [loadout.character], (_, character) => ({ character })),
-      make("div", "row", swatches("head", "Head"), swatches("body", "Coat"), third),
+      element("div", "row", swatches("head", "Head"), swatches("body", "Coat"), third),
       row("Item", items, [loadout.item], (_, item) => ({ item })),
       row("Two add-ons", addons, loadout.addons, (from, id) => ({
         addons: toggled(from.addons, id, 2),

@@ -1,9 +1,9 @@
 /** Keys, mouse and touch, as the game's input. */
-import { keys } from "roomtick/kit";
-import { element } from "./match";
+import { byId, grip, isFinger, keys, type Grip } from "roomtick/kit";
 import type { Input } from "./orbit.generated";
 
 const DEAD_ZONE = 0.04;
+const FINGER_REACH_PIXELS = 70;
 
 function axis(positive: boolean, negative: boolean): number {
   return Number(positive) - Number(negative);
@@ -16,54 +16,46 @@ function curve(offset: number): number {
 }
 
 export class Controls {
-  private stick = { x: 0, y: 0 };
-  private touchedAt = { x: 0, y: 0 };
-  private readonly held = new Set<string>();
+  /** From the middle of the screen, where 1 is a full turn of the stick. */
+  private mouse = { x: 0, y: 0 };
   private clicked = false;
+  private readonly finger: Readonly<Grip>;
+  private readonly trigger: Readonly<Grip>;
+  private readonly fire = grip(byId("fire"));
+  private readonly faster = grip(byId("faster"));
+  private readonly slower = grip(byId("slower"));
 
   /** The mouse steers by its distance from the middle, and a finger by how far it has dragged. */
   constructor(surface: HTMLElement) {
-    surface.addEventListener("pointerdown", (event) => {
-      this.touchedAt = { x: event.clientX, y: event.clientY };
-      if (event.pointerType === "touch") return;
-      this.held.add("fire");
-      this.clicked = true;
-    });
-    surface.addEventListener("pointermove", (event) => {
-      const isTouch = event.pointerType === "touch";
-      const from = isTouch ? this.touchedAt : { x: innerWidth / 2, y: innerHeight / 2 };
-      const reach = isTouch ? 70 : 0.35 * Math.min(innerWidth, innerHeight);
-      this.stick = { x: (event.clientX - from.x) / reach, y: (event.clientY - from.y) / reach };
-    });
-    surface.addEventListener("pointerup", (event) => {
-      if (event.pointerType !== "touch") this.held.delete("fire");
-    });
-    surface.addEventListener("pointerleave", (event) => {
-      this.stick = { x: 0, y: 0 };
-      if (event.pointerType !== "touch") this.held.delete("fire");
-    });
-    surface.addEventListener("contextmenu", (event) => event.preventDefault());
-    addEventListener("blur", () => this.held.clear());
-    for (const name of ["fire", "faster", "slower"]) {
-      element(`#${name}`).addEventListener("pointerdown", () => this.held.add(name));
-      element(`#${name}`).addEventListener("pointerleave", () => this.held.delete(name));
-    }
+    this.finger = grip(surface, isFinger);
+    this.trigger = grip(surface, (event) => !isFinger(event));
+    surface.onpointerdown = (event) => void (this.clicked ||= !isFinger(event));
+    surface.onpointermove = (event) => {
+      if (isFinger(event)) return;
+      const [x, y] = [event.clientX - innerWidth / 2, event.clientY - innerHeight / 2];
+      const reach = 0.35 * Math.min(innerWidth, innerHeight);
+      this.mouse = { x: x / reach, y: y / reach };
+    };
+    surface.onpointerleave = () => (this.mouse = { x: 0, y: 0 });
+    surface.oncontextmenu = (event) => event.preventDefault();
   }
 
   read(): Input {
     const pitch = axis(keys.down("ArrowUp"), keys.down("ArrowDown"));
     const yaw = axis(keys.down("ArrowLeft"), keys.down("ArrowRight"));
     // Arrows take over from a mouse that lies off centre, until it moves again.
-    if (pitch || yaw) this.stick = { x: 0, y: 0 };
-    const fire = keys.down("Space") || this.held.has("fire") || this.clicked;
+    if (pitch || yaw) this.mouse = { x: 0, y: 0 };
+    const { isHeld, x, y } = this.finger;
+    const stick = isHeld ? { x: x / FINGER_REACH_PIXELS, y: y / FINGER_REACH_PIXELS } : this.mouse;
+    const fire = keys.down("Space") || this.trigger.isHeld || this.fire.isHeld || this.clicked;
     this.clicked = false;
     return {
-      pitch: pitch || curve(-this.stick.y),
-      yaw: yaw || curve(-this.stick.x),
+      pitch: pitch || curve(-stick.y),
+      yaw: yaw || curve(-stick.x),
       roll: axis(keys.down("KeyA"), keys.down("KeyD")),
       throttle: axis(
-        keys.down("KeyW") || this.held.has("faster"),
-        keys.down("KeyS") || this.held.has("slower"),
+        keys.down("KeyW") || this.faster.isHeld,
+        keys.down("KeyS") || this.slower.isHeld,
       ),
       fire,
     };

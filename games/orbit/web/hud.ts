@@ -1,29 +1,19 @@
 /** Gauges, the kill feed, scores and notices. Names only ever become text nodes. */
-import { element, FULL, sideOf, type Match } from "./match";
+import { addLine, byId, element, showIfChanged, showText } from "roomtick/kit";
+import { FULL, sideOf, type Match } from "./match";
 import type { Kill, Pilot, Ship } from "./orbit.generated";
 
 const FEED_LINES = 5;
 const SCORE_ROWS = 16;
 const RESULTS = ["The moon base has fallen", "The station has fallen"];
 
-function create(tag: string, className: string, ...content: (Node | string)[]): HTMLElement {
-  const created = document.createElement(tag);
-  created.className = className;
-  created.append(...content);
-  return created;
-}
-
 /** Keeps a right-to-left name from reordering the sentence around it. */
 const isolated = (name: string): string => `\u2068${name}\u2069`;
 
-function setText(selector: string, text: string): void {
-  const target = element(selector);
-  if (target.textContent !== text) target.textContent = text;
-}
-
-function setGauge(selector: string, value: number, part: number): void {
-  setText(`${selector} output`, String(Math.round(value)));
-  element(`${selector} i`).style.width = `${Math.round(100 * part)}%`;
+function setGauge(id: string, value: number, part: number): void {
+  const gauge = byId(id);
+  showIfChanged(gauge.querySelector("output")!, String(Math.round(value)), (text) => [text]);
+  gauge.querySelector("i")!.style.width = `${Math.round(100 * part)}%`;
 }
 
 export class Hud {
@@ -31,10 +21,10 @@ export class Hud {
   private scoresAreStale = true;
 
   constructor(private readonly room: Match) {
-    element("#bases").hidden = room.options.mode === "free_for_all";
+    byId("bases").hidden = room.options.mode === "free_for_all";
     room.onMessage("Kill", (kill) => this.report(kill));
     room.onMessage("Hit", (hit) => {
-      if (hit.ship === room.mine("Ship")?.id) element("#damage").animate({ opacity: [1, 0] }, 500);
+      if (hit.ship === room.mine("Ship")?.id) byId("damage").animate({ opacity: [1, 0] }, 500);
     });
     const noteScores = (): void => void (this.scoresAreStale = true);
     room.onSpawn("Score", noteScores);
@@ -45,19 +35,19 @@ export class Hud {
   draw(subject: Ship | undefined): void {
     if (this.scoresAreStale) this.listScores();
     for (const base of this.room.entities.Base)
-      setGauge(`#bases .${sideOf(base.team, false)}`, base.health, base.health / FULL.base);
-    element("#gauges").hidden = !subject?.alive;
+      setGauge(sideOf(base.team, false), base.health, base.health / FULL.base);
+    byId("gauges").hidden = !subject?.alive;
     if (subject) {
       const { x, y, z } = subject.velocity;
-      setGauge("#shields", subject.shields, subject.shields / FULL.shields);
-      setGauge("#hull", subject.hull, subject.hull / FULL.hull);
-      setGauge("#speed", 10 * Math.round(Math.hypot(x, y, z) / 10), subject.throttle);
-      element("#hull").classList.toggle("low", subject.hull <= FULL.hull / 2);
+      setGauge("shields", subject.shields, subject.shields / FULL.shields);
+      setGauge("hull", subject.hull, subject.hull / FULL.hull);
+      setGauge("speed", 10 * Math.round(Math.hypot(x, y, z) / 10), subject.throttle);
+      byId("hull").classList.toggle("low", subject.hull <= FULL.hull / 2);
     }
     const [title, detail] = this.notice(subject);
-    element("#notice").hidden = !title && !detail;
-    setText("#notice h2", title);
-    setText("#notice p", detail);
+    byId("notice").hidden = !title && !detail;
+    showText("title", title);
+    showText("detail", detail);
   }
 
   private notice(subject: Ship | undefined): [title: string, detail: string] {
@@ -81,10 +71,8 @@ export class Hud {
   private report({ killer, victim }: Kill): void {
     if (this.isOwn(victim.name)) this.killer = killer.name;
     const tag = ({ name, side }: Pilot): Node =>
-      create("bdi", sideOf(side, this.isOwn(name)), name);
-    const feed = element("#feed");
-    feed.append(create("li", "", tag(killer), " shot down ", tag(victim)));
-    if (feed.children.length > FEED_LINES) feed.firstElementChild?.remove();
+      element("bdi", sideOf(side, this.isOwn(name)), name);
+    addLine(byId("feed"), element("li", "", tag(killer), " shot down ", tag(victim)), FEED_LINES);
   }
 
   private listScores(): void {
@@ -96,10 +84,10 @@ export class Hud {
         const own = this.isOwn(name);
         const isKnown = career_kills >= 0 && career_deaths >= 0;
         const career = isKnown ? `${career_kills} / ${career_deaths}` : "";
-        const cells = [kills, deaths, career].map((count) => create("td", "", String(count)));
-        const pilot = create("td", sideOf(side, own), create("bdi", "", name));
-        return create("tr", own ? "own" : present ? "" : "gone", pilot, ...cells);
+        const cells = [kills, deaths, career].map((count) => element("td", "", String(count)));
+        const pilot = element("td", sideOf(side, own), element("bdi", "", name));
+        return element("tr", own ? "own" : present ? "" : "gone", pilot, ...cells);
       });
-    element("#scores tbody").replaceChildren(...rows);
+    byId("pilots").replaceChildren(...rows);
   }
 }

@@ -1,8 +1,7 @@
-import { changeRoom, enter, onKey, roomBrowser } from "roomtick/kit";
+import { byId, changeRoom, enter, onKey, roomBrowser, takeKeys } from "roomtick/kit";
 import { Controls } from "./controls";
 import { Hud } from "./hud";
 import { Markers } from "./markers";
-import { element } from "./match";
 import { Orbit, type Mode, type Options, type Ship } from "./orbit.generated";
 import { Space } from "./space";
 
@@ -22,27 +21,27 @@ const openRooms = roomBrowser(Orbit, room, {
   choices: { mode: MODE_NAMES, bots: "Bots" },
 });
 // A replay has no code, and no other rooms.
-element("#rooms").hidden = !room.code;
-element("#rooms code").textContent = room.code;
-element("#rooms").onclick = () => {
+byId("rooms").hidden = !room.code;
+byId("code").textContent = room.code;
+byId("rooms").onclick = () => {
   // Or the dialog would hand the focus back, and the next shot would open it again.
-  element("#rooms").blur();
+  takeKeys();
   openRooms();
 };
 onKey(["KeyR"], openRooms);
 
 /** A button for any room with these options. If there is none to be had, the list shows what is. */
-function offer(selector: string, isOn: boolean, change: Partial<Options>): void {
+function offer(id: string, isOn: boolean, change: Partial<Options>): void {
   const options = { ...room.options, ...change };
-  element(selector).setAttribute("aria-pressed", String(isOn));
-  element(selector).onclick = () => void changeRoom(Orbit, room, { options }).catch(openRooms);
+  byId(id).setAttribute("aria-pressed", String(isOn));
+  byId(id).onclick = () => void changeRoom(Orbit, room, { options }).catch(openRooms);
 }
-for (const mode of MODES) offer(`[data-mode=${mode}]`, mode === room.options.mode, { mode });
-offer("#bots", room.options.bots, { bots: !room.options.bots });
+for (const mode of MODES) offer(mode, mode === room.options.mode, { mode });
+offer("bots", room.options.bots, { bots: !room.options.bots });
 
-const space = new Space(element<HTMLCanvasElement>("#space"), room);
-const markers = new Markers(element<HTMLCanvasElement>("#markers"), room, space.camera);
-const controls = new Controls(element("#markers"));
+const space = new Space(byId("space", HTMLCanvasElement), room);
+const markers = new Markers(byId("markers", HTMLCanvasElement), room, space.camera);
+const controls = new Controls(byId("markers"));
 const hud = new Hud(room);
 
 let watched = 0;

@@ -1,5 +1,5 @@
 /** What is drawn flat over the picture: the crosshair, and marks on ships and bases. */
-import { fitCanvas } from "roomtick/kit";
+import { fitCanvas, penOf, type Pen } from "roomtick/kit";
 import * as THREE from "three";
 import { COLOURS, FULL, SHOT_SPEED, sideOf, type Match } from "./match";
 import type { Ship } from "./orbit.generated";
@@ -18,7 +18,7 @@ interface Spot {
 }
 
 export class Markers {
-  private readonly pen: CanvasRenderingContext2D;
+  private readonly pen: Pen;
   private hitMarkS = 0;
 
   constructor(
@@ -26,10 +26,7 @@ export class Markers {
     private readonly room: Match,
     private readonly camera: THREE.PerspectiveCamera,
   ) {
-    const pen = canvas.getContext("2d");
-    if (!pen) throw new Error("this browser cannot draw on a canvas");
-    this.pen = pen;
-    fitCanvas(canvas);
+    this.pen = penOf(fitCanvas(canvas));
     room.onMessage("Hit", (hit) => {
       if (hit.shooter === room.mine("Ship")?.id) this.hitMarkS = HIT_MARK_S;
     });

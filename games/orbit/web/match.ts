@@ -15,9 +15,3 @@ export const COLOURS: Record<Side, string> = { alliance: "#5cd0ff", rebels: "#ff
 export function sideOf(team: number, isOwn: boolean): Side {
   return team === 0 || (team < 0 && isOwn) ? "alliance" : "rebels";
 }
-
-export function element<T extends HTMLElement = HTMLElement>(selector: string): T {
-  const found = document.querySelector<T>(selector);
-  if (!found) throw new Error(`the page has no ${selector}`);
-  return found;
-}

@@ -1,6 +1,6 @@
 // What is written over the picture: health and gear, the log, and the list of worlds.
 import type { RoomInfo, RoomtickError } from "roomtick";
-import { byId, changeRoom, element, headline, pageServer } from "roomtick/kit";
+import { addLine, byId, changeRoom, element, headline, pageServer, penOf } from "roomtick/kit";
 import { Brush } from "./brush";
 import { drawPerson, heroIn } from "./figures";
 import { armors, weapons, type Gear } from "./kinds";
@@ -11,11 +11,7 @@ const logLines = 7;
 
 /** Strings become text, never markup. */
 export function report(className: string, ...words: (Node | string)[]): void {
-  const log = byId("log");
-  const line = element("li", { className }, ...words);
-  line.onanimationend = () => line.remove();
-  log.append(line);
-  if (log.children.length > logLines) log.firstElementChild?.remove();
+  addLine(byId("log"), element("li", className, ...words), logLines);
 }
 
 function showGear(id: string, kinds: Partial<Record<number, Gear>>, kind: number): void {
@@ -34,7 +30,7 @@ export function showHero(hero: Hero): void {
   showGear("armor", armors, hero.armor);
   document.body.classList.toggle("is-weak", hp > 0 && hp < hero.max_hp / 4);
 
-  const brush = new Brush(byId("portrait", HTMLCanvasElement).getContext("2d")!);
+  const brush = new Brush(penOf(byId("portrait", HTMLCanvasElement)));
   brush.pen.setTransform(3, 0, 0, 3, 54, 128);
   brush.pen.clearRect(-50, -50, 100, 100);
   const pose = { seconds: 0, stride: 0, swing: 0 };

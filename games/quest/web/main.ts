@@ -1,5 +1,6 @@
 // Quest in the browser: joins a world, brings the hero in, and tells what becomes of them.
-import { byId, element, enter, fitCanvas, onKey, playerName, setPlayerName } from "roomtick/kit";
+import { byId, element, enter, fitCanvas, onKey, takeKeys } from "roomtick/kit";
+import { playerName, setPlayerName } from "roomtick/kit";
 import { offerWorlds, report, showHero, showPlace } from "./hud";
 import { boss, nameOf } from "./kinds";
 import { Land } from "./land";
@@ -37,7 +38,7 @@ function showLife({ life }: Hero): void {
   document.body.dataset.life = life;
   byId("headline").textContent = life === "dead" ? "You have fallen" : "Quest";
   byId("play").textContent = life === "dead" ? "Rise again" : "Play";
-  if (life === "alive") (document.activeElement as HTMLElement | null)?.blur();
+  if (life === "alive") takeKeys();
   else byId("play").focus();
 }
 

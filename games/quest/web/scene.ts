@@ -1,4 +1,5 @@
 // The picture: a camera on the player's hero, the land, those in it, and passing effects.
+import { penOf } from "roomtick/kit";
 import { Actor, isHero, isThing, type Being } from "./actors";
 import { Brush, tileUnits } from "./brush";
 import { drawFlag } from "./figures";
@@ -37,7 +38,7 @@ export class Scene {
     private readonly land: Land,
   ) {
     const start = land.chart.checkpoints.find(({ starts }) => starts)!;
-    this.#brush = new Brush(canvas.getContext("2d", { alpha: false })!);
+    this.#brush = new Brush(penOf(canvas, { alpha: false }));
     this.#terrain = new Terrain(land);
     this.#camera = { x: start.at.x + start.width / 2, y: start.at.y + start.height / 2 };
     this.#watch();

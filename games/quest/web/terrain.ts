@@ -1,4 +1,5 @@
 // The ground and what stands on it, painted once for each patch of tiles that comes into view.
+import { penOf } from "roomtick/kit";
 import { Brush, tileUnits } from "./brush";
 import { plus, steps, type Ground, type Land } from "./land";
 import type { Door, Tile } from "./quest.generated";
@@ -229,9 +230,8 @@ export class Terrain {
   }
 
   #paint(corner: Tile): HTMLCanvasElement {
-    const canvas = document.createElement("canvas");
-    canvas.width = canvas.height = patchTiles * this.#tilePixels;
-    const brush = new Brush(canvas.getContext("2d", { alpha: false })!);
+    const pixels = patchTiles * this.#tilePixels;
+    const brush = new Brush(penOf({ width: pixels, height: pixels }, { alpha: false }));
     brush.pen.scale(this.#tilePixels / tileUnits, this.#tilePixels / tileUnits);
     // The ring of tiles around the patch is painted too, since trees and shadows reach over.
     for (const paint of [paintColour, paintEdges, paintContent])
@@ -240,14 +240,14 @@ export class Terrain {
           const tile = plus(corner, { x, y });
           brush.at(x * tileUnits, y * tileUnits, () => paint(brush, this.land, tile));
         }
-    return canvas;
+    return brush.pen.canvas;
   }
 }
 
 /** The whole map, at a pixel for each tile. */
 export function paintOverview(canvas: HTMLCanvasElement, land: Land): void {
   const { width, height, doors } = land.chart;
-  const brush = new Brush(Object.assign(canvas, { width, height }).getContext("2d")!);
+  const brush = new Brush(penOf(Object.assign(canvas, { width, height })));
   for (let y = 0; y < height; y++)
     for (let x = 0; x < width; x++) {
       const ground = land.groundAt({ x, y });

@@ -1,5 +1,5 @@
 // Keys and fingers as the game's input.
-import { keys, onKey } from "roomtick/kit";
+import { grip, isFinger, keys, onKey } from "roomtick/kit";
 import type { Input } from "./squadron.generated";
 
 /** A press counts for this long at least, or a quick tap could fall between two ticks. */
@@ -7,35 +7,24 @@ const shortestPressMs = 40;
 const deadZonePixels = 14;
 
 let pressedUntilMs = 0;
-let stick: { finger: number; x: number; y: number; dx: number; dy: number } | undefined;
-let trigger: number | undefined;
 
 const press = (): void => void (pressedUntilMs = performance.now() + shortestPressMs);
 const lean = (pixels: number): number => Math.sign(Math.trunc(pixels / deadZonePixels));
 
+const isOnField = ({ target }: PointerEvent): boolean =>
+  !(target instanceof Element && target.closest("main, button, .rt-network"));
+const steers = (event: PointerEvent): boolean => isFinger(event) && event.clientX < innerWidth / 2;
+const fires = (event: PointerEvent): boolean => isOnField(event) && !steers(event);
+
+const page = document.documentElement;
+const stick = grip(page, (event) => isOnField(event) && steers(event));
+const trigger = grip(page, fires);
+
 onKey("Space", press);
-addEventListener("pointerdown", ({ pointerId, pointerType, clientX, clientY, target }) => {
-  if (target instanceof Element && target.closest("main, button, .rt-network")) return;
-  if (pointerType !== "mouse" && clientX < innerWidth / 2) {
-    stick = { finger: pointerId, x: clientX, y: clientY, dx: 0, dy: 0 };
-  } else {
-    trigger = pointerId;
-    press();
-  }
-});
-addEventListener("pointermove", ({ pointerId, clientX, clientY }) => {
-  if (stick?.finger !== pointerId) return;
-  stick.dx = lean(clientX - stick.x);
-  stick.dy = lean(clientY - stick.y);
-});
-for (const ending of ["pointerup", "pointercancel"] as const)
-  addEventListener(ending, ({ pointerId }) => {
-    if (stick?.finger === pointerId) stick = undefined;
-    if (trigger === pointerId) trigger = undefined;
-  });
+page.addEventListener("pointerdown", (event) => fires(event) && press());
 
 export const readControls = (): Partial<Input> => ({
-  dx: stick?.dx ?? keys.x,
-  dy: stick?.dy ?? keys.y,
-  fire: keys.down("Space") || trigger !== undefined || performance.now() < pressedUntilMs,
+  dx: stick.isHeld ? lean(stick.x) : keys.x,
+  dy: stick.isHeld ? lean(stick.y) : keys.y,
+  fire: keys.down("Space") || trigger.isHeld || performance.now() < pressedUntilMs,
 });

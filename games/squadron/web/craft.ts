@@ -1,8 +1,8 @@
 // Ships, enemies and their shots. Each is drawn over the box in which it can be hit.
+import type { Pen } from "roomtick/kit";
 import { glow } from "./sky";
 import type { Bullet, Enemy, Laser, Ship, Size } from "./squadron.generated";
 
-type Pen = CanvasRenderingContext2D;
 type Parts = readonly (readonly [colour: string, outline: Path2D])[];
 
 const seatColours = ["#4fe3ff", "#ffd24f", "#7dff8a", "#d59bff"];

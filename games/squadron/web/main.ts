@@ -1,7 +1,7 @@
 // Squadron in the browser: from the menu into a room, through its flights, and back.
 import type { JoinOptions, RoomtickError } from "roomtick";
 import { attend, byId, enterAgain, fitCanvas, headline, leaderboardPanel } from "roomtick/kit";
-import { onKey, pageServer, playerName, setPlayerName } from "roomtick/kit";
+import { onKey, pageServer, penOf, playerName, setPlayerName, takeKeys, wantsCalm } from "roomtick/kit";
 import { Blast } from "./blasts";
 import { readControls } from "./controls";
 import { drawBullet, drawEnemy, drawLaser, drawShip } from "./craft";
@@ -11,7 +11,6 @@ import { Squadron } from "./squadron.generated";
 import { drawTerrain } from "./terrain";
 
 const query = new URLSearchParams(location.search);
-const wantsCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
 const board = leaderboardPanel(Squadron, "score", { title: "Best pilots", count: 3 });
 
 let room: Flight | undefined;
@@ -23,8 +22,7 @@ function sitIn(joined: Flight): void {
   const show = (): void => showScreen(room);
   const followPhase = (): void => {
     if (joined.state.phase === "boarding" && joined.mine("Pilot")) joined.send("Aboard", {});
-    // Space would press a button that kept the focus.
-    (document.activeElement as HTMLElement | null)?.blur();
+    takeKeys();
   };
   room = joined;
   for (const type of ["Pilot", "Ship"] as const) {
@@ -98,7 +96,7 @@ byId("hangar").after(board.element);
 
 // ---- Each frame ----
 
-const pen = fitCanvas(byId("field", HTMLCanvasElement)).getContext("2d", { alpha: false })!;
+const pen = penOf(fitCanvas(byId("field", HTMLCanvasElement)), { alpha: false });
 let lastSeconds = 0;
 
 function drawFight({ entities }: Flight, seconds: number): void {
@@ -114,11 +112,11 @@ function drawFight({ entities }: Flight, seconds: number): void {
 function frame(nowMs: number): void {
   requestAnimationFrame(frame);
   const seconds = nowMs / 1000;
-  const shake = wantsCalm ? 0 : Math.max(0, ...blasts.map((blast) => blast.shake));
+  const shake = wantsCalm() ? 0 : Math.max(0, ...blasts.map((blast) => blast.shake));
   steer();
   room?.poll();
   pen.setTransform(pen.canvas.width / field.width, 0, 0, pen.canvas.height / field.height, 0, 0);
-  drawSky(pen, wantsCalm ? 0 : seconds);
+  drawSky(pen, wantsCalm() ? 0 : seconds);
   pen.translate(shake * Math.sin(seconds * 90), shake * Math.cos(seconds * 70));
   if (room) drawFight(room, seconds);
   for (const blast of blasts) blast.draw(pen, seconds - lastSeconds);

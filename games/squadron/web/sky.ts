@@ -1,8 +1,7 @@
 // What lies behind the fight: clouds of gas, a planet, and three depths of stars.
+import { penOf, type Pen } from "roomtick/kit";
 
 export const field = { width: 1920, height: 1080 };
-
-type Pen = CanvasRenderingContext2D;
 
 /** A disc that fades to nothing. `colour` is #rrggbb. */
 export function glow(pen: Pen, colour: string, x: number, y: number, radius: number): void {
@@ -35,15 +34,14 @@ function paintPlanet(pen: Pen): void {
 }
 
 function paintDistance(): HTMLCanvasElement {
-  const canvas = Object.assign(document.createElement("canvas"), field);
-  const pen = canvas.getContext("2d", { alpha: false })!;
+  const pen = penOf(field, { alpha: false });
   pen.fillStyle = "#060818";
   pen.fillRect(0, 0, field.width, field.height);
   glow(pen, "#2a1458", 520, 820, 820);
   glow(pen, "#0c3358", 1250, 220, 900);
   glow(pen, "#3d1240", 1780, 900, 560);
   paintPlanet(pen);
-  return canvas;
+  return pen.canvas;
 }
 
 const distance = paintDistance();

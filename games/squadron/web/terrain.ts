@@ -1,8 +1,7 @@
 // The station's walls. A piece fills its box exactly, since all of the box is deadly.
+import type { Pen } from "roomtick/kit";
 import { glow } from "./sky";
 import type { Terrain } from "./squadron.generated";
-
-type Pen = CanvasRenderingContext2D;
 
 function box(pen: Pen, colour: string, x: number, y: number, width: number, height: number): void {
   pen.fillStyle = colour;

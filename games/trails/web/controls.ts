@@ -1,6 +1,6 @@
 // What the player works: the steering, the name and the leaderboard.
 import type { LeaderboardRow } from "roomtick";
-import { byId, leaderboardPanel, onKey, setPlayerName } from "roomtick/kit";
+import { byId, isFinger, leaderboardPanel, onKey, setPlayerName, wantsCalm } from "roomtick/kit";
 import { shortAddress } from "./hud";
 import { noTaps, sideTowards, tap, type Side } from "./steering";
 import type { TrailsRoom } from "./trail";
@@ -9,12 +9,11 @@ import { Trails, type Heading } from "./trails.generated";
 const maxNameBytes = 24;
 const page = document.body.classList;
 
-export const wantsCalm = matchMedia("(prefers-reduced-motion: reduce)").matches;
 export const isOverhead = (): boolean => page.contains("is-overhead");
 
 export function takeSteering(room: TrailsRoom): void {
   let input = noTaps;
-  page.toggle("is-overhead", wantsCalm);
+  page.toggle("is-overhead", wantsCalm());
 
   /** `heading` is what a key means from overhead, and `side` what it means from behind the bike. */
   function steer(side: Side | undefined, heading?: Heading): void {
@@ -38,7 +37,7 @@ export function takeSteering(room: TrailsRoom): void {
   onKey(["KeyC"], changeCamera);
   byId("view").onclick = changeCamera;
   byId("scene").onpointerdown = (event) => {
-    if (event.pointerType !== "mouse") steer(event.clientX < innerWidth / 2 ? "left" : "right");
+    if (isFinger(event)) steer(event.clientX < innerWidth / 2 ? "left" : "right");
   };
   // Taps from before a drop are not meant for where the bot has taken the bike since.
   room.onStatus(() => (room.input = input = noTaps));

@@ -1,5 +1,5 @@
 // The words over the picture. A name only ever becomes a text node.
-import { byId } from "roomtick/kit";
+import { addLine, byId, element } from "roomtick/kit";
 import { colourOf } from "./trail";
 import type { Rider } from "./trails.generated";
 
@@ -7,15 +7,9 @@ const feedLines = 4;
 
 type Words = (string | Node)[];
 
-function make(tag: string, ...words: Words): HTMLElement {
-  const made = document.createElement(tag);
-  made.append(...words);
-  return made;
-}
-
 /** The rider's name in its colour. */
 export function named(rider: Rider): HTMLElement {
-  const name = make("bdi", rider.name);
+  const name = element("bdi", {}, rider.name);
   name.style.setProperty("--colour", colourOf(rider.owner));
   return name;
 }
@@ -24,17 +18,13 @@ export function named(rider: Rider): HTMLElement {
 export const shortAddress = (id: string): string => `${id.slice(-66, -60)}…${id.slice(-4)}`;
 
 export function announce(headline: string, seconds: number, ...words: Words): void {
-  const notice = make("div", make("b", headline), make("p", ...words));
+  const notice = element("div", {}, element("b", {}, headline), element("p", {}, ...words));
   notice.style.setProperty("--time", `${seconds}s`);
   byId("banner").replaceChildren(notice);
 }
 
 export function report(...words: Words): void {
-  const feed = byId("feed");
-  const line = make("li", ...words);
-  line.onanimationend = () => line.remove();
-  feed.append(line);
-  if (feed.children.length > feedLines) feed.firstElementChild?.remove();
+  addLine(byId("feed"), element("li", {}, ...words), feedLines);
 }
 
 export class Scoreboard {
@@ -49,14 +39,15 @@ export class Scoreboard {
     }
     const ranked = [...riders].sort((a, b) => b.score - a.score || a.owner - b.owner);
     ranked.forEach((rider, rank) => {
-      const row = this.#rows.get(rider.id) ?? byId("scores").appendChild(make("li"));
+      const row = this.#rows.get(rider.id) ?? byId("scores").appendChild(element("li"));
       this.#rows.set(rider.id, row);
       row.style.setProperty("--rank", String(rank));
       row.style.setProperty("--colour", colourOf(rider.owner));
       row.classList.toggle("own", rider.owner === ownSeat);
       row.classList.toggle("crashed", !isRiding(rider.owner));
       const score = String(rider.score);
-      row.replaceChildren(named(rider), make("small", rider.robot ? "BOT" : ""), make("b", score));
+      const kind = element("small", {}, rider.robot ? "BOT" : "");
+      row.replaceChildren(named(rider), kind, element("b", {}, score));
       if (rider.owner !== ownSeat) return;
       byId("score").textContent = score;
       byId("best").textContent = `best ${rider.best}`;

@@ -1,14 +1,9 @@
 // Light on a 2D canvas. Whatever is soft is drawn small and then stretched, which costs far less
 // than `shadowBlur` or a filter.
+import { penOf, type Pen } from "roomtick/kit";
 import type { Point } from "./trail";
 
-export type Pen = CanvasRenderingContext2D;
-
-export function penOf(canvas = document.createElement("canvas"), alpha = true): Pen {
-  const pen = canvas.getContext("2d", { alpha });
-  if (!pen) throw new Error("This browser has no 2D canvas.");
-  return pen;
-}
+export type { Pen };
 
 /** Fills what `outline` adds to the pen's path. */
 export function fill(pen: Pen, colour: string, alpha: number, outline: () => void): void {
@@ -52,9 +47,8 @@ const halos = new Map<string, HTMLCanvasElement>();
 function haloOf(colour: string): HTMLCanvasElement {
   let image = halos.get(colour);
   if (!image) {
-    const pen = penOf();
+    const pen = penOf({ width: 128, height: 128 });
     image = pen.canvas;
-    image.width = image.height = 128;
     const light = pen.createRadialGradient(64, 64, 0, 64, 64, 64);
     ["ff", "80", "3c", "1a", "08", "00"].forEach((alpha, i) => {
       light.addColorStop(i / 5, colour + alpha);

@@ -1,9 +1,8 @@
 // A room of Trails on the page: what happens in it, and the camera that follows it.
-import { byId, fitCanvas } from "roomtick/kit";
+import { byId, fitCanvas, penOf, wantsCalm } from "roomtick/kit";
 import { Camera, type Shot } from "./camera";
-import { isOverhead, offerLeaderboard, takeName, takeSteering, wantsCalm } from "./controls";
+import { isOverhead, offerLeaderboard, takeName, takeSteering } from "./controls";
 import { announce, named, report, Scoreboard } from "./hud";
-import { penOf } from "./paint";
 import { drawMinimap, Scene } from "./scene";
 import { bearingOf, cellsPerSecond, colourOf, placeOf, type Ride, type TrailsRoom } from "./trail";
 import { Wreck, wreckSeconds } from "./wrecks";
@@ -27,7 +26,7 @@ function showCrashes(room: TrailsRoom, camera: Camera, wrecks: Set<Wreck>): void
       const wreck = new Wreck({ ...ride, odometer: crash.odometer });
       const cells = Math.hypot(wreck.place.x - camera.shot.x, wreck.place.y - camera.shot.y);
       wrecks.add(wreck);
-      if (!wantsCalm) camera.shake += Math.max(30 - cells, 0);
+      if (!wantsCalm()) camera.shake += Math.max(30 - cells, 0);
     }
 
     const isOwn = rider.owner === room.seat;

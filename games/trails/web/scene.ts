@@ -1,8 +1,9 @@
 // One frame of the arena, and of the minimap.
+import { penOf } from "roomtick/kit";
 import { drawBackdrop, drawFloor, drawSkyline } from "./arena";
 import { drawBike, drawName, drawTrail } from "./bikes";
 import type { Camera } from "./camera";
-import { fill, fit, Glow, halo, penOf, stroke, type Pen } from "./paint";
+import { fill, fit, Glow, halo, stroke, type Pen } from "./paint";
 import { bearingOf, colourOf, lineOf, placeOf, type Ride } from "./trail";
 import type { Wreck } from "./wrecks";
 
@@ -26,7 +27,7 @@ export class Scene {
   /** `backdrop` lies under `canvas` and holds what is soft, in few pixels that CSS stretches. */
   constructor(canvas: HTMLCanvasElement, backdrop: HTMLCanvasElement) {
     this.#pen = penOf(canvas);
-    this.#backdrop = penOf(backdrop, false);
+    this.#backdrop = penOf(backdrop, { alpha: false });
   }
 
   draw(camera: Camera, world: World): void {
