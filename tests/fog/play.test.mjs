@@ -5,21 +5,14 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
-import { startBrowser } from "../support/browser.mjs";
+import { fingersOn, newTab, startBrowser } from "../support/browser.mjs";
 import { binary, startServer } from "../support/server.mjs";
 
 const timeout = 280_000;
 const ticksPerSecond = 30;
 
-/** Runs in a tab. Draws rarely and without the emulated GPU, and counts the tones played. */
-function prepareTab() {
-  const everyFrame = requestAnimationFrame;
-  window.requestAnimationFrame = (draw) =>
-    window.isTimed ? everyFrame(draw) : setTimeout(() => draw(performance.now()), 400);
-  const { getContext } = HTMLCanvasElement.prototype;
-  HTMLCanvasElement.prototype.getContext = function (kind, options) {
-    return getContext.call(this, kind, { ...options, willReadFrequently: true });
-  };
+/** Runs in a tab. */
+function countTones() {
   const { start } = OscillatorNode.prototype;
   window.tones = 0;
   OscillatorNode.prototype.start = function (...when) {
@@ -31,7 +24,8 @@ function prepareTab() {
 /** Runs in a tab. Gets ready, and resolves after the first frame of the match. */
 async function timeTheStart() {
   const { room } = window;
-  window.isTimed = true;
+  const { frameMs } = window;
+  window.frameMs = 16;
   await new Promise((resolve) => room.onFrame(resolve));
   const newestTick = room.tick + room.stats.delayMs * 0.03;
   const readyMs = performance.now();
@@ -43,7 +37,7 @@ async function timeTheStart() {
   );
   const { start_tick } = room.entities.Lobby[0];
   const ms = performance.now() - readyMs;
-  window.isTimed = false;
+  window.frameMs = frameMs;
   return { ms, ticks: start_tick - newestTick, stages: [...stages], screen };
 }
 
@@ -52,22 +46,30 @@ const screenIs = (page, screen) =>
 const figureOf = (page) => page.evaluate(() => window.room.mine("Figure"));
 
 test("Fog", { timeout }, async (t) => {
-  const server = await startServer(["fog", "--set", "fog.tempo=20"]);
+  const server = await startServer(["fog", "--set", "fog.tempo=20", "--set", "fog.generators=1"]);
   t.after(() => server.stop());
   const browser = await startBrowser();
   t.after(() => browser.close());
   const errors = [];
-  const openTab = async (name, prepare = () => {}) => {
-    const page = await browser.newPage({ viewport: { width: 360, height: 280 } });
-    page.on("pageerror", (error) => errors.push(error));
-    page.setDefaultTimeout(timeout);
-    await page.addInitScript(prepareTab);
+  const openTab = async (name, { prepare = () => {}, ...device } = {}) => {
+    const page = await newTab(browser, errors, { width: 360, height: 280, frameMs: 250, ...device });
+    await page.addInitScript(countTones);
     await prepare(page);
     await page.goto(`${server.origin}/games/fog/?${new URLSearchParams({ name })}`);
     return page;
   };
-  const host = await openTab("Host");
+  const host = await openTab("Host, whose name is very long");
   let friend;
+
+  await t.test("the lobby fits windows of any width", async () => {
+    await host.locator("#members .bot").first().waitFor();
+    for (const width of [1100, 920, 900, 821, 820, 360]) {
+      await host.setViewportSize({ width, height: 280 });
+      const spills = (part) => part.scrollWidth > part.clientWidth;
+      for (const part of ["#lobby", "#lobby header", "#company", "#wardrobe"])
+        assert.equal(await host.locator(part).evaluate(spills), false, `${part} at ${width} px`);
+    }
+  });
 
   await t.test("a friend joins a private room by its code, and arrives with a sound", async () => {
     await host.click("#host");
@@ -78,7 +80,7 @@ test("Fog", { timeout }, async (t) => {
     const requests = [];
     host.on("request", (request) => requests.push(request.url()));
 
-    friend = await openTab("<img src=x>");
+    friend = await openTab("<img src=x>", { hasTouch: true, isMobile: true });
     await friend.fill("#typed", "2222-2222");
     await friend.keyboard.press("Enter");
     await friend.locator("#banner div").waitFor();
@@ -123,6 +125,22 @@ test("Fog", { timeout }, async (t) => {
     await host.waitForFunction(() => window.room.mine("Figure").recovery > 0);
   });
 
+  await t.test("a drag walks, a longer one runs, and another finger crouches", async () => {
+    const gaitIs = (gait) =>
+      friend.waitForFunction((gait) => window.room.mine("Figure").gait === gait, gait);
+    const touch = await fingersOn(friend);
+    await touch.down(150, 120);
+    await touch.move(0, 180, 120);
+    await gaitIs("walking");
+    await touch.move(0, 70, 120);
+    await gaitIs("running");
+    const { x, y, width, height } = await friend.locator("#crouch").boundingBox();
+    await touch.down(x + width / 2, y + height / 2);
+    await gaitIs("crouching");
+    await touch.lift();
+    await gaitIs("still");
+  });
+
   await t.test("the operator exports seven documents", async () => {
     const folder = join(server.data, "export");
     const id = await host.evaluate(() => window.room.id);
@@ -153,7 +171,7 @@ test("Fog", { timeout }, async (t) => {
   });
 
   await t.test("a page with other content is told to update", async () => {
-    const stale = await openTab("Stale", (page) =>
+    const prepare = (page) =>
       page.route("**/main.js", async (route) => {
         const script = await (await route.fetch()).text();
         // Without prediction, or the page would first find that rules.wasm is not its own.
@@ -161,8 +179,8 @@ test("Fog", { timeout }, async (t) => {
           .replace(/(content: text max 64 server = \\?")\w/, "$1x")
           .replace("predicted:!0", "predicted:!1");
         await route.fulfill({ body, contentType: "text/javascript" });
-      }),
-    );
+      });
+    const stale = await openTab("Stale", { prepare });
     await stale.getByText("The game has been updated").waitFor();
     assert.equal(errors.splice(0).length, 1);
     await stale.close();

@@ -201,6 +201,47 @@ TEST(the_hatch_opens_for_the_last_survivor_and_a_key_opens_it_again)
     close_room(room);
 }
 
+static rt_room *play_to_the_end(bool is_matched, int32_t lost)
+{
+    rt_room *room = open_lobby(3);
+    room->charter.expected = is_matched ? Figure_MAX : 0;
+    start_apart(room);
+    for (rt_seat seat = 1; seat < Figure_MAX; seat++)
+        take_out(room, Figure_of(room, seat), seat <= lost ? Hold_lost : Hold_escaped);
+    run(room, 3 * TICK_HZ);
+    assert_int_equal(rt_room_stage_of(room), RT_STAGE_LOBBY);
+    return room;
+}
+
+TEST(a_match_from_the_queue_is_rated_once_by_its_verdict_and_no_other_is)
+{
+    for (int32_t lost = 0; lost < Figure_MAX; lost++) {
+        rt_room *room = play_to_the_end(true, lost);
+        assert_int_equal(rt_ask_count(&room->asks), 1);
+        rt_store_request request;
+        rt_store_rows rows = {0};
+        assert_true(rt_store_read_request(rt_ask_at(&room->asks, 0)->request, &request, &rows));
+        assert_int_equal(request.verb, RT_STORE_RATE);
+        assert_true(request.asymmetric);
+        assert_int_equal(request.row_count, Figure_MAX);
+        const rt_store_row *killer = &request.rows[0];
+        assert_string_equal(killer->player, "a");
+        assert_int_equal(killer->team, KILLERS);
+        for (rt_seat seat = 1; seat < Figure_MAX; seat++) {
+            const rt_store_row *survivor = &request.rows[seat];
+            assert_int_equal(survivor->player[0], 'a' + seat);
+            assert_int_equal(survivor->team, SURVIVORS);
+            assert_int_equal(killer->placing < survivor->placing, lost > 2);
+            assert_int_equal(killer->placing > survivor->placing, lost < 2);
+        }
+        free(rows.items);
+        close_room(room);
+    }
+    rt_room *room = play_to_the_end(false, 4);
+    assert_int_equal(rt_ask_count(&room->asks), 0);
+    close_room(room);
+}
+
 static int32_t ticks_to_vault(rt_room *room, rt_seat seat, const Prop *over)
 {
     const Figure *figure = place_by(room, seat, over);
@@ -376,6 +417,7 @@ int main(void)
         cmocka_unit_test(
             each_hooking_and_each_minute_is_a_stage_and_the_end_of_the_third_eliminates),
         cmocka_unit_test(the_hatch_opens_for_the_last_survivor_and_a_key_opens_it_again),
+        cmocka_unit_test(a_match_from_the_queue_is_rated_once_by_its_verdict_and_no_other_is),
         cmocka_unit_test(a_window_is_quick_for_survivors_and_blocked_for_30_s_after_three_vaults),
         cmocka_unit_test(a_pallet_stuns_the_killer_who_must_then_break_it),
         cmocka_unit_test(lockers_hide_chests_give_items_and_crows_mind_all_but_the_crouching),

@@ -21,7 +21,8 @@ rt_room *open_lobby(uint64_t seed)
     rt_writer bytes = {0};
     for (rt_seat seat = 0; seat < Figure_MAX; seat++) {
         bytes.bits = 0;
-        rt_write_joiner(&bytes, &(rt_joiner){.name = "P", .team = seat ? SURVIVORS : KILLERS});
+        rt_joiner joiner = {"P", {(char)('a' + seat)}, seat ? SURVIVORS : KILLERS};
+        rt_write_joiner(&bytes, &joiner);
         assert_true(rt_room_apply(room, (rt_event){RT_EVENT_JOIN, seat, 0, rt_written(&bytes)}));
         *loadout_of(room, seat) =
             (Loadout){.character = seat ? Character_birder : Character_gamekeeper};

@@ -1,4 +1,5 @@
-/* A bare room of Fog, which a test sets up by hand. Seat N plays figure N. */
+/* A bare room of Fog, which a test sets up by hand. Seat N plays figure N, and its player is the
+ * Nth letter from "a". */
 #ifndef FOG_TESTS_TABLE_H
 #define FOG_TESTS_TABLE_H
 

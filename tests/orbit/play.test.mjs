@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
-import { startBrowser } from "../support/browser.mjs";
+import { fingersOn, newTab, startBrowser } from "../support/browser.mjs";
 import { startServer } from "../support/server.mjs";
 
 let server, browser;
@@ -14,10 +14,9 @@ after(async () => {
 });
 
 async function open(query) {
-  const page = await browser.newPage({ viewport: { width: 480, height: 300 } });
-  page.setDefaultTimeout(120_000);
   const errors = [];
-  page.on("pageerror", (error) => errors.push(error.message));
+  const tab = { width: 480, height: 440, deviceScaleFactor: 0.25, frameMs: 200, hasTouch: true };
+  const page = await newTab(browser, errors, tab);
   page.on("console", (line) => line.type() === "error" && errors.push(line.text()));
   await page.goto(`${server.origin}/games/orbit/?${query}`);
   await page.waitForSelector("#gauges", { state: "visible" });
@@ -37,7 +36,7 @@ test("a tab flies and fires with prediction, and changes mode", async () => {
   await page.keyboard.down("ArrowUp");
   await page.waitForFunction(() => globalThis.room.mine("Ship").pitch_rate > 0.5);
   await page.keyboard.up("ArrowUp");
-  await page.mouse.move(460, 150);
+  await page.mouse.move(460, 220);
   await page.waitForFunction(() => globalThis.room.mine("Ship").yaw_rate < -0.5);
 
   // A predicted shot has an id from 2^31 up, until the server's own takes its place.
@@ -50,13 +49,19 @@ test("a tab flies and fires with prediction, and changes mode", async () => {
   await page.waitForFunction(() => globalThis.predicted.some((shot) => shot.id < 2 ** 31));
   await page.mouse.up();
 
+  const touch = await fingersOn(page);
+  await touch.down(380, 220);
+  await touch.move(0, 300, 220);
+  await page.waitForFunction(() => globalThis.room.mine("Ship").yaw_rate > 0.5);
+  await touch.lift();
+
   await page.waitForFunction(() => globalThis.room.stats.hashesChecked > 2);
   const stats = await page.evaluate(() => ({ ...globalThis.room.stats }));
   assert.ok(stats.predictedTicks > 0);
   assert.equal(stats.desyncs, 0);
 
-  await page.click("[data-mode=free_for_all]");
-  await page.waitForSelector("[data-mode=free_for_all][aria-pressed=true]");
+  await page.click("#free_for_all");
+  await page.waitForSelector("#free_for_all[aria-pressed=true]");
   await page.click("#bots");
   await page.waitForSelector("#scores tbody tr:nth-child(8)", { state: "attached" });
   await page.waitForFunction(() => globalThis.room.entities.Shot.length > 0);

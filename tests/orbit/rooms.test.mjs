@@ -5,7 +5,7 @@ import { after, test } from "node:test";
 
 import WebSocket from "ws";
 
-import { startBrowser } from "../support/browser.mjs";
+import { newTab, startBrowser } from "../support/browser.mjs";
 import { connect, loadGame } from "../support/sdk.mjs";
 import { root, startServer } from "../support/server.mjs";
 
@@ -27,10 +27,8 @@ function drawNothing() {
 }
 
 const name = "<b>שלום</b>🚀";
-const page = await browser.newPage({ viewport: { width: 640, height: 560 } });
 const errors = [];
-page.setDefaultTimeout(120_000);
-page.on("pageerror", (error) => errors.push(error.message));
+const page = await newTab(browser, errors, { width: 640, height: 560 });
 await page.addInitScript(drawNothing);
 
 const dialog = page.getByRole("dialog", { name: "Rooms" });

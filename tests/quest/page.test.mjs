@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, test } from "node:test";
 
-import { startBrowser } from "../support/browser.mjs";
+import { newTab, startBrowser } from "../support/browser.mjs";
 import { startServer } from "../support/server.mjs";
 
 const width = 57;
@@ -28,9 +28,7 @@ after(async () => {
 });
 
 const errors = [];
-const page = await browser.newPage({ viewport: { width: 640, height: 400 } });
-page.setDefaultTimeout(120_000);
-page.on("pageerror", (error) => errors.push(error.message));
+const page = await newTab(browser, errors, { width: 640, height: 400 });
 
 const button = (name) => page.getByRole("button", { name });
 const panel = page.getByLabel("Your hero");

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { startBrowser } from "../support/browser.mjs";
+import { newTab, startBrowser } from "../support/browser.mjs";
 import { built, record, replay, serveReplay } from "./replays.mjs";
 
 test("a replay is paused, sought, slowed and seen as a player", { timeout: 120000 }, async (t) => {
@@ -11,10 +11,8 @@ test("a replay is paused, sought, slowed and seen as a player", { timeout: 12000
   t.after(theatre.stop);
   const browser = await startBrowser();
   t.after(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 400, height: 300 } });
   const errors = [];
-  page.on("pageerror", (error) => errors.push(error));
-  page.setDefaultTimeout(40000);
+  const page = await newTab(browser, errors, { width: 400, height: 300 });
   await page.goto(theatre.origin);
   await page.waitForFunction(() => frames[0].room?.entities.Bike.length > 0);
 

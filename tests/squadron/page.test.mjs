@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 
-import { startBrowser } from "../support/browser.mjs";
+import { fingersOn, newTab, startBrowser } from "../support/browser.mjs";
 import { startServer } from "../support/server.mjs";
 
 const server = await startServer(["squadron"]);
@@ -13,11 +13,7 @@ const errors = [];
 const button = (page, name) => page.getByRole("button", { name, exact: true });
 
 async function visit(name) {
-  const page = await browser.newPage({ viewport: { width: 480, height: 640 } });
-  page.setDefaultTimeout(120_000);
-  page.on("pageerror", (error) => errors.push(error.message));
-  // These tests do not look at the picture, and the sky is most of the work.
-  await page.addInitScript(() => (CanvasRenderingContext2D.prototype.drawImage = () => {}));
+  const page = await newTab(browser, errors, { width: 480, height: 640, hasTouch: true });
   await page.goto(`${server.origin}/games/squadron/`);
   await page.getByLabel("Your name").fill(name);
   return page;
@@ -60,6 +56,16 @@ test("each sees the other fly and fire a charged shot", async () => {
   await host.keyboard.up("ArrowUp");
   await host.waitForFunction(() => window.shots.length > 0);
   assert.deepEqual(await host.evaluate(() => window.shots), [{ owner: 1, size: "full" }]);
+});
+
+test("one thumb flies while the other charges", async () => {
+  const touch = await fingersOn(guest);
+  await touch.down(100, 300);
+  await touch.down(400, 300);
+  await touch.move(0, 140, 300);
+  await guest.waitForFunction(({ input } = window.room) => input.dx === 1 && input.fire);
+  await touch.lift();
+  await guest.waitForFunction(({ input } = window.room) => input.dx === 0 && !input.fire);
 });
 
 test("when both have crashed the flight is lost, and the menu finds them a new game", async () => {

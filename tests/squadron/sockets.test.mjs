@@ -4,7 +4,7 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { test } from "node:test";
 
-import { startBrowser } from "../support/browser.mjs";
+import { newTab, startBrowser } from "../support/browser.mjs";
 import { serve, until } from "../survive/stage.mjs";
 
 const [HI_SERVER, HI_CLIENT, , PING, CREATE, DESTROY, MOVE, UPDATE, EVENT, VALIDATION] =
@@ -108,9 +108,8 @@ test("a Dimension client flies in a browser's private room", async (t) => {
   const port = Number((await server.logged(/squadron speaks dimension on port (\d+)/))[1]);
   const browser = await startBrowser();
   t.after(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 480, height: 640 } });
-  page.setDefaultTimeout(120_000);
-  await page.addInitScript(() => (CanvasRenderingContext2D.prototype.drawImage = () => {}));
+  const errors = [];
+  const page = await newTab(browser, errors, { width: 480, height: 640 });
   await page.goto(`${server.origin}/games/squadron/`);
   await page.getByRole("button", { name: "Host a private game" }).click();
   await page.getByRole("heading", { name: "Waiting room" }).waitFor();
@@ -126,4 +125,5 @@ test("a Dimension client flies in a browser's private room", async (t) => {
   await until(() => foreign.find("player"));
   foreign.press(1);
   await page.waitForFunction(() => window.room.entities.Ship.every((ship) => ship.x > 100));
+  assert.deepEqual(errors, []);
 });

@@ -5,7 +5,7 @@ import { after, test } from "node:test";
 
 import WebSocket from "ws";
 
-import { startBrowser } from "../support/browser.mjs";
+import { newTab, startBrowser } from "../support/browser.mjs";
 import { connect, loadGame } from "../support/sdk.mjs";
 import { root, startServer } from "../support/server.mjs";
 
@@ -45,9 +45,9 @@ test("a ride that ends has its score on the board", async (t) => {
 });
 
 test("the panel shows the top as text, and a newcomer among their neighbours", async (t) => {
-  const page = await browser.newPage({ viewport: { width: 320, height: 400 } });
+  const errors = [];
+  const page = await newTab(browser, errors, { width: 320, height: 400 });
   t.after(() => page.close());
-  page.setDefaultTimeout(120_000);
   // No ride in its small arena beats those in the large, and the earlier of two equals is ahead.
   await page.goto(`${server.origin}/games/trails/?name=Newcomer`);
   await page.waitForSelector("#ranks[aria-expanded=false]");
@@ -62,6 +62,7 @@ test("the panel shows the top as text, and a newcomer among their neighbours", a
   assert.deepEqual(shown, all);
   assert.deepEqual(shown.at(-1).slice(0, 2), ["8", "Newcomer"]);
   assert.equal(await page.locator("img").count(), 0);
+  assert.deepEqual(errors, []);
 });
 
 test("a ride counts when its last rider leaves the room", { timeout: 60_000 }, async (t) => {

@@ -6,9 +6,8 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { test } from "node:test";
 
-import { startBrowser } from "../support/browser.mjs";
+import { newTab, startBrowser } from "../support/browser.mjs";
 import { binary, startServer } from "../support/server.mjs";
-import { drawWithoutGpu } from "./tabs.mjs";
 
 const timeout = 120_000;
 
@@ -19,11 +18,8 @@ function describe({ riders, bikes }) {
 }
 
 async function openTab(browser, server, query, device = {}) {
-  const page = await browser.newPage({ viewport: { width: 320, height: 240 }, ...device });
   const errors = [];
-  page.on("pageerror", (error) => errors.push(error));
-  page.setDefaultTimeout(timeout);
-  await page.addInitScript(drawWithoutGpu);
+  const page = await newTab(browser, errors, { width: 320, height: 240, frameMs: 50, ...device });
   await page.goto(`${server.origin}/games/trails/?${new URLSearchParams(query)}`);
   await page.waitForFunction(() => window.room ?? document.querySelector(".rt-notice button"));
   assert.deepEqual(errors, []);

@@ -5,22 +5,18 @@ import { dirname, join } from "node:path";
 import { after, test } from "node:test";
 
 import { follow, isKind, ledgerCommand, Wallet } from "../ledger/wallets.mjs";
-import { startBrowser } from "../support/browser.mjs";
+import { newTab, startBrowser } from "../support/browser.mjs";
 import { binary, startServer } from "../support/server.mjs";
-import { drawWithoutGpu } from "./tabs.mjs";
 
 const server = await startServer(["trails", "--workers", 1, "--set", "trails.countdown_s=0"]);
 const browser = await startBrowser();
 after(() => Promise.all([browser.close(), server.stop()]));
 
-const page = await browser.newPage({ viewport: { width: 400, height: 600 } });
 const errors = [];
+const page = await newTab(browser, errors, { width: 400, height: 600 });
 const sent = [];
-page.on("pageerror", (error) => errors.push(error));
 page.on("request", (request) => sent.push(`${request.url()} ${request.postData()}`));
 page.on("websocket", (socket) => socket.on("framesent", ({ payload }) => sent.push(`${payload}`)));
-page.setDefaultTimeout(120_000);
-await page.addInitScript(drawWithoutGpu);
 
 const shows = (selector, text) => page.locator(selector, { hasText: text }).waitFor();
 const short = ({ address }) => `${address.slice(0, 6)}…${address.slice(-4)}`;
