@@ -228,7 +228,7 @@ static void print_player(rt_room *room, const Figure *figure)
     } else {
         print_id(room, ",\"health\":", healths[figure->health]);
         print_id(room, ",\"item\":", items[figure->item]);
-        rt_print(room, ",\"hook_stage\":%d", figure->stage < 3 ? figure->stage : 3);
+        rt_print(room, ",\"hook_stage\":%d", rt_min_int(figure->stage, 3));
     }
     rt_print(room, "}");
 }

@@ -78,8 +78,7 @@ static void clear_match(rt_room *room)
 {
     static const uint32_t types[] = {Chart_TYPE, Prop_TYPE, Track_TYPE, Figure_TYPE, Card_TYPE};
     for (int32_t i = 0; i < COUNT(types); i++)
-        for (void *entity; (entity = rt_next(room, types[i], NULL));)
-            rt_despawn(room, entity);
+        rt_despawn_all(room, types[i]);
     State *state = State_of(room);
     memset(state, 0, sizeof *state);
     state->generators_left = Options_of(room)->generators;

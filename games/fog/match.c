@@ -105,7 +105,7 @@ static void update_card(Card *card, const Figure *figure, bool is_over)
                  : figure->hold == Hold_escaped ? Fate_escaped
                  : figure->hold == Hold_lost    ? Fate_lost
                                                 : Fate_inside;
-    card->stage = figure->stage < 3 ? figure->stage : 3;
+    card->stage = rt_min_int(figure->stage, 3);
     card->stage_s = figure->hold == Hold_hooked ? whole_seconds(figure->hold_ticks) : 0;
     card->health = figure->health;
     card->score = is_over ? figure->score : 0;
@@ -152,7 +152,7 @@ void play(rt_room *room)
     if (survivors_inside(room) == 0)
         give_verdict(room, state);
     RT_EACH(Figure, figure, room) {
-        figure->score = figure->score < MAX_SCORE ? figure->score : MAX_SCORE;
+        figure->score = rt_min_int(figure->score, MAX_SCORE);
         pace(room, figure);
     }
     RT_EACH(Card, card, room)

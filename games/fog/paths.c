@@ -94,7 +94,7 @@ static void reach(Search *search, Cell cell, int32_t cost, uint8_t came_by)
     if (search->goal) {
         int32_t dx = abs(search->goal->x - cell.x);
         int32_t dy = abs(search->goal->y - cell.y);
-        cost += STRAIGHT * (dx + dy) - (2 * STRAIGHT - DIAGONAL) * (dx < dy ? dx : dy);
+        cost += STRAIGHT * (dx + dy) - (2 * STRAIGHT - DIAGONAL) * rt_min_int(dx, dy);
     }
     push(search, (uint32_t)cost << CELL_BITS | (uint32_t)(cell.y * SIDE_CELLS + cell.x));
 }
@@ -183,7 +183,7 @@ void follow_path(rt_room *room, Figure *figure, Input *input)
         if (same_cell(cells[i], cell_at(point_of(figure))))
             mind->path.count = i;
     if (mind->path.count == 0) {
-        mind->path_ticks = mind->path_ticks < 3 ? mind->path_ticks : 3;
+        mind->path_ticks = rt_min_int(mind->path_ticks, 3);
         return;
     }
     uint32_t next = mind->path.count - 1;

@@ -109,8 +109,7 @@ static void end_round(rt_room *room, int32_t winner)
     State_of(room)->winner = winner;
     RT_EACH(Ship, ship, room)
         ship->armed = false;
-    RT_EACH(Shot, shot, room)
-        rt_despawn(room, shot);
+    rt_despawn_all(room, Shot_TYPE);
     rt_after(room, INTERVAL_MS, 0, 0);
 }
 

@@ -101,7 +101,7 @@ void heal_hero(rt_room *room, Hero *hero, int32_t points, bool regenerated)
 {
     if (hero->life != Life_alive || hero->hp == hero->max_hp)
         return;
-    hero->hp = smaller(hero->hp + points, hero->max_hp);
+    hero->hp = rt_min_int(hero->hp + points, hero->max_hp);
     Health_send(room, rt_to_seat(hero->owner), &(Health){hero->hp, {regenerated, {1}}});
 }
 
@@ -238,7 +238,7 @@ static void act(rt_room *room, Hero *hero)
     hero->must_look = false;
     int32_t beat = now(room) + hero->owner;
     if (beat % ticks(STEP_MS) == 0)
-        hero->credit = smaller(hero->credit + 1, MOST_STEPS);
+        hero->credit = rt_min_int(hero->credit + 1, MOST_STEPS);
     if (beat % ticks(AGGRO_EVERY_MS) == 0)
         provoke_mobs_near(room, hero);
 }

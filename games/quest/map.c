@@ -112,7 +112,7 @@ static Area rectangle(Reader *in, const json_t *object, const char *width_key,
     int32_t width = field(in, object, width_key, 1 - extra, MOST_SIDE) + extra;
     int32_t height = field(in, object, height_key, 1 - extra, MOST_SIDE) + extra;
     Tile room = {in->map->chart.width - at.x, in->map->chart.height - at.y};
-    return (Area){at, width < room.x ? width : room.x, height < room.y ? height : room.y};
+    return (Area){at, rt_min_int(width, room.x), rt_min_int(height, room.y)};
 }
 
 static void need_ground(Reader *in, Area area)

@@ -79,12 +79,12 @@ static void add_hate(rt_room *room, Mob *mob, const Hero *hero, int32_t hate)
         mob->grudges.items[mob->grudges.count++] = (Grudge){hero->id, 0};
     }
     Grudge *grudge = grudge_against(mob, hero->id);
-    grudge->hate = smaller(grudge->hate + hate, MOST_HATE);
+    grudge->hate = rt_min_int(grudge->hate + hate, MOST_HATE);
     mob->return_tick = 0;
     rt_id before = mob->target;
     choose_target(mob);
     if (mob->target != before)
-        mob->swing_tick = larger(mob->swing_tick, now(room));
+        mob->swing_tick = rt_max_int(mob->swing_tick, now(room));
 }
 
 void provoke(rt_room *room, Mob *mob, const Hero *hero)
@@ -151,7 +151,7 @@ void strike_mob(rt_room *room, Hero *hero, Mob *mob)
         roll_damage(room, weapon_level(hero->weapon), breed_of(mob->kind)->armor_level);
     if (points == 0)
         return;
-    mob->hp = larger(mob->hp - points, 0);
+    mob->hp = rt_max_int(mob->hp - points, 0);
     add_hate(room, mob, hero, points);
     Damage_send(room, rt_to_seat(hero->owner), &(Damage){mob->id, points});
     if (mob->hp > 0)
@@ -163,7 +163,7 @@ void strike_mob(rt_room *room, Hero *hero, Mob *mob)
     mob->spot = out_of_play;
     rt_after(room, RESPAWN_MS, REVIVE_MOB, mob->id);
     review_chest_areas(room, mob->home);
-    hero->kills = smaller(hero->kills + 1, MOST_KILLS);
+    hero->kills = rt_min_int(hero->kills + 1, MOST_KILLS);
     save_progress(room, hero);
 }
 
@@ -229,7 +229,7 @@ static void hunt(rt_room *room, Mob *mob, Hero *hero)
     } else if (steps_between(mob->at, hero->at) <= 1) {
         swing(room, mob, hero);
     } else {
-        mob->swing_tick = larger(mob->swing_tick, now(room));
+        mob->swing_tick = rt_max_int(mob->swing_tick, now(room));
         if (now(room) >= mob->route.due_tick)
             chase(room, mob, hero);
     }

@@ -53,7 +53,7 @@ static Way trace_back(const Map *map, Search *search, Tile from, Tile end, Route
     if (!route)
         return (Way){steps, end};
     clear_route(route);
-    route->steps = smaller(steps, MOST_STEPS);
+    route->steps = rt_min_int(steps, MOST_STEPS);
     route->turns.count = (uint32_t)(route->steps + 3) / 4;
     memset(route->turns.items, 0, sizeof route->turns.items);
     Tile tile = end;

@@ -62,7 +62,7 @@ static void merge(Hero *hero, const Progress *stored)
         hero->weapon = stored->weapon;
     if (armor_level(stored->armor) > armor_level(hero->armor))
         wear(hero, stored->armor);
-    hero->kills = larger(hero->kills, stored->kills);
+    hero->kills = rt_max_int(hero->kills, stored->kills);
 }
 
 static void take_answer(rt_room *room, Hero *hero, const rt_answer *answer)

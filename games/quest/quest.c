@@ -37,7 +37,7 @@ bool take_swing(const rt_room *room, int32_t *due_tick, int32_t period_ms, int32
 {
     if (now(room) + ticks(early_ms) < *due_tick)
         return false;
-    *due_tick = larger(*due_tick, now(room)) + ticks(period_ms);
+    *due_tick = rt_max_int(*due_tick, now(room)) + ticks(period_ms);
     return true;
 }
 
@@ -74,7 +74,7 @@ static void regenerate(rt_room *room)
         heal_hero(room, hero, hero->max_hp / REGENERATION_PARTS, true);
     RT_EACH(Mob, mob, room)
         if (mob->hp > 0)
-            mob->hp = smaller(mob->hp + mob->max_hp / REGENERATION_PARTS, mob->max_hp);
+            mob->hp = rt_min_int(mob->hp + mob->max_hp / REGENERATION_PARTS, mob->max_hp);
 }
 
 static void tick(rt_room *room)

@@ -139,8 +139,9 @@ void on_check(rt_room *room, rt_seat seat, const Check *check)
     if (!hero || !checkpoint)
         return;
     Tile corner = checkpoint->at;
-    Tile nearest = {smaller(larger(hero->at.x, corner.x), corner.x + checkpoint->width - 1),
-                    smaller(larger(hero->at.y, corner.y), corner.y + checkpoint->height - 1)};
+    Tile nearest = {
+        rt_min_int(rt_max_int(hero->at.x, corner.x), corner.x + checkpoint->width - 1),
+        rt_min_int(rt_max_int(hero->at.y, corner.y), corner.y + checkpoint->height - 1)};
     if (!is_free(map_of(room), nearest))
         count_free(map_of(room), area_of(checkpoint), 0, &nearest);
     if (way_in_reach(room, hero, nearest, 0).steps >= 0)

@@ -30,16 +30,6 @@ static inline int32_t ticks(int32_t ms)
     return (ms + TICK_MS - 1) / TICK_MS;
 }
 
-static inline int32_t larger(int32_t a, int32_t b)
-{
-    return a > b ? a : b;
-}
-
-static inline int32_t smaller(int32_t a, int32_t b)
-{
-    return a < b ? a : b;
-}
-
 /* For the counters by which clients notice that something has happened again. */
 static inline void count_round(int32_t *counter)
 {
@@ -70,8 +60,8 @@ static inline rt_point point_of(Tile tile)
 /* 0 in the same zone, and 1 in neighbouring ones. */
 static inline int32_t zones_between(Tile a, Tile b)
 {
-    return larger(abs((a.x - 1) / ZONE_WIDTH - (b.x - 1) / ZONE_WIDTH),
-                  abs((a.y - 1) / ZONE_HEIGHT - (b.y - 1) / ZONE_HEIGHT));
+    return rt_max_int(abs((a.x - 1) / ZONE_WIDTH - (b.x - 1) / ZONE_WIDTH),
+                      abs((a.y - 1) / ZONE_HEIGHT - (b.y - 1) / ZONE_HEIGHT));
 }
 
 /* ---- quest.c ---- */

@@ -18,14 +18,14 @@ static void fire(Ship *ship, Size claim, const Step *step)
 {
     Size charged = size_after(ship->charge_ticks);
     Size possible = size_after(ship->rested_ticks + CLAIM_SLACK_TICKS);
-    Size granted = claim < possible ? claim : possible;
+    Size granted = rt_min_int(claim, possible);
     ship->charge_ticks = ship->rested_ticks = 0;
     Laser *laser = Laser_launch(step);
     if (!laser)
         return;
     laser->x = ship->x + MUZZLE_X;
     laser->y = ship->y;
-    laser->size = charged > granted ? charged : granted;
+    laser->size = rt_max_int(charged, granted);
 }
 
 /* Gives the direction in which it could go. */

@@ -75,8 +75,7 @@ static void finish(rt_room *room, Phase ending)
             rt_submit_score(room, "score", pilot->owner, pilot->score, 0);
     static const uint32_t field[] = {Ship_TYPE, Laser_TYPE, Enemy_TYPE, Bullet_TYPE, Terrain_TYPE};
     for (size_t i = 0; i < sizeof field / sizeof *field; i++)
-        while (rt_count(room, field[i]) > 0)
-            rt_despawn(room, rt_next(room, field[i], NULL));
+        rt_despawn_all(room, field[i]);
 }
 
 static void fly(rt_room *room)

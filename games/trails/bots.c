@@ -64,7 +64,7 @@ static void foresee(rt_room *room, Map *map, const Bike *own)
 /* How wide the way is a little further on: narrow ones tend to be dead ends. */
 static float elbow_room(const Map *map, Cell cell, Heading heading, int32_t road_cells)
 {
-    Cell there = ahead_of(cell, heading, road_cells < LEAD_CELLS ? road_cells : LEAD_CELLS);
+    Cell there = ahead_of(cell, heading, rt_min_int(road_cells, LEAD_CELLS));
     int32_t cells =
         free_run(map, there, turned(heading, LEFT)) + free_run(map, there, turned(heading, RIGHT));
     return fminf((float)cells / OPEN_ROAD_CELLS, 1);

@@ -11,11 +11,6 @@ enum {
     MAX_SCORE = 999999,
 };
 
-static int32_t smaller(int32_t a, int32_t b)
-{
-    return a < b ? a : b;
-}
-
 /* ---- Spawning ---- */
 
 /* Turns the start to face its longest road. It is worth the distance to the nearest bike or trail,
@@ -29,15 +24,15 @@ static int32_t aim_start(rt_room *room, const Map *map, Corner *start)
     int32_t longest = 0;
     for (Heading heading = 0; heading < Heading_COUNT; heading++) {
         int32_t road = free_run(map, cell, heading);
-        nearest = smaller(nearest, road);
+        nearest = rt_min_int(nearest, road);
         if (road > longest) {
             longest = road;
             start->heading = heading;
         }
     }
     RT_EACH(Bike, bike, room)
-        nearest = smaller(nearest, distance(cell, bike_cell(bike)));
-    return nearest + smaller(longest, AMPLE_ROAD_CELLS);
+        nearest = rt_min_int(nearest, distance(cell, bike_cell(bike)));
+    return nearest + rt_min_int(longest, AMPLE_ROAD_CELLS);
 }
 
 /* The safest of some random places. */
@@ -78,9 +73,9 @@ void spawn_bike(rt_room *room, rt_seat seat)
 
 static void award(Rider *rider, int32_t points)
 {
-    rider->score = smaller(rider->score + points, MAX_SCORE);
+    rider->score = rt_min_int(rider->score + points, MAX_SCORE);
     if (!rider->robot)
-        rider->earned = smaller(rider->earned + points, MAX_SCORE);
+        rider->earned = rt_min_int(rider->earned + points, MAX_SCORE);
     if (rider->score > rider->best)
         rider->best = rider->score;
 }

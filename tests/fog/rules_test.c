@@ -231,7 +231,7 @@ TEST(a_match_from_the_queue_is_rated_once_by_its_verdict_and_no_other_is)
             const rt_store_row *survivor = &request.rows[seat];
             assert_int_equal(survivor->player[0], 'a' + seat);
             assert_int_equal(survivor->team, SURVIVORS);
-            assert_int_equal(killer->placing < survivor->placing, lost > 2);
+            assert_int_equal(killer->placing<survivor->placing, lost> 2);
             assert_int_equal(killer->placing > survivor->placing, lost < 2);
         }
         free(rows.items);

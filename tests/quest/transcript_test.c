@@ -146,7 +146,7 @@ static foreigner *follow(const json_t *script, const json_t *answers, bool is_st
         int ms = number_at(json_array_get(script, i), 0);
         json_t *message = json_array_get(json_array_get(script, i), 1);
         /* The script sent WHO as its LIST came, whenever that was. */
-        int wait_ms = number_at(message, 0) == WHO ? SOON_MS : larger(ms - now_ms, 0);
+        int wait_ms = number_at(message, 0) == WHO ? SOON_MS : rt_max_int(ms - now_ms, 0);
         run((uint32_t)wait_ms);
         now_ms += wait_ms;
         if (number_at(message, 0) == HIT)
