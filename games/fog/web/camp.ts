@@ -73,7 +73,8 @@ export function drawCamp(pen: Pen, mist: Mist, room: FogRoom): void {
     );
     pen.globalAlpha = 1 - away;
     const colour = member.owner === room.seat ? "#ffd98a" : member.bot ? "#8f9bab" : "#e8e4d8";
-    at(pen, place, 0, () => label(pen, colour, shortened(member.name), isKiller ? -1.3 : 1.1, 0.32));
+    const name = shortened(member.name);
+    at(pen, place, 0, () => label(pen, colour, name, isKiller ? -1.3 : 1.1, 0.32));
   }
   pen.globalAlpha = 1;
 }

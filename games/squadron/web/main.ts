@@ -1,7 +1,8 @@
 // Squadron in the browser: from the menu into a room, through its flights, and back.
 import type { JoinOptions, RoomtickError } from "roomtick";
 import { attend, byId, enterAgain, fitCanvas, headline, leaderboardPanel } from "roomtick/kit";
-import { onKey, pageServer, penOf, playerName, setPlayerName, takeKeys, wantsCalm } from "roomtick/kit";
+import { onKey, pageServer, penOf, playerName, setPlayerName } from "roomtick/kit";
+import { takeKeys, wantsCalm } from "roomtick/kit";
 import { Blast } from "./blasts";
 import { readControls } from "./controls";
 import { drawBullet, drawEnemy, drawLaser, drawShip } from "./craft";
