@@ -17,6 +17,14 @@ const page = await newTab(browser, errors, { width: 400, height: 600 });
 const sent = [];
 page.on("request", (request) => sent.push(`${request.url()} ${request.postData()}`));
 page.on("websocket", (socket) => socket.on("framesent", ({ payload }) => sent.push(`${payload}`)));
+await page.exposeFunction("noteSent", (text) => void sent.push(text));
+await page.addInitScript(() => {
+  const { send } = RTCDataChannel.prototype;
+  RTCDataChannel.prototype.send = function (bytes) {
+    window.noteSent(new TextDecoder().decode(bytes.slice()));
+    send.call(this, bytes);
+  };
+});
 
 const shows = (selector, text) => page.locator(selector, { hasText: text }).waitFor();
 const short = ({ address }) => `${address.slice(0, 6)}…${address.slice(-4)}`;
