@@ -2,12 +2,14 @@
 
 #include "base/heap.h"
 #include "base/queue.h"
+#include "base/tenants.h"
 #include "base/text.h"
 #include "dialects/arrays_codec.h"
 #include "dialects/census.h"
 
 #include <jansson.h>
 #include <roomtick/arrays.h>
+#include <sodium.h>
 #include <stdlib.h>
 
 enum { SECOND_US = 1000000, FIRST_MESSAGE_S = 60, IDLE_S = 15 * 60 };
@@ -17,7 +19,8 @@ struct rt_arrays {
     rt_arrays_adapter adapter;
     rt_arrays_io io;
     rt_census census;
-    rt_heap alarms; /* of every guest */
+    rt_heap alarms;     /* of every guest */
+    rt_tenants tenants; /* those from other machines */
     void *message;
     rt_writer text;
 };
@@ -27,6 +30,7 @@ struct rt_arrays_guest {
     rt_client *client; /* NULL if it never had one */
     int socket;        /* -1 once it has closed */
     rt_alarm alarm;
+    rt_tenant *tenant;
     bool may_speak, is_blocked, is_leaving;
     rt_queue incoming;    /* the pieces of a message */
     rt_queue bare, batch; /* a blob for each message that waits */
@@ -159,8 +163,12 @@ rt_arrays_guest *rt_arrays_opened(rt_arrays *arrays, int socket, uint64_t networ
     const rt_client_source *clients = &arrays->desc.clients;
     rt_client_desc desc = {
         .schema = arrays->desc.schema->text, .on = arrays->adapter.on, .user = guest->memory};
-    if (!is_full(arrays))
+    if (!is_full(arrays) &&
+        !rt_tenants_has_its_share(&arrays->tenants, network,
+                                  RT_MAX_ARRAY_CONNECTIONS + 1 - arrays->desc.stats->connections))
         guest->client = clients->connect(clients->context, &desc, network, after_update, NULL);
+    if (guest->client && network != RT_THIS_MACHINE)
+        guest->tenant = rt_tenants_add(&arrays->tenants, network, socket);
     if (!guest->client)
         dismiss(guest);
     return guest;
@@ -295,6 +303,7 @@ static void remove_guest(rt_arrays_guest *guest)
     if (guest->socket >= 0)
         arrays->io.close(arrays->io.context, guest->socket);
     rt_heap_set(&arrays->alarms, &guest->alarm, RT_NEVER);
+    rt_tenants_remove(&arrays->tenants, &guest->tenant);
     arrays->desc.stats->connections--;
     free(guest->incoming.data);
     free(guest->bare.data);
@@ -362,6 +371,7 @@ rt_arrays *rt_arrays_create(const rt_dialect_desc *desc, const rt_arrays_io *io,
     rt_arrays *arrays = RT_NEW(rt_arrays, 1);
     *arrays = (rt_arrays){*desc, .io = *io, .census.desc = &arrays->desc,
                           .message = rt_allocate(1, schema->largest_message_size)};
+    randombytes_buf(&arrays->tenants.seed, sizeof arrays->tenants.seed);
     if (desc->adapter)
         arrays->adapter = *(const rt_arrays_adapter *)desc->adapter;
     if (!arrays->adapter.on.message)
@@ -374,6 +384,7 @@ void rt_arrays_destroy(rt_arrays *arrays)
     for (rt_alarm *alarm; (alarm = rt_heap_pop(&arrays->alarms, RT_NEVER - 1));)
         remove_guest(RT_CONTAINER(alarm, rt_arrays_guest, alarm));
     rt_census_free(&arrays->census);
+    rt_tenants_free(&arrays->tenants);
     free((void *)arrays->alarms.items);
     free(arrays->message);
     free(arrays->text.data);

@@ -128,6 +128,31 @@ const rt_edition *rt_lobby_add_edition(rt_lobby *lobby, uint64_t code, const cha
     return lobby->games.items[edition->game].edition = edition;
 }
 
+/* A room that is being given new code has its old edition until it has landed. */
+static bool is_needed(const rt_lobby *lobby, const rt_edition *edition)
+{
+    const rt_edition *newest = rt_lobby_game(lobby, edition->game);
+    if (edition == newest || rt_has_line_for(lobby, edition))
+        return true;
+    RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms)
+        if (room->edition == edition ||
+            (lobby->chore_is_running && rt_is_here(room) && room->edition->game == edition->game &&
+             room->edition != newest))
+            return true;
+    return false;
+}
+
+void rt_lobby_forget_old_editions(rt_lobby *lobby)
+{
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < lobby->editions.count; i++)
+        if (is_needed(lobby, lobby->editions.items[i]))
+            lobby->editions.items[kept++] = lobby->editions.items[i];
+        else
+            free_edition(lobby->editions.items[i]);
+    lobby->editions.count = kept;
+}
+
 void rt_editions_free(rt_lobby *lobby)
 {
     for (uint32_t i = 0; i < lobby->editions.count; i++)

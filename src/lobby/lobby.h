@@ -49,7 +49,7 @@ typedef struct rt_lobby_desc {
     rt_lobby_io io;
 } rt_lobby_desc;
 
-/* One build of a game. It lasts as long as the lobby. */
+/* One build of a game. It lasts until rt_lobby_forget_old_editions. */
 typedef struct rt_edition {
     uint64_t code;
     rt_schema *schema;
@@ -122,6 +122,10 @@ uint32_t rt_lobby_route(const rt_lobby *lobby, uint32_t place);
  * the code before the next memo. NULL changes nothing. */
 const rt_edition *rt_lobby_add_edition(rt_lobby *lobby, uint64_t code, const char *schema,
                                        bool replaces, rt_error *error);
+/* Frees those that have been replaced, and that no room runs and nobody waits for. */
+void rt_lobby_forget_old_editions(rt_lobby *lobby);
+/* NULL if there is none. */
+const rt_edition *rt_find_edition(const rt_lobby *lobby, uint64_t code);
 /* "GAME.OPTION=VALUE": the default for new rooms, in later editions too. */
 rt_result rt_lobby_set_option(rt_lobby *lobby, const char *setting, rt_error *error);
 /* Which of the schema's assets "GAME.ASSET=FILE" names, or -1. The lobby passes over those. */

@@ -106,7 +106,6 @@ static inline uint64_t rt_lobby_unix_ms(const rt_lobby *lobby)
 }
 
 /* editions.c */
-const rt_edition *rt_find_edition(const rt_lobby *lobby, uint64_t code);
 /* Rooms with the same one suit the same joins. */
 uint64_t rt_match_key(rt_lobby *lobby, const rt_edition *edition, const void *options);
 void rt_editions_free(rt_lobby *lobby);
@@ -206,6 +205,7 @@ void rt_drop_waiters(rt_lobby *lobby, uint32_t route);
 void rt_refuse_waiter(rt_lobby *lobby, const char *player, const char *game, rt_reason reason,
                       const char *detail);
 void rt_match_waiters(rt_lobby *lobby);
+bool rt_has_line_for(const rt_lobby *lobby, const rt_edition *edition);
 void rt_stop_watching(rt_lobby *lobby, uint64_t key);
 void rt_drop_watchers(rt_lobby *lobby, uint32_t route);
 void rt_note_news(rt_lobby *lobby, rt_lobby_room *room);

@@ -35,7 +35,7 @@ typedef enum rt_memo_kind {
     RT_MEMO_ENDED,   /* no body: `number` is 1 if the room's saved file must stay */
 
     /* ---- To a host ---- */
-    RT_MEMO_CODE,   /* `body` is the library with the hash `key` */
+    RT_MEMO_CODE, /* `body` is the library with the hash `key`; without one, that may be unloaded */
     RT_MEMO_CREATE, /* on the code `key`, with the seed `number` and the charter and options in
                        `body` */
     RT_MEMO_ADOPT,  /* the image in `body`, on the code `key`; saved `number` ms ago */

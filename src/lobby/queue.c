@@ -469,13 +469,22 @@ static void match_line(rt_lobby *lobby, line *from, rt_queue *seated)
     free_line_if_empty(lobby, from);
 }
 
+bool rt_has_line_for(const rt_lobby *lobby, const rt_edition *edition)
+{
+    RT_EACH_INDEXED(line, each, &lobby->lines)
+        if (each->edition == edition)
+            return true;
+    return false;
+}
+
 static bool is_outdated(const rt_lobby *lobby, const line *waiting)
 {
     return waiting->edition->code != rt_lobby_game(lobby, waiting->edition->game)->code ||
            !rt_is_clerk(lobby, waiting->edition);
 }
 
-/* Those who waited for a game's old code, or at its old clerk, ask again, and so move to the new. */
+/* Those who waited for a game's old code, or at its old clerk, ask again, and so move to the new.
+ */
 static void take_outdated(rt_lobby *lobby, rt_queue *asks)
 {
     bool any = false;

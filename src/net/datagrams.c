@@ -1,10 +1,10 @@
 #include "net/datagrams.h"
 
 #include "base/memory.h"
+#include "net/listen.h"
 
 #include <arpa/inet.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -160,9 +160,7 @@ static int open_connected(const ends *both, struct sockaddr_in6 bound, struct so
     if (bound.sin6_family == AF_INET6)
         setsockopt(opened, IPPROTO_IPV6, IPV6_V6ONLY, &(int){1}, sizeof(int));
     /* The last quarter of the files is kept for connections that have no other way. */
-    struct rlimit files = {0};
-    getrlimit(RLIMIT_NOFILE, &files);
-    if ((rlim_t)opened < files.rlim_cur / 4 * 3 &&
+    if ((uint32_t)opened < rt_file_limit() / 4 * 3 &&
         bind(opened, (struct sockaddr *)&bound, sizeof bound) == 0 &&
         connect(opened, (const struct sockaddr *)&both->remote, sizeof both->remote) == 0) {
         bound = bound_to(opened);

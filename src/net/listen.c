@@ -25,6 +25,13 @@ void rt_raise_file_limit(void)
     setrlimit(RLIMIT_NOFILE, &limit);
 }
 
+uint32_t rt_file_limit(void)
+{
+    struct rlimit limit = {MOST_FILES, MOST_FILES};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return (uint32_t)RT_MIN(limit.rlim_cur, MOST_FILES);
+}
+
 static void set_option(int socket, int level, int name, int value)
 {
     setsockopt(socket, level, name, &value, sizeof value);

@@ -29,5 +29,7 @@ enum { RT_ROUTE_LETTERS = 2 };
 void rt_write_route_letters(char *letters, uint32_t route);
 
 void rt_raise_file_limit(void);
+/* How many files this process may have open. */
+uint32_t rt_file_limit(void);
 
 #endif

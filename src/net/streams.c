@@ -1,6 +1,8 @@
 #include "net/streams.h"
 
 #include "base/heap.h"
+#include "net/idlers.h"
+#include "net/listen.h"
 #include "net/websocket.h"
 
 #include <netinet/in.h>
@@ -17,6 +19,7 @@ enum {
     MAX_HEADER_BYTES = 16384,
     MAX_SITE_BYTES = 320,
     TIDY_EVERY_US = 1000000,
+    SPARE_PART = 16, /* of the open files: for refusing, and for loading code */
 };
 
 typedef struct stream {
@@ -31,7 +34,8 @@ struct rt_streams {
     rt_proxies proxies;
     rt_stream_callbacks on;
     RT_ARRAY(stream) by_socket;
-    uint32_t ownerless;
+    rt_idlers ownerless;
+    uint32_t file_limit;
     uint64_t tidy_us;
     rt_bytes writing;
     size_t read_bytes;
@@ -73,7 +77,8 @@ bool rt_is_from_allowed_page(struct lws *connection, const rt_proxies *proxies)
 
 static void disown(rt_streams *streams, stream *state)
 {
-    streams->ownerless += state->owner != NULL;
+    if (state->owner)
+        rt_idlers_add(&streams->ownerless, (int)(state - streams->by_socket.items));
     state->owner = NULL;
 }
 
@@ -94,7 +99,7 @@ static void enrol(rt_streams *streams, struct lws *connection)
     lws_set_opaque_user_data(connection,
                              (char *)1 + socket); /* NOLINT(performance-no-int-to-ptr) */
     streams->by_socket.items[socket] = (stream){.connection = connection};
-    streams->ownerless++;
+    rt_idlers_add(&streams->ownerless, socket);
     epoll_ctl(streams->poller, EPOLL_CTL_ADD, socket,
               &(struct epoll_event){.events = EPOLLIN, .data.u64 = (uint64_t)socket});
 }
@@ -141,7 +146,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
                                "This site is not an allowed origin.");
         return -1;
     case LWS_CALLBACK_ESTABLISHED:
-        streams->ownerless--;
+        rt_idlers_remove(&streams->ownerless, (int)socket);
         state->owner = streams->on.opened(streams->on.context, (int)socket,
                                           rt_origin_of(connection, &streams->proxies).network);
         return 0;
@@ -166,7 +171,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
             streams->on.closed(state->owner);
         disown(streams, state);
         if (reason == LWS_CALLBACK_WSI_DESTROY) {
-            streams->ownerless--;
+            rt_idlers_remove(&streams->ownerless, (int)socket);
             *state = (stream){0};
         }
         return 0;
@@ -184,8 +189,12 @@ rt_streams *rt_streams_create(int poller, rt_proxies proxies, rt_stream_callback
          .tx_packet_size = 2 * (size_t)RT_MAX_WEBSOCKET_WRITE_BYTES},
         {0}};
     rt_streams *streams = RT_NEW(rt_streams, 1);
-    *streams =
-        (rt_streams){.poller = poller, .proxies = proxies, .on = callbacks, .tidy_us = RT_NEVER};
+    *streams = (rt_streams){.poller = poller,
+                            .proxies = proxies,
+                            .on = callbacks,
+                            .ownerless = rt_idlers_create(),
+                            .file_limit = rt_file_limit(),
+                            .tidy_us = RT_NEVER};
     lws_set_log_level(0, NULL);
     streams->context = lws_create_context(
         &(struct lws_context_creation_info){.port = CONTEXT_PORT_NO_LISTEN_SERVER,
@@ -223,8 +232,33 @@ static void offer_write(rt_streams *streams, int socket)
     }
 }
 
+/* A new file gets the lowest free number, so that tells how many there are at the least. */
+uint32_t rt_streams_places_left(const rt_streams *streams, int socket)
+{
+    uint32_t places = streams->file_limit - streams->file_limit / SPARE_PART;
+    return places - RT_MIN((uint32_t)socket, places);
+}
+
+static int in_the_way(const rt_streams *streams, int newcomer)
+{
+    return rt_streams_places_left(streams, newcomer) ? rt_idlers_in_the_way(&streams->ownerless)
+                                                     : rt_idlers_first(&streams->ownerless);
+}
+
+/* Its request may have come, and only be waiting for its turn. */
+static void make_way(rt_streams *streams, int newcomer)
+{
+    int socket = in_the_way(streams, newcomer);
+    if (socket < 0)
+        return;
+    rt_streams_service(streams, socket, EPOLLIN);
+    if (rt_idlers_holds(&streams->ownerless, socket))
+        rt_websocket_service(streams->context, socket, POLLHUP); /* any other close lingers */
+}
+
 void rt_streams_adopt(rt_streams *streams, int socket, rt_bytes request)
 {
+    make_way(streams, socket);
     setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &(int){UNSENT_BYTES}, sizeof(int));
     /* If this fails, the library closes the socket. */
     if (!lws_adopt_socket_readbuf(streams->context, socket, (const char *)request.data,
@@ -304,7 +338,7 @@ uint64_t rt_streams_tidy(rt_streams *streams, uint64_t now_us)
 {
     if (now_us >= streams->tidy_us)
         lws_service(streams->context, -1);
-    if (streams->ownerless == 0)
+    if (streams->ownerless.tenants.count == 0)
         streams->tidy_us = RT_NEVER;
     else if (streams->tidy_us == RT_NEVER || now_us >= streams->tidy_us)
         streams->tidy_us = now_us + TIDY_EVERY_US;

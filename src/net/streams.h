@@ -26,6 +26,8 @@ rt_streams *rt_streams_create(int poller, rt_proxies proxies, rt_stream_callback
 
 /* `request` is what somebody else has read from the socket, if anything. */
 void rt_streams_adopt(rt_streams *streams, int socket, rt_bytes request);
+/* How many more the open files have room for, this one included. */
+uint32_t rt_streams_places_left(const rt_streams *streams, int socket);
 /* True if there may be more to read at once. */
 bool rt_streams_service(rt_streams *streams, int socket, uint32_t events);
 /* Takes at most 32 KiB. False asks for no more until `writable`. */

@@ -138,7 +138,7 @@ void rt_serve_ranks(rt_node *node, const rt_http_request *request, const rt_edit
 
     /* A place is held until the store answers, so clients that hang up get no more than others. */
     uint32_t place = 0;
-    while (place < RT_MAX_BOARD_QUERIES && node->board_queries[place].board)
+    while (place < RT_MAX_BOARD_QUERIES && *node->board_queries[place].board)
         place++;
     if (fault || place == RT_MAX_BOARD_QUERIES) {
         rt_http_answer(node->http, request->id,
@@ -146,6 +146,7 @@ void rt_serve_ranks(rt_node *node, const rt_http_request *request, const rt_edit
                              : rt_error_page(503, "too many ask for leaderboards; try again soon"));
         return;
     }
-    node->board_queries[place] = (rt_board_query){edition->schema->game, board->name};
+    RT_SET_TEXT(node->board_queries[place].game, edition->schema->game);
+    RT_SET_TEXT(node->board_queries[place].board, board->name);
     rt_lobby_query(node->lobby, &query, (rt_errand){send_page, node, request->id, place});
 }

@@ -53,13 +53,24 @@ rt_result rt_library_add_assets(rt_library *library, const char *schema_text,
 typedef struct furnished_game {
     rt_game game;
     rt_asset_file assets[RT_MAX_ASSETS + 1];
-    const struct furnished_game *earlier;
+    struct furnished_game *earlier;
     uint8_t bytes[];
 } furnished_game;
 
+static furnished_game *all;
+
+void rt_free_game_with_assets(const rt_game *game)
+{
+    furnished_game **place = &all;
+    while (&(*place)->game != game)
+        place = &(*place)->earlier;
+    furnished_game *found = *place;
+    *place = found->earlier;
+    free(found);
+}
+
 const rt_game *rt_game_with_assets(const rt_game *game, rt_bytes file)
 {
-    static const furnished_game *all;
     if (!game || game->abi != RT_GAME_ABI || file.size < FOOT_BYTES ||
         memcmp(file.data + file.size - sizeof magic, magic, sizeof magic) != 0)
         return game;

@@ -15,7 +15,9 @@ rt_result rt_library_add_assets(rt_library *library, const char *schema_text,
                                 const char *const *settings, uint32_t setting_count,
                                 rt_error *error);
 
-/* The game with the assets at the end of `file`. It lasts as long as the process. */
+/* The game with the assets at the end of `file`. That is `game` itself if there are none. */
 const rt_game *rt_game_with_assets(const rt_game *game, rt_bytes file);
+/* For one that is not. It may also be left for as long as the process lasts. */
+void rt_free_game_with_assets(const rt_game *game);
 
 #endif

@@ -27,23 +27,26 @@ static void watch_listeners(rt_doorman *doorman, int operation, bool paused)
 
 bool rt_doorman_init(rt_doorman *doorman, const rt_listeners *listeners)
 {
-    *doorman = (rt_doorman){.poller = epoll_create1(EPOLL_CLOEXEC), .listeners = listeners};
+    *doorman = (rt_doorman){.poller = epoll_create1(EPOLL_CLOEXEC),
+                            .listeners = listeners,
+                            .silent = rt_idlers_create()};
     doorman->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
     watch(doorman, EPOLL_CTL_ADD, doorman->timer, EPOLLIN);
     watch_listeners(doorman, EPOLL_CTL_ADD, false);
     return doorman->poller >= 0 && doorman->timer >= 0;
 }
 
-static bool is_waiting(const rt_doorman *doorman, int socket)
-{
-    return (uint32_t)socket < doorman->patience_s.count && doorman->patience_s.items[socket];
-}
-
 static void stop_waiting(rt_doorman *doorman, int socket)
 {
     watch(doorman, EPOLL_CTL_DEL, socket, 0);
     doorman->patience_s.items[socket] = 0;
-    doorman->waiting--;
+    rt_idlers_remove(&doorman->silent, socket);
+}
+
+static void turn_away(rt_doorman *doorman, int socket)
+{
+    stop_waiting(doorman, socket);
+    close(socket);
 }
 
 void rt_doorman_free(rt_doorman *doorman)
@@ -52,13 +55,14 @@ void rt_doorman_free(rt_doorman *doorman)
         if (doorman->patience_s.items[socket])
             close((int)socket);
     free(doorman->patience_s.items);
+    rt_idlers_free(&doorman->silent);
     close(doorman->timer);
     close(doorman->poller);
 }
 
 static void set_timer(rt_doorman *doorman)
 {
-    if (!doorman->timer_is_set && (doorman->waiting > 0 || doorman->paused)) {
+    if (!doorman->timer_is_set && (doorman->silent.tenants.count > 0 || doorman->paused)) {
         timerfd_settime(doorman->timer, 0, &(struct itimerspec){.it_value.tv_sec = 1}, NULL);
         doorman->timer_is_set = true;
     }
@@ -71,10 +75,8 @@ static void pass_a_second(rt_doorman *doorman)
         return;
     doorman->timer_is_set = false;
     for (uint32_t socket = 0; socket < doorman->patience_s.count; socket++)
-        if (doorman->patience_s.items[socket] && --doorman->patience_s.items[socket] == 0) {
-            stop_waiting(doorman, (int)socket);
-            close((int)socket);
-        }
+        if (doorman->patience_s.items[socket] && --doorman->patience_s.items[socket] == 0)
+            turn_away(doorman, (int)socket);
     if (doorman->paused)
         watch_listeners(doorman, EPOLL_CTL_MOD, false);
 }
@@ -88,7 +90,7 @@ static bool look(rt_doorman *doorman, int socket, rt_socket_handler *handle, voi
     bool matches = size > 0 && memcmp(start, websocket_request, RT_MIN((size_t)size, length)) == 0;
     if ((size < 0 && errno == EAGAIN) || (matches && (size_t)size < sizeof start - 1))
         return false;
-    if (is_waiting(doorman, socket))
+    if (rt_idlers_holds(&doorman->silent, socket))
         stop_waiting(doorman, socket);
     const char *rest = start + length;
     if (size <= 0)
@@ -110,14 +112,26 @@ static bool accept_some(rt_doorman *doorman, int listener, rt_socket_handler *ha
             return false;
         if (look(doorman, socket, handle, context))
             continue;
+        int in_the_way = rt_idlers_in_the_way(&doorman->silent);
+        if (in_the_way >= 0 && !look(doorman, in_the_way, handle, context))
+            turn_away(doorman, in_the_way);
         while (doorman->patience_s.count <= (uint32_t)socket)
             RT_APPEND(doorman->patience_s) = 0;
         doorman->patience_s.items[socket] = PATIENCE_S;
-        doorman->waiting++;
+        rt_idlers_add(&doorman->silent, socket);
         /* By edge, as the bytes that have been looked at stay there. */
         watch(doorman, EPOLL_CTL_ADD, socket, EPOLLIN | EPOLLET);
     }
     return true;
+}
+
+/* Or else it is a socket that has made way since the poll. */
+static bool is_listener(const rt_doorman *doorman, int socket)
+{
+    for (uint32_t i = 0; i < doorman->listeners->count; i++)
+        if (doorman->listeners->tcp[i] == socket)
+            return true;
+    return false;
 }
 
 bool rt_doorman_serve(rt_doorman *doorman, rt_socket_handler *handle, void *context)
@@ -130,9 +144,9 @@ bool rt_doorman_serve(rt_doorman *doorman, rt_socket_handler *handle, void *cont
         int socket = events[i].data.fd;
         if (socket == doorman->timer)
             second_passed = true;
-        else if (is_waiting(doorman, socket))
+        else if (rt_idlers_holds(&doorman->silent, socket))
             look(doorman, socket, handle, context);
-        else
+        else if (is_listener(doorman, socket))
             has_more |= accept_some(doorman, socket, handle, context);
     }
     if (second_passed)

@@ -3,7 +3,7 @@
 #ifndef RT_SERVER_DOORMAN_H
 #define RT_SERVER_DOORMAN_H
 
-#include "base/memory.h"
+#include "net/idlers.h"
 #include "net/listen.h"
 
 /* `place` is the N of a WebSocket's /connect?to=N, or 0. */
@@ -14,7 +14,7 @@ typedef struct rt_doorman {
     int timer;
     const rt_listeners *listeners;
     RT_ARRAY(uint8_t) patience_s; /* by socket: how much longer it may stay silent; 0 for none */
-    uint32_t waiting;
+    rt_idlers silent;
     bool timer_is_set;
     bool paused; /* out of files */
 } rt_doorman;

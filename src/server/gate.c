@@ -118,10 +118,15 @@ static bool answer_hello(rt_host *host, const rt_address *from, const rt_hello_p
     rt_udp_peer *udp = (rt_udp_peer *)rt_index_find(&host->udp_peers, key_of(id));
     if (!udp && rt_index_find(&host->used_hellos, key_of(id)))
         return false;
-    if (!udp && host->peers.count >= RT_MAX_CONNECTIONS) {
+    uint64_t network = host->desc.io.network_of(from);
+    uint32_t places = RT_MAX_CONNECTIONS - RT_MIN(host->peers.count, RT_MAX_CONNECTIONS);
+    if (!udp && rt_shares_refusal(host, network, places)) {
         refuse_hello(host, from, hello, RT_REASON_FULL);
         return true;
     }
+    /* A refusal would end a client for good, where without one it sends its HELLO again. */
+    if (!udp && !rt_shares_take_handshake(host, network))
+        return false;
     if (!udp) {
         udp = RT_NEW(rt_udp_peer, 1);
         *udp = (rt_udp_peer){
@@ -136,7 +141,7 @@ static bool answer_hello(rt_host *host, const rt_address *from, const rt_hello_p
         udp->peer = rt_peer_create(host, true);
         udp->peer->blocked = true;
         udp->peer->udp = udp;
-        udp->peer->network = host->desc.io.network_of(from);
+        rt_shares_enrol(udp->peer, network);
         rt_peer_note_on_board(udp->peer);
         rt_peer_schedule(udp->peer);
     }

@@ -18,7 +18,16 @@ rt_host *rt_host_create(const rt_host_desc *desc)
     host->last_ask = rt_hash(0, RT_BYTES_OF(desc->seed));
     if (desc->budget_bytes_per_s == 0)
         host->desc.budget_bytes_per_s = RT_DEFAULT_BUDGET_BYTES_PER_S;
+    rt_shares_init(host);
     return host;
+}
+
+static void free_game(rt_hosted_game *game)
+{
+    rt_encoder_free(&game->encoder);
+    rt_rules_destroy(game->rules);
+    free(game->input);
+    free(game);
 }
 
 void rt_host_destroy(rt_host *host)
@@ -27,13 +36,9 @@ void rt_host_destroy(rt_host *host)
         rt_peer_free(host->peers.items[host->peers.count - 1]);
     RT_EACH_INDEXED(rt_hosted_room, hosted, &host->rooms)
         rt_hosted_room_free(hosted);
-    for (uint32_t i = 0; i < host->games.count; i++) {
-        rt_hosted_game *game = host->games.items[i];
-        rt_encoder_free(&game->encoder);
-        rt_rules_destroy(game->rules);
-        free(game->input);
-        free(game);
-    }
+    for (uint32_t i = 0; i < host->games.count; i++)
+        free_game(host->games.items[i]);
+    rt_shares_free(host);
     free((void *)host->games.items);
     free((void *)host->peers.items);
     free((void *)host->rooms.buckets);
@@ -81,6 +86,19 @@ rt_result rt_host_add_code(rt_host *host, uint64_t code, const rt_game *game, rt
     rt_encoder_init(&hosted->encoder, rules);
     RT_APPEND(host->games) = hosted;
     return RT_OK;
+}
+
+bool rt_host_remove_code(rt_host *host, uint64_t code)
+{
+    RT_EACH_INDEXED(rt_hosted_room, hosted, &host->rooms)
+        if (hosted->game->code == code)
+            return false;
+    for (uint32_t i = host->games.count; i-- > 0;)
+        if (host->games.items[i]->code == code) {
+            free_game(host->games.items[i]);
+            host->games.items[i] = host->games.items[--host->games.count];
+        }
+    return true;
 }
 
 void rt_host_tell(const rt_host *host, rt_memo memo)

@@ -13,7 +13,6 @@
 enum {
     RT_MAX_CONNECTIONS = 60000,
     RT_DEFAULT_BUDGET_BYTES_PER_S = 256 * 1024,
-
 };
 
 typedef struct rt_host rt_host;
@@ -60,6 +59,7 @@ typedef struct rt_host_desc {
     rt_board *board;             /* must outlive the host */
     rt_host_io io;
     const struct rt_channel_io *channels; /* for WebRTC; may be NULL */
+    uint32_t most_strangers; /* connections that have sent no JOIN; 0 for RT_MAX_IDLERS */
 } rt_host_desc;
 
 rt_host *rt_host_create(const rt_host_desc *desc);
@@ -68,14 +68,18 @@ void rt_host_destroy(rt_host *host);
 
 /* `game` must outlive the host. */
 rt_result rt_host_add_code(rt_host *host, uint64_t code, const rt_game *game, rt_error *error);
+/* Forgets the code, unless a room runs it. True if its game is no longer needed. */
+bool rt_host_remove_code(rt_host *host, uint64_t code);
 void rt_host_take(rt_host *host, uint64_t now_us, const rt_memo *memo);
 
 void rt_host_datagram(rt_host *host, uint64_t now_us, const rt_address *from, rt_bytes bytes);
 
 /* `stream` is the caller's name for a WebSocket. The peer lasts until either side closes it. */
 rt_peer *rt_host_stream_opened(rt_host *host, uint64_t now_us, int stream);
-/* Until this is called, it counts as from RT_THIS_MACHINE. */
+/* Until this is called, once, it counts as from RT_THIS_MACHINE and is held to no share. */
 void rt_host_stream_from(rt_peer *peer, uint64_t network);
+/* The same, where the caller has only so many places left, this one included. */
+void rt_host_stream_from_within(rt_peer *peer, uint64_t network, uint32_t places);
 void rt_host_stream_data(rt_peer *peer, uint64_t now_us, rt_bytes bytes);
 void rt_host_stream_writable(rt_peer *peer);
 void rt_host_stream_closed(rt_peer *peer);

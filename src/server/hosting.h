@@ -2,8 +2,10 @@
 #ifndef RT_SERVER_HOSTING_H
 #define RT_SERVER_HOSTING_H
 
+#include "base/tenants.h"
 #include "link/mail.h"
 #include "lobby/directory.h"
+#include "lobby/limiter.h"
 #include "lobby/ticket.h"
 #include "server/host.h"
 #include "sync/snapshot.h"
@@ -137,7 +139,8 @@ struct rt_peer {
     uint64_t resync_us;
     rt_indexed by_ask;
     uint64_t network;
-    uint32_t place; /* in the host's `peers` */
+    rt_tenant *tenant, *stranger; /* in the host's lists of those, or NULL */
+    uint32_t place;               /* in the host's `peers` */
 };
 
 struct rt_host {
@@ -149,6 +152,9 @@ struct rt_host {
     RT_ARRAY(rt_peer *) peers;
     rt_index rooms, asking, udp_peers, used_hellos;
     struct rt_used_hello *oldest_hello, *newest_hello;
+    rt_tenants tenants;   /* the peers from other machines */
+    rt_tenants strangers; /* those from anywhere that have sent no JOIN */
+    rt_limiter *networks_handshakes, *all_handshakes;
     rt_heap room_alarms, peer_alarms;
     rt_writer body, packet, record;
     uint64_t vault_bytes, kept_bytes; /* ever; and those that rooms still need */
@@ -167,6 +173,16 @@ static inline rt_hosted_room *rt_host_find_room(const rt_host *host, uint64_t id
 {
     return (rt_hosted_room *)rt_index_find(&host->rooms, id);
 }
+
+/* shares.c */
+void rt_shares_init(rt_host *host);
+void rt_shares_free(rt_host *host);
+/* Why a new connection cannot have one of the places that are left, or NULL. */
+const char *rt_shares_refusal(const rt_host *host, uint64_t network, uint32_t places);
+/* Counts one, if the rates allow it. */
+bool rt_shares_take_handshake(rt_host *host, uint64_t network);
+/* Counts it against its network. Another that has sent no JOIN may be told to dial again. */
+void rt_shares_enrol(rt_peer *peer, uint64_t network);
 
 /* gate.c */
 void rt_udp_peer_free(rt_host *host, rt_udp_peer *udp);

@@ -2,7 +2,9 @@
 
 #include "base/memory.h"
 #include "net/files.h"
+#include "net/idlers.h"
 #include "net/streams.h"
+#include "net/websocket.h"
 #include "server/feeds.h"
 #include "server/pages.h"
 #include "server/words.h"
@@ -32,6 +34,8 @@ struct rt_http {
     struct lws_context *context;
     struct lws_vhost *host;
     rt_feeds feeds;
+    rt_idlers idlers; /* all but the feeds, by when they last asked or took something */
+    RT_ARRAY(struct lws *) by_socket;
 };
 
 typedef struct exchange {
@@ -51,6 +55,17 @@ typedef struct exchange {
 static rt_http *http_of(struct lws *connection)
 {
     return lws_context_user(lws_get_context(connection));
+}
+
+/* The library forgets a connection's socket before it tells of its end. */
+static int socket_of(struct lws *connection)
+{
+    return (int)((intptr_t)lws_get_opaque_user_data(connection) - 1);
+}
+
+static void note_progress(struct lws *connection)
+{
+    rt_idlers_add(&http_of(connection)->idlers, lws_get_socket_fd(connection));
 }
 
 /* NULL if it has gone. */
@@ -241,6 +256,7 @@ rt_feeds *rt_http_feeds(const rt_http *http)
 static int serve_request(struct lws *connection, exchange *answer)
 {
     rt_http *http = http_of(connection);
+    note_progress(connection);
     answer->is_whole = true;
     answer->request = ++http->last_request;
     RT_APPEND(http->unanswered) = connection;
@@ -362,6 +378,7 @@ static int continue_answer(struct lws *connection, exchange *answer)
     if (!(answer->has_begun ? send_chunk(connection, answer) : send_head(connection, answer)))
         return -1;
     answer->has_begun = true;
+    note_progress(connection);
     lws_set_timeout(connection, PENDING_TIMEOUT_HTTP_CONTENT, CHUNK_WITHIN_S);
     if (!answer->is_head && answer->sent < answer->page.size)
         return lws_callback_on_writable(connection) < 0 ? -1 : 0;
@@ -418,6 +435,17 @@ static int on_upgrade(struct lws *connection)
     return -1;
 }
 
+/* What a feed keeps in place of a socket is beyond the table, or another's place in it. */
+static void strike_off(struct lws *connection)
+{
+    rt_http *http = http_of(connection);
+    int socket = socket_of(connection);
+    if ((uint32_t)socket < http->by_socket.count && http->by_socket.items[socket] == connection) {
+        http->by_socket.items[socket] = NULL;
+        rt_idlers_remove(&http->idlers, socket);
+    }
+}
+
 static int on_event(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
                     size_t size)
 {
@@ -435,6 +463,9 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
     case LWS_CALLBACK_CLOSED_HTTP:
         if (answer)
             forget(connection, answer);
+        return 0;
+    case LWS_CALLBACK_WSI_DESTROY:
+        strike_off(connection);
         return 0;
     case LWS_CALLBACK_HTTP_CONFIRM_UPGRADE:
         return on_upgrade(connection);
@@ -455,6 +486,7 @@ rt_http *rt_http_create(rt_node *node, int watched)
         {0}};
     rt_http *http = RT_NEW(rt_http, 1);
     http->node = node;
+    http->idlers = rt_idlers_create();
     lws_set_log_level(0, NULL);
     struct lws_context_creation_info info = {.port = CONTEXT_PORT_NO_LISTEN_SERVER,
                                              .protocols = protocols,
@@ -484,12 +516,25 @@ void rt_http_destroy(rt_http *http)
     if (http->context)
         lws_context_destroy(http->context);
     free(http->unanswered.items);
+    free((void *)http->by_socket.items);
+    rt_idlers_free(&http->idlers);
     free(http);
 }
 
 void rt_http_adopt(rt_http *http, int socket)
 {
-    lws_adopt_socket_vhost(http->host, socket);
+    int in_the_way = rt_idlers_in_the_way(&http->idlers);
+    if (in_the_way >= 0)
+        rt_websocket_service(http->context, in_the_way, POLLHUP); /* any other close lingers */
+    struct lws *connection = lws_adopt_socket_vhost(http->host, socket);
+    if (!connection)
+        return;
+    lws_set_opaque_user_data(connection,
+                             (char *)1 + socket); /* NOLINT(performance-no-int-to-ptr) */
+    while (http->by_socket.count <= (uint32_t)socket)
+        RT_APPEND(http->by_socket) = NULL;
+    http->by_socket.items[socket] = connection;
+    note_progress(connection);
 }
 
 void rt_http_wait(rt_http *http)

@@ -71,20 +71,71 @@ static bool compile_schema(rt_bytes *file, const char *path, rt_error *error)
     return true;
 }
 
+/* ---- What an open game holds ---- */
+
+typedef struct opened_game {
+    const rt_game *game; /* as it was given out */
+    const rt_game *bare; /* without its assets */
+    void *handle;        /* NULL unless it is a library */
+    int file;            /* -1 unless that was loaded from memory */
+    bool is_schema;
+} opened_game;
+
+static RT_ARRAY(opened_game) opened_games;
+
+static const rt_game *keep_open(opened_game opened, rt_bytes code)
+{
+    opened.game = rt_game_with_assets(opened.bare, code);
+    RT_APPEND(opened_games) = opened;
+    return opened.game;
+}
+
 static const rt_game *open_schema(rt_bytes code)
 {
-    typedef struct bare_game {
-        rt_game game;
-        const struct bare_game *earlier;
-    } bare_game;
-    static const bare_game *all;
     const char *text = (const char *)code.data + strlen(schema_mark);
-    bare_game *opened = RT_NEW(bare_game, 1);
-    opened->game.abi = RT_GAME_ABI;
-    opened->game.schema = rt_duplicate(text, strnlen(text, code.size - strlen(schema_mark)));
-    opened->earlier = all;
-    all = opened;
-    return rt_game_with_assets(&opened->game, code);
+    rt_game *bare = RT_NEW(rt_game, 1);
+    bare->abi = RT_GAME_ABI;
+    bare->schema = rt_duplicate(text, strnlen(text, code.size - strlen(schema_mark)));
+    return keep_open((opened_game){.bare = bare, .file = -1, .is_schema = true}, code);
+}
+
+enum { FILE_NAME_BYTES = 64 };
+
+static void name_file(int file, char path[FILE_NAME_BYTES])
+{
+    snprintf(path, FILE_NAME_BYTES, "/proc/%d/fd/%d", getpid(), file);
+}
+
+/* Some libraries cannot be unloaded, as C++'s often cannot. The file of such a one stays open, or
+ * dlopen would give it again for the next file with that number. */
+static void unload(void *handle, int file)
+{
+    if (handle)
+        dlclose(handle);
+    if (file < 0)
+        return;
+    char path[FILE_NAME_BYTES];
+    name_file(file, path);
+    if (!handle || !dlopen(path, RTLD_LAZY | RTLD_NOLOAD))
+        close(file);
+}
+
+void rt_library_close(const rt_game *game)
+{
+    for (uint32_t i = opened_games.count; i-- > 0;) {
+        opened_game opened = opened_games.items[i];
+        if (opened.game != game)
+            continue;
+        opened_games.items[i] = opened_games.items[--opened_games.count];
+        if (opened.game != opened.bare)
+            rt_free_game_with_assets(opened.game);
+        if (opened.is_schema) {
+            free((void *)opened.bare->schema);
+            free((void *)opened.bare);
+        }
+        unload(opened.handle, opened.file);
+        return;
+    }
 }
 
 /* ---- Any game ---- */
@@ -122,21 +173,23 @@ void rt_library_append(rt_library *library, rt_bytes more)
 }
 
 /* The caller knows the file by a better name than `path`. */
-static const rt_game *open_unnamed(const char *path, rt_error *error)
+static const rt_game *open_unnamed(const char *path, int file, rt_bytes code, rt_error *error)
 {
     void *handle = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     const rt_game *game = handle ? dlsym(handle, "rt_this_game") : NULL;
     const char *cause = handle ? "it has no RT_GAME(...), so it is not a game" : dlerror();
     size_t named = strncmp(cause, path, strlen(path)) == 0 ? strlen(path) + strlen(": ") : 0;
-    if (!game)
-        rt_fail(error, RT_ERROR_INVALID, "%s", cause + named);
-    return game;
+    if (game)
+        return keep_open((opened_game){.bare = game, .handle = handle, .file = file}, code);
+    rt_fail(error, RT_ERROR_INVALID, "%s", cause + named);
+    unload(handle, file);
+    return NULL;
 }
 
 const rt_game *rt_library_open(const rt_library *library, rt_error *error)
 {
     if (library->linked)
-        return rt_game_with_assets(library->linked, library->bytes);
+        return keep_open((opened_game){.bare = library->linked, .file = -1}, library->bytes);
     if (is_schema_code(library->bytes))
         return open_schema(library->bytes);
     /* It stays open: debuggers find the symbols through it, and dlopen must not see its name twice.
@@ -144,11 +197,12 @@ const rt_game *rt_library_open(const rt_library *library, rt_error *error)
     int file = memfd_create("roomtick-game", MFD_CLOEXEC);
     if (file < 0 || !rt_write_all(file, library->bytes)) {
         rt_fail(error, RT_ERROR_SYSTEM, "%s", strerror(errno));
+        unload(NULL, file);
         return NULL;
     }
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", getpid(), file);
-    return rt_game_with_assets(open_unnamed(path, error), library->bytes);
+    char path[FILE_NAME_BYTES];
+    name_file(file, path);
+    return open_unnamed(path, file, library->bytes, error);
 }
 
 const rt_game *rt_library_open_file(const char *path, rt_error *error)
@@ -162,7 +216,7 @@ const rt_game *rt_library_open_file(const char *path, rt_error *error)
     rt_error cause;
     const rt_game *game = is_schema_code(library.bytes)
                               ? open_schema(library.bytes)
-                              : rt_game_with_assets(open_unnamed(local, &cause), library.bytes);
+                              : open_unnamed(local, -1, library.bytes, &cause);
     if (!game)
         rt_fail(error, RT_ERROR_INVALID, "cannot load %s: %s", path, cause.text);
     free((void *)library.bytes.data);

@@ -26,9 +26,12 @@ rt_result rt_library_read(rt_library *library, const rt_served_game *served, rt_
 /* Which makes it other code. */
 void rt_library_append(rt_library *library, rt_bytes more);
 
-/* These load for good. The first uses the bytes, whatever has become of the file since. */
+/* The first of these uses the bytes, whatever has become of the file since. */
 const rt_game *rt_library_open(const rt_library *library, rt_error *error);
 const rt_game *rt_library_open_file(const char *path, rt_error *error);
+
+/* Unloads what one of those gave. Harmless for NULL. */
+void rt_library_close(const rt_game *game);
 
 /* What else the game's library exports, or NULL. */
 const void *rt_library_find(const rt_game *game, const char *symbol);

@@ -67,7 +67,7 @@ typedef struct rt_trial {
 /* A page of a leaderboard that the store owes to HTTP. So few leave its queue to the games. */
 enum { RT_MAX_BOARD_QUERIES = 64 };
 typedef struct rt_board_query {
-    const char *game, *board; /* NULL if the place is free */
+    char game[RT_MAX_NAME_BYTES + 1], board[RT_MAX_NAME_BYTES + 1]; /* empty if the place is free */
 } rt_board_query;
 
 typedef struct rt_node {

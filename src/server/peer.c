@@ -76,6 +76,8 @@ void rt_peer_free(rt_peer *peer)
     if (peer->udp)
         rt_udp_peer_free(host, peer->udp);
     peer->udp = NULL;
+    rt_tenants_remove(&host->tenants, &peer->tenant);
+    rt_tenants_remove(&host->strangers, &peer->stranger);
     rt_heap_set(&host->peer_alarms, &peer->alarm, RT_NEVER);
     host->peers.items[peer->place] = host->peers.items[--host->peers.count];
     host->peers.items[peer->place]->place = peer->place;
@@ -162,8 +164,10 @@ static bool take_unit(void *context, const rt_unit *unit)
         rt_udp_take_response(peer, unit->body);
         return true;
     }
-    if (peer->stage == RT_PEER_NEW)
+    if (peer->stage == RT_PEER_NEW) {
+        rt_tenants_remove(&peer->host->strangers, &peer->stranger);
         return unit->kind == RT_UNIT_JOIN && rt_admit(peer, unit->body);
+    }
     if (peer->stage == RT_PEER_ASKING) {
         if (unit->kind == RT_UNIT_CLOSE)
             rt_peer_dismiss(peer, RT_REASON_LEFT, "");
@@ -255,14 +259,26 @@ rt_peer *rt_host_stream_opened(rt_host *host, uint64_t now_us, int stream)
     rt_peer *peer = rt_peer_create(host, false);
     peer->stream = stream;
     if (host->peers.count > RT_MAX_CONNECTIONS)
-        rt_peer_dismiss(peer, RT_REASON_FULL, "the server takes no more connections");
+        rt_peer_dismiss(peer, RT_REASON_FULL, rt_shares_refusal(host, RT_THIS_MACHINE, 0));
     rt_peer_schedule(peer);
     return peer;
 }
 
+void rt_host_stream_from_within(rt_peer *peer, uint64_t network, uint32_t places)
+{
+    if (peer->stage != RT_PEER_NEW)
+        return;
+    const char *refusal = rt_shares_refusal(
+        peer->host, network, RT_MIN(places, RT_MAX_CONNECTIONS + 1 - peer->host->peers.count));
+    if (refusal)
+        rt_peer_dismiss(peer, RT_REASON_FULL, refusal);
+    else
+        rt_shares_enrol(peer, network);
+}
+
 void rt_host_stream_from(rt_peer *peer, uint64_t network)
 {
-    peer->network = network;
+    rt_host_stream_from_within(peer, network, RT_MAX_CONNECTIONS);
 }
 
 void rt_host_stream_data(rt_peer *peer, uint64_t now_us, rt_bytes bytes)

@@ -71,6 +71,12 @@ static rt_result retry_with_assets(const rt_node *node, rt_trial *trial, bool *a
     return RT_OK;
 }
 
+static void tell_workers(rt_node *node, uint64_t code, rt_bytes library)
+{
+    for (uint32_t route = 1; route <= node->worker_count; route++)
+        rt_crew_tell(node, route, &(rt_memo){RT_MEMO_CODE, .key = code, .body = library});
+}
+
 /* Takes the trial's library and path, if the library loaded and the lobby will have it. */
 static const rt_edition *accept_library(rt_node *node, rt_trial *trial, bool replaces,
                                         rt_error *error)
@@ -87,9 +93,8 @@ static const rt_edition *accept_library(rt_node *node, rt_trial *trial, bool rep
     trial->path = NULL;
     if (rt_find_library(node, edition->code))
         return edition;
-    for (uint32_t route = 1; replaces && route <= node->worker_count; route++)
-        rt_crew_tell(node, route,
-                     &(rt_memo){RT_MEMO_CODE, .key = edition->code, .body = trial->library.bytes});
+    if (replaces)
+        tell_workers(node, edition->code, trial->library.bytes);
     RT_APPEND(node->libraries) = trial->library;
     trial->library = (rt_library){0};
     return edition;
@@ -138,25 +143,17 @@ static void await_trial(rt_node *node, rt_trial trial)
                   rt_tag(RT_SOURCE_TRIAL, (uint32_t)trial.scratch.ended));
 }
 
-static bool is_needed(const rt_node *node, uint64_t code)
-{
-    for (uint32_t game = 0; game < node->desc->game_count; game++)
-        if (rt_lobby_game(node->lobby, game)->code == code)
-            return true;
-    RT_EACH_INDEXED(rt_lobby_room, room, &rt_lobby_directory(node->lobby)->rooms)
-        if (room->edition->code == code)
-            return true;
-    return false;
-}
-
-/* So that a new worker need not load every build there has been. */
 static void forget_unused_libraries(rt_node *node)
 {
-    for (uint32_t i = node->libraries.count; i-- > 0;)
-        if (!is_needed(node, node->libraries.items[i].code)) {
-            free((void *)node->libraries.items[i].bytes.data);
-            node->libraries.items[i] = node->libraries.items[--node->libraries.count];
-        }
+    rt_lobby_forget_old_editions(node->lobby);
+    for (uint32_t i = node->libraries.count; i-- > 0;) {
+        rt_library library = node->libraries.items[i];
+        if (rt_find_edition(node->lobby, library.code))
+            continue;
+        tell_workers(node, library.code, (rt_bytes){0});
+        free((void *)library.bytes.data);
+        node->libraries.items[i] = node->libraries.items[--node->libraries.count];
+    }
 }
 
 rt_result rt_try_reload(rt_node *node, const char *path, uint64_t task, rt_error *error)

@@ -5,6 +5,7 @@
 #include "net/channel.h"
 #include "net/datagrams.h"
 #include "net/files.h"
+#include "net/idlers.h"
 #include "net/now.h"
 #include "net/streams.h"
 #include "server/log.h"
@@ -32,9 +33,16 @@ enum {
     GOODBYE_US = 500000,
 };
 
+typedef struct loaded_code {
+    uint64_t code;
+    const rt_game *game;
+    bool is_retired;
+} loaded_code;
+
 typedef struct worker {
     const rt_worker_desc *desc;
     rt_host *host;
+    RT_ARRAY(loaded_code) codes;
     rt_datagrams *datagrams;
     rt_streams *streams;
     rt_trunk_ends trunks;
@@ -115,7 +123,7 @@ static void *on_opened(void *context, int socket, uint64_t network)
     worker *self = context;
     rt_peer *peer = rt_host_stream_opened(self->host, self->now_us, socket);
     if (peer)
-        rt_host_stream_from(peer, network);
+        rt_host_stream_from_within(peer, network, rt_streams_places_left(self->streams, socket));
     return peer;
 }
 
@@ -134,13 +142,41 @@ static void on_closed(void *peer)
     rt_host_stream_closed(peer);
 }
 
+static loaded_code *find_code(const worker *self, uint64_t code)
+{
+    for (uint32_t i = 0; i < self->codes.count; i++)
+        if (self->codes.items[i].code == code)
+            return &self->codes.items[i];
+    return NULL;
+}
+
 /* The supervisor has seen it load in a scratch process. If it fails here, its rooms are refused. */
 static void add_code(worker *self, const rt_library *library)
 {
     rt_error error;
     const rt_game *game = rt_library_open(library, &error);
-    if (!game || rt_host_add_code(self->host, library->code, game, &error) != RT_OK)
-        rt_log_line("worker %u cannot load a game: %s", self->desc->host.route, error.text);
+    if (game && rt_host_add_code(self->host, library->code, game, &error) == RT_OK) {
+        RT_APPEND(self->codes) = (loaded_code){library->code, game, false};
+        return;
+    }
+    rt_library_close(game);
+    rt_log_line("worker %u cannot load a game: %s", self->desc->host.route, error.text);
+}
+
+/* Retired code that a room still runs, unknown to the lobby, waits for the next such memo. */
+static void take_code(worker *self, const rt_memo *memo)
+{
+    loaded_code *known = find_code(self, memo->key);
+    if (known)
+        known->is_retired = memo->body.size == 0;
+    else if (memo->body.size > 0)
+        add_code(self, &(rt_library){memo->key, memo->body, NULL});
+    for (uint32_t i = self->codes.count; i-- > 0;)
+        if (self->codes.items[i].is_retired &&
+            rt_host_remove_code(self->host, self->codes.items[i].code)) {
+            rt_library_close(self->codes.items[i].game);
+            self->codes.items[i] = self->codes.items[--self->codes.count];
+        }
 }
 
 static void take_memo(worker *self, const rt_memo *memo)
@@ -148,7 +184,7 @@ static void take_memo(worker *self, const rt_memo *memo)
     rt_board *board = self->desc->host.board;
     if (memo->kind == RT_MEMO_CODE) {
         board->is_waiting = true;
-        add_code(self, &(rt_library){memo->key, memo->body, NULL});
+        take_code(self, memo);
         board->is_waiting = false;
         return;
     }
@@ -193,6 +229,11 @@ static void take_sockets(worker *self)
         rt_bytes preamble = {request.bytes, request.size};
         if (!rt_trunk_ends_adopt(&self->trunks, socket, preamble))
             rt_streams_adopt(self->streams, socket, preamble);
+        /* Its refusal must go out before more take the spare files. */
+        if (rt_streams_places_left(self->streams, socket) == 0) {
+            self->has_more = true;
+            return;
+        }
     }
 }
 
@@ -317,6 +358,7 @@ static bool start(worker *self)
     self->poller = epoll_create1(EPOLL_CLOEXEC);
     self->webrtc = (rt_worker_rtc){self->datagrams, &self->now_us, .poller = self->poller};
     host.channels = rt_worker_rtc_start(&self->webrtc, desc);
+    host.most_strangers = rt_most_idlers();
     self->host = rt_host_create(&host);
     self->streams = rt_streams_create(
         self->poller, desc->proxies,
