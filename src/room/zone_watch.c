@@ -8,14 +8,14 @@
 enum { MOST_MOVES = 48 };
 
 /* All of an entity that decides who sees it. An id of 0 is an empty slot. */
-typedef struct whereabouts {
+typedef struct presence {
     rt_id id;
     rt_seat owner;
     rt_point zone;
-} whereabouts;
+} presence;
 
 typedef struct move {
-    whereabouts from, to;
+    presence from, to;
 } move;
 
 typedef struct outlook {
@@ -26,7 +26,7 @@ typedef struct outlook {
 struct rt_zone_watch {
     const rt_room *room;
     const rt_pool *pool;
-    whereabouts *slots;
+    presence *slots;
     uint64_t *filled;  /* a bit for each slot that has an id */
     outlook *outlooks; /* by seat */
     uint32_t link_count;
@@ -39,7 +39,7 @@ rt_zone_watch *rt_zone_watch_create(const rt_room *room, uint32_t type)
     rt_zone_watch *watch = RT_NEW(rt_zone_watch, 1);
     watch->room = room;
     watch->pool = &room->pools[type];
-    watch->slots = RT_NEW(whereabouts, watch->pool->type->max);
+    watch->slots = RT_NEW(presence, watch->pool->type->max);
     watch->filled = RT_NEW(uint64_t, watch->pool->words);
     watch->outlooks = RT_NEW(outlook, rt_all_seats(room->schema));
     return watch;
@@ -55,14 +55,14 @@ void rt_zone_watch_destroy(rt_zone_watch *watch)
     free(watch);
 }
 
-static whereabouts find_whereabouts(const rt_zone_watch *watch, uint32_t slot)
+static presence find_presence(const rt_zone_watch *watch, uint32_t slot)
 {
     const rt_pool *pool = watch->pool;
     if (!rt_bit(pool->alive, slot))
-        return (whereabouts){.owner = RT_NO_SEAT};
+        return (presence){.owner = RT_NO_SEAT};
     const rt_entity *entity = rt_pool_item(pool, slot);
-    return (whereabouts){pool->ids[slot], entity->owner,
-                         rt_cell_of(watch->room->schema, rt_position(pool->type, entity))};
+    return (presence){pool->ids[slot], entity->owner,
+                      rt_cell_of(watch->room->schema, rt_position(pool->type, entity))};
 }
 
 static bool changes_hands(const move *made)
@@ -80,7 +80,7 @@ void rt_zone_watch_look(rt_zone_watch *watch)
     for (uint32_t word = 0; word < pool->words; word++)
         watch->filled[word] |= pool->alive[word];
     RT_EACH_BIT(slot, watch->filled, pool->words) {
-        move made = {watch->slots[slot], find_whereabouts(watch, slot)};
+        move made = {watch->slots[slot], find_presence(watch, slot)};
         if (!changes_hands(&made) && rt_same_point(made.from.zone, made.to.zone))
             continue;
         watch->slots[slot] = made.to;

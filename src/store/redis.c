@@ -101,7 +101,8 @@ rt_result rt_redis_parse(rt_redis_address *address, const char *url, const char 
     return result == RT_OK ? take_cluster(address, cluster ? cluster : "main", error) : result;
 }
 
-bool rt_redis_is_error(const redisReply *reply, const char *code)
+/* By its first word, such as "LOADING". NULL is none. */
+static bool is_error(const redisReply *reply, const char *code)
 {
     return reply && reply->type == REDIS_REPLY_ERROR && strcspn(reply->str, " ") == strlen(code) &&
            strncmp(reply->str, code, strlen(code)) == 0;
@@ -145,7 +146,7 @@ static rt_result greet(redisContext *redis, const rt_redis_address *address, rt_
     if (!reply)
         return unreachable(redis, address, error);
     rt_result result = RT_OK;
-    if (rt_redis_is_error(reply, "NOAUTH"))
+    if (is_error(reply, "NOAUTH"))
         result = rt_fail(error, RT_ERROR_INVALID, "Redis at %s needs a password, as in " URL_FORM,
                          address->shown);
     else if (reply->type == REDIS_REPLY_ERROR)
@@ -294,7 +295,7 @@ redisReply *rt_redis_run(redisContext *redis, rt_redis_script *script, uint32_t 
 {
     if (script->sha[0]) {
         redisReply *reply = call(redis, script, count, arguments);
-        if (!rt_redis_is_error(reply, "NOSCRIPT"))
+        if (!is_error(reply, "NOSCRIPT"))
             return reply;
         freeReplyObject(reply);
     }

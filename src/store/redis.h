@@ -53,9 +53,6 @@ bool rt_redis_load(redisContext *redis, rt_redis_script *script);
 void rt_redis_append(redisContext *redis, const rt_redis_script *script, uint32_t count,
                      const rt_bytes *arguments);
 
-/* Whether it is an error whose first word is `code`, such as "LOADING". NULL is none. */
-bool rt_redis_is_error(const redisReply *reply, const char *code);
-
 /* Empty unless it is a string. */
 static inline rt_bytes rt_redis_bytes(const redisReply *reply)
 {
