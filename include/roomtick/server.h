@@ -38,6 +38,7 @@ typedef struct rt_server_desc {
     const char *const *recorded; /* the games whose rooms are all recorded, or "all" */
     uint32_t recorded_count;
     uint32_t replay_quota_mib;   /* 1024 unless given */
+    uint32_t ledger_quota_mib;   /* likewise */
     const char *const *settings; /* "GAME.OPTION=VALUE" or "GAME.ASSET=FILE" */
     uint32_t setting_count;
     uint32_t budget_bytes_per_s; /* of state, for each client; 256 KiB unless given */

@@ -40,7 +40,7 @@ typedef struct settings {
     rt_server_desc desc;
     const char *config_file, *log_format, *redis_password_file;
     rt_words games, options, recorded, proxies, origins, metrics_readers, dimension, arrays;
-    double port, workers, hang_ms, quota_mib, budget_kib, max_load;
+    double port, workers, hang_ms, replay_quota_mib, ledger_quota_mib, budget_kib, max_load;
     bool only_shows;
 } settings;
 
@@ -91,7 +91,8 @@ static rt_result fill_desc(settings *given, rt_arena *memory, rt_error *error)
     desc->any_port = given->port == 0;
     desc->workers = (uint32_t)given->workers;
     desc->hang_ms = (uint32_t)given->hang_ms;
-    desc->replay_quota_mib = (uint32_t)given->quota_mib;
+    desc->replay_quota_mib = (uint32_t)given->replay_quota_mib;
+    desc->ledger_quota_mib = (uint32_t)given->ledger_quota_mib;
     desc->budget_bytes_per_s = (uint32_t)given->budget_kib * 1024;
     desc->max_load = (float)given->max_load;
     desc->recorded = given->recorded.items;
@@ -182,7 +183,9 @@ int rt_command_serve(char **words)
         {"--record", "GAME|all", "Record every room of the game; may be repeated",
          .texts = &given.recorded},
         {"--replay-quota", "MIB", "The oldest replays go beyond this (1024)",
-         .number = &given.quota_mib, .low = 1, .high = 1e9},
+         .number = &given.replay_quota_mib, .low = 1, .high = 1e9},
+        {"--ledger-quota", "MIB", "The ledger records nothing beyond this (1024)",
+         .number = &given.ledger_quota_mib, .low = 1, .high = 1e9},
         {"--hang", "MS", "A callback that takes this long counts as an endless loop (1000)",
          .number = &given.hang_ms, .low = 100, .high = 1e9},
         {"--set", "GAME.OPTION=VALUE",

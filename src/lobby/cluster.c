@@ -105,7 +105,8 @@ void rt_list_cluster_again(rt_lobby *lobby)
         list_from(lobby, rt_bytes_of_text("0"));
 }
 
-void rt_begin_round(rt_lobby *lobby)
+/* Claims its rooms and hears of all others, again. */
+static void begin_round(rt_lobby *lobby)
 {
     rt_cluster *cluster = lobby->cluster;
     cluster->footing = RT_FOOTING_LISTING;
@@ -141,7 +142,7 @@ static void become_ready(rt_lobby *lobby)
         if (cluster->nodes.items[i]->round != cluster->round)
             rt_forget_node(lobby, cluster->nodes.items[i]->card.id);
     RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.abroad)
-        if (room->custody->round != cluster->round)
+        if (room->berth->round != cluster->round)
             rt_drop_mirror(lobby, room);
         else
             rt_note_orphan(lobby, room);
@@ -162,22 +163,22 @@ void rt_lobby_reach_registry(rt_lobby *lobby, bool is_reached)
         return;
     cluster->footing = RT_FOOTING_AWAY;
     RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.abroad) {
-        room->custody->is_being_taken = false;
+        room->berth->is_being_taken = false;
         rt_end_chore(lobby, room, "Redis was lost while the room was on its way");
     }
     /* If such a room did get there, its claim will be refused. */
     RT_ARRAY(uint64_t) released = {0};
     RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.rooms)
-        if (room->custody->is_released)
+        if (room->berth->is_released)
             RT_APPEND(released) = room->entry.listing.id;
     for (uint32_t i = 0; i < released.count; i++) {
         rt_lobby_room *room = rt_lobby_find_room(lobby, released.items[i]);
-        room->custody->is_released = false;
+        room->berth->is_released = false;
         rt_land(lobby, room);
     }
     free(released.items);
     if (is_reached)
-        rt_begin_round(lobby);
+        begin_round(lobby);
 }
 
 /* ---- Outcomes and news ---- */
@@ -199,12 +200,12 @@ void rt_lobby_take_outcome(rt_lobby *lobby, const rt_order_outcome *outcome)
         return;
     if (outcome->kind == RT_ORDER_TAKE) {
         cluster->takes--;
-        if (room && room->custody->is_being_taken)
+        if (room && room->berth->is_being_taken)
             rt_finish_taking(lobby, room, outcome);
     } else if (outcome->verdict == RT_VERDICT_FORGOTTEN && is_of_this_round) {
         lobby->desc.io.log(lobby->desc.io.context,
                            "Redis no longer knows this node, whose lease has run out");
-        rt_begin_round(lobby);
+        begin_round(lobby);
     } else if (outcome->verdict == RT_VERDICT_REFUSED && room && rt_is_here(room)) {
         if (!rt_lobby_hear(lobby, outcome->bytes))
             rt_hear_gone(lobby, outcome->subject, UINT32_MAX, RT_REASON_NONE);
@@ -354,7 +355,7 @@ void rt_lobby_leave_cluster(rt_lobby *lobby)
         rt_image image;
         if (!rt_lobby_image(room, &image))
             rt_remove_room(lobby, room, true);
-        else if (!room->custody->is_released)
+        else if (!room->berth->is_released)
             rt_release_room(lobby, room, 0);
     }
 }

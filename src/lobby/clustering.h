@@ -18,8 +18,8 @@ typedef struct rt_neighbour {
     uint32_t round; /* in which it was last heard to be ready */
 } rt_neighbour;
 
-/* What a cluster adds to each room, here or abroad. */
-typedef struct rt_room_custody {
+/* A room's place in the cluster, here or abroad. */
+typedef struct rt_berth {
     rt_tenure tenure;
     uint32_t round;       /* in which its card was last heard */
     uint64_t image_order; /* from which on the registry has its image; 0 for none */
@@ -28,7 +28,7 @@ typedef struct rt_room_custody {
     uint64_t orphaned_us;
     uint16_t coming[2], coming_to_team[RT_MAX_PLANNED_TEAMS]; /* as its owner counts them */
     RT_ARRAY(uint64_t) booked;
-} rt_room_custody;
+} rt_berth;
 
 typedef struct rt_cluster {
     rt_cluster_desc desc;
@@ -58,8 +58,6 @@ static inline bool rt_is_cut_off(const rt_lobby *lobby)
 uint64_t rt_give_order(rt_lobby *lobby, rt_order order);
 /* Sends what is in `news`, to all if `node` is 0. */
 void rt_send_to_node(rt_lobby *lobby, uint64_t node);
-/* Claims its rooms and hears of all others, again. */
-void rt_begin_round(rt_lobby *lobby);
 void rt_beat(rt_lobby *lobby);
 
 /* neighbours.c */
@@ -89,7 +87,6 @@ void rt_forget_told_bookings(rt_lobby_room *room);
 void rt_drop_mirror(rt_lobby *lobby, rt_lobby_room *room);
 
 /* takeover.c */
-
 void rt_release_held_asks(rt_lobby *lobby);
 /* It is another's now, so its clients are sent there. It becomes a mirror. */
 void rt_give_up_room(rt_lobby *lobby, rt_lobby_room *room, uint64_t owner);

@@ -83,7 +83,7 @@ static void pass_to(const rt_question *asked, const rt_neighbour *to, uint64_t b
 void rt_pass_to_owner(const rt_question *asked, const rt_lobby_room *room)
 {
     rt_lobby *lobby = asked->lobby;
-    const rt_neighbour *owner = rt_find_neighbour(lobby, room->custody->tenure.owner);
+    const rt_neighbour *owner = rt_find_neighbour(lobby, room->berth->tenure.owner);
     /* Without Redis, the owner that was last known is the best guess. */
     if (rt_is_cut_off(lobby) && owner && owner->card.id != lobby->cluster->self.id)
         rt_lobby_tell(lobby, asked->route,
@@ -131,7 +131,7 @@ bool rt_pass_on(const rt_question *asked)
     if ((join->room || *asked->texts[RT_JOIN_CODE]) && (asked->edition || !*join->game)) {
         const rt_lobby_room *room = named_room(asked);
         if (room && !rt_is_here(room) && rt_may_spend(asked, RT_LIMIT_GUESSES, 0))
-            pass_to(asked, rt_find_neighbour(lobby, room->custody->tenure.owner), 0);
+            pass_to(asked, rt_find_neighbour(lobby, room->berth->tenure.owner), 0);
         return room && !rt_is_here(room);
     }
     const rt_neighbour *clerk = rt_find_clerk(lobby, join->game, join->texts[RT_JOIN_REGION]);
@@ -247,7 +247,7 @@ static void take_booking(rt_lobby *lobby, rt_hop *hop, const rt_join *join)
     if (booking->room != hop->room)
         rt_book(lobby, booking, room, join->spectate, hop->team);
     if (rt_is_here(room)) {
-        RT_APPEND(room->custody->booked) = join->nonce;
+        RT_APPEND(room->berth->booked) = join->nonce;
         rt_note_card(lobby, room);
     }
 }
@@ -294,7 +294,7 @@ void rt_vacate_abroad(rt_lobby *lobby, const rt_lobby_room *room, const rt_claim
     rt_write_varint(news, claim->room);
     rt_write_varint(news, (uint32_t)claim->seat);
     rt_write_varint(news, claim->stay);
-    rt_send_to_node(lobby, room->custody->tenure.owner);
+    rt_send_to_node(lobby, room->berth->tenure.owner);
 }
 
 bool rt_hear_of_ask(rt_lobby *lobby, rt_news_kind kind, rt_reader *in)

@@ -89,8 +89,8 @@ typedef struct rt_lobby_room {
     uint32_t weight_us; /* of a core each second, by estimate */
     uint32_t faults;
     uint64_t first_fault_us;
-    struct rt_transit *transit;      /* unless it is running */
-    struct rt_room_custody *custody; /* in a cluster */
+    struct rt_transit *transit; /* unless it is running */
+    struct rt_berth *berth;     /* in a cluster */
 } rt_lobby_room;
 
 /* Or else it is the mirror of another node's. */

@@ -59,7 +59,7 @@ struct rt_lobby {
     rt_lobby_desc desc;
     uint8_t index_seed[RT_TAG_BYTES];
     uint64_t now_us, calendar_offset_ms, rooms_made, guests_made;
-    bool stopping;
+    bool stopping, has_full_ledger;
     RT_ARRAY(rt_lobby_game_entry) games;
     RT_ARRAY(rt_edition *) editions;
     RT_ARRAY(char *) settings;
@@ -147,8 +147,6 @@ void rt_set_facts(rt_lobby *lobby, rt_lobby_room *room, rt_bytes facts);
 void rt_start_image(rt_lobby *lobby, rt_lobby_room *room, const rt_image *image, uint64_t absent_ms,
                     uint32_t epoch);
 rt_transit *rt_transit_of(rt_lobby_room *room);
-/* Keeps the order, which may borrow from the one before it. */
-void rt_set_order(rt_lobby_room *room, rt_memo order);
 void rt_set_image(rt_lobby *lobby, rt_lobby_room *room, const rt_image *image);
 /* Sends the order to the room's worker, unless the node is stopping. */
 void rt_land(rt_lobby *lobby, rt_lobby_room *room);
@@ -242,17 +240,17 @@ uint32_t rt_heir_of(const rt_lobby *lobby, const rt_lobby_room *room);
 rt_bytes rt_url_at(const rt_lobby *lobby, uint32_t route);
 
 /* mirrors.c */
-void rt_take_into_custody(const rt_lobby *lobby, rt_lobby_room *room, uint32_t route);
+void rt_give_berth(const rt_lobby *lobby, rt_lobby_room *room, uint32_t route);
 /* Unless it is for good, a saved file may start it again. */
-void rt_end_custody(rt_lobby *lobby, const rt_lobby_room *room, bool is_for_good);
-void rt_free_custody(rt_lobby_room *room);
+void rt_end_berth(rt_lobby *lobby, const rt_lobby_room *room, bool is_for_good);
+void rt_free_berth(rt_lobby_room *room);
 void rt_note_card(rt_lobby *lobby, rt_lobby_room *room);
 void rt_open_abroad(rt_lobby *lobby, rt_lobby_room *room);
 /* Whether this node may send it players who have not named it. */
 bool rt_is_within_reach(const rt_lobby *lobby, const rt_lobby_room *room);
 void rt_weigh_mirror(const rt_lobby *lobby, const rt_lobby_room *room, uint32_t weight_us);
 
-/* custody.c */
+/* takeover.c */
 void rt_ask_for_image(rt_lobby *lobby, rt_lobby_room *room);
 void rt_take_relayed(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo);
 /* Runs it, at once or when the registry has what led to it. False if too many wait. */

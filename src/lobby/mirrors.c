@@ -12,36 +12,36 @@ static uint64_t own_region(const rt_lobby *lobby)
     return rt_region_key(rt_bytes_of_text(lobby->cluster->self.region));
 }
 
-void rt_take_into_custody(const rt_lobby *lobby, rt_lobby_room *room, uint32_t route)
+void rt_give_berth(const rt_lobby *lobby, rt_lobby_room *room, uint32_t route)
 {
     if (!lobby->cluster)
         return;
     const rt_neighbour *owner = rt_neighbour_at(lobby, route);
-    room->custody = RT_NEW(rt_room_custody, 1);
-    room->custody->round = lobby->cluster->round;
-    room->custody->tenure =
+    room->berth = RT_NEW(rt_berth, 1);
+    room->berth->round = lobby->cluster->round;
+    room->berth->tenure =
         (rt_tenure){owner ? owner->card.id : lobby->cluster->self.id, rt_is_here(room),
                     .code = room->edition->code, .region = own_region(lobby), .is_current = true};
 }
 
-void rt_free_custody(rt_lobby_room *room)
+void rt_free_berth(rt_lobby_room *room)
 {
-    if (room->custody)
-        free(room->custody->booked.items);
-    free(room->custody);
+    if (room->berth)
+        free(room->berth->booked.items);
+    free(room->berth);
 }
 
 bool rt_is_within_reach(const rt_lobby *lobby, const rt_lobby_room *room)
 {
-    const rt_room_custody *custody = room->custody;
-    return rt_is_here(room) || (custody->tenure.is_current && !custody->is_stranded &&
-                                custody->tenure.region == own_region(lobby));
+    const rt_berth *berth = room->berth;
+    return rt_is_here(room) || (berth->tenure.is_current && !berth->is_stranded &&
+                                berth->tenure.region == own_region(lobby));
 }
 
 void rt_weigh_mirror(const rt_lobby *lobby, const rt_lobby_room *room, uint32_t weight_us)
 {
     rt_neighbour *owner =
-        weight_us > room->weight_us ? rt_find_neighbour(lobby, room->custody->tenure.owner) : NULL;
+        weight_us > room->weight_us ? rt_find_neighbour(lobby, room->berth->tenure.owner) : NULL;
     if (owner)
         owner->card.load_us += weight_us - room->weight_us;
 }
@@ -50,31 +50,31 @@ void rt_weigh_mirror(const rt_lobby *lobby, const rt_lobby_room *room, uint32_t 
 
 void rt_note_card(rt_lobby *lobby, rt_lobby_room *room)
 {
-    rt_room_custody *custody = room->custody;
-    if (!custody || custody->is_stale || !rt_is_here(room))
+    rt_berth *berth = room->berth;
+    if (!berth || berth->is_stale || !rt_is_here(room))
         return;
-    custody->is_stale = true;
+    berth->is_stale = true;
     RT_APPEND(lobby->cluster->stale_cards) = room->entry.listing.id;
 }
 
 rt_bytes rt_card_of(rt_lobby *lobby, const rt_lobby_room *room, const rt_tenure *tenure)
 {
     rt_cluster *cluster = lobby->cluster;
-    const rt_room_custody *custody = room->custody;
+    const rt_berth *berth = room->berth;
     const rt_schema *schema = room->edition->schema;
     cluster->options.bits = 0;
     rt_value_write_named(&cluster->options, schema->options, room->options);
-    rt_room_card card = {*tenure,
-                         .listing = room->entry.listing,
-                         .charter = room->charter,
-                         .recorded = room->recorded,
-                         .rating = room->rating,
-                         .awaited = room->awaited,
-                         .schema_hash = schema->hash,
-                         .options = rt_written(&cluster->options),
-                         .facts = room->facts,
-                         .booked = {(const uint8_t *)custody->booked.items,
-                                    custody->booked.count * sizeof(uint64_t)}};
+    rt_room_card card = {
+        *tenure,
+        .listing = room->entry.listing,
+        .charter = room->charter,
+        .recorded = room->recorded,
+        .rating = room->rating,
+        .awaited = room->awaited,
+        .schema_hash = schema->hash,
+        .options = rt_written(&cluster->options),
+        .facts = room->facts,
+        .booked = {(const uint8_t *)berth->booked.items, berth->booked.count * sizeof(uint64_t)}};
     RT_SET_TEXT(card.game, schema->game);
     memcpy(card.listing.open, room->has_seats, sizeof room->has_seats);
     if (rt_is_here(room) && tenure->owner) {
@@ -87,12 +87,12 @@ rt_bytes rt_card_of(rt_lobby *lobby, const rt_lobby_room *room, const rt_tenure 
 
 void rt_send_card(rt_lobby *lobby, rt_lobby_room *room)
 {
-    rt_room_custody *custody = room->custody;
-    rt_tenure *tenure = &custody->tenure;
-    if (!custody->is_stale)
+    rt_berth *berth = room->berth;
+    rt_tenure *tenure = &berth->tenure;
+    if (!berth->is_stale)
         return;
-    custody->is_stale = false;
-    if (rt_is_here(room) && !custody->is_released) {
+    berth->is_stale = false;
+    if (rt_is_here(room) && !berth->is_released) {
         tenure->is_current = room->edition->code == rt_lobby_game(lobby, room->edition->game)->code;
         rt_give_order(lobby, (rt_order){RT_ORDER_CARD, room->entry.listing.id,
                                         .news = rt_card_of(lobby, room, tenure)});
@@ -100,7 +100,7 @@ void rt_send_card(rt_lobby *lobby, rt_lobby_room *room)
         rt_card_of(lobby, room, tenure);
         rt_send_to_node(lobby, tenure->owner);
     }
-    custody->booked.count = 0;
+    berth->booked.count = 0;
 }
 
 void rt_send_cards(rt_lobby *lobby)
@@ -117,7 +117,7 @@ void rt_send_cards(rt_lobby *lobby)
 /* Its caller may still give it a rating, so the order waits for the next cards. */
 void rt_open_abroad(rt_lobby *lobby, rt_lobby_room *room)
 {
-    room->custody->is_stale = true;
+    room->berth->is_stale = true;
     RT_APPEND(lobby->cluster->stale_cards) = room->entry.listing.id;
     rt_relist(lobby, room, room->entry.listing);
 }
@@ -138,10 +138,10 @@ void rt_order_end(rt_lobby *lobby, uint64_t id, uint32_t term, bool is_for_good)
                                     rt_bytes_of_text(is_for_good && term > 1 ? "moved" : "")});
 }
 
-void rt_end_custody(rt_lobby *lobby, const rt_lobby_room *room, bool is_for_good)
+void rt_end_berth(rt_lobby *lobby, const rt_lobby_room *room, bool is_for_good)
 {
-    if (room->custody && rt_is_here(room))
-        rt_order_end(lobby, room->entry.listing.id, room->custody->tenure.term, is_for_good);
+    if (room->berth && rt_is_here(room))
+        rt_order_end(lobby, room->entry.listing.id, room->berth->tenure.term, is_for_good);
 }
 
 /* ---- Hearing ---- */
@@ -166,25 +166,25 @@ static void count_anew(uint16_t *counts, uint16_t *told, const uint16_t *now, si
 void rt_forget_told_bookings(rt_lobby_room *room)
 {
     static const uint16_t none[RT_MAX_PLANNED_TEAMS];
-    count_anew(room->coming, room->custody->coming, none, 2);
-    count_anew(room->coming_to_team, room->custody->coming_to_team, none, RT_MAX_PLANNED_TEAMS);
+    count_anew(room->coming, room->berth->coming, none, 2);
+    count_anew(room->coming_to_team, room->berth->coming_to_team, none, RT_MAX_PLANNED_TEAMS);
 }
 
 static void update_mirror(rt_lobby *lobby, rt_lobby_room *room, const rt_edition *edition,
                           const rt_room_card *card)
 {
-    rt_room_custody *custody = room->custody;
-    custody->is_stranded &= custody->tenure.term == card->tenure.term;
-    custody->is_being_taken &= custody->tenure.term == card->tenure.term;
-    custody->tenure = card->tenure;
-    custody->round = lobby->cluster->round;
+    rt_berth *berth = room->berth;
+    berth->is_stranded &= berth->tenure.term == card->tenure.term;
+    berth->is_being_taken &= berth->tenure.term == card->tenure.term;
+    berth->tenure = card->tenure;
+    berth->round = lobby->cluster->round;
     room->charter = card->charter;
     room->recorded = card->recorded;
     room->rating = card->rating;
     room->awaited = card->awaited;
     memcpy(room->has_seats, card->listing.open, sizeof room->has_seats);
-    count_anew(room->coming, custody->coming, card->coming, 2);
-    count_anew(room->coming_to_team, custody->coming_to_team, card->coming_to_team,
+    count_anew(room->coming, berth->coming, card->coming, 2);
+    count_anew(room->coming_to_team, berth->coming_to_team, card->coming_to_team,
                RT_MAX_PLANNED_TEAMS);
     for (rt_reader in = rt_reader_of(card->booked); rt_bits_left(&in) > 0;)
         rt_hand_booking_over(lobby, rt_read_u64(&in), card->listing.id);
@@ -216,11 +216,11 @@ void rt_hear_card(rt_lobby *lobby, const rt_room_card *card)
     if (is_own && !room && is_listing)
         rt_order_end(lobby, card->listing.id, tenure->term, true);
     /* Its own cards are old news, unless a take's outcome was lost. */
-    if (is_own && (!room || rt_is_here(room) || room->custody->is_being_taken || !is_listing))
+    if (is_own && (!room || rt_is_here(room) || room->berth->is_being_taken || !is_listing))
         return;
     /* Of two nodes that have resumed one saved room, the first to claim it keeps it. */
-    if (room && tenure->term < room->custody->tenure.term &&
-        (rt_is_here(room) || room->custody->round == cluster->round))
+    if (room && tenure->term < room->berth->tenure.term &&
+        (rt_is_here(room) || room->berth->round == cluster->round))
         return;
     if (room && rt_is_here(room))
         rt_give_up_room(lobby, room, tenure->owner);
@@ -254,7 +254,7 @@ void rt_drop_mirror(rt_lobby *lobby, rt_lobby_room *room)
 void rt_hear_gone(rt_lobby *lobby, uint64_t id, uint32_t term, rt_reason reason)
 {
     rt_lobby_room *room = rt_lobby_find_anywhere(lobby, id);
-    if (!room || term < room->custody->tenure.term + (uint64_t)rt_is_here(room))
+    if (!room || term < room->berth->tenure.term + (uint64_t)rt_is_here(room))
         return;
     if (reason)
         rt_note_departure(lobby, (rt_departure){id, 0, true, reason});

@@ -115,7 +115,7 @@ void rt_forget_node(rt_lobby *lobby, uint64_t id)
     free(gone);
     update_spares(lobby);
     RT_EACH_INDEXED(rt_lobby_room, room, &lobby->directory.abroad)
-        if (room->custody->tenure.owner == id)
+        if (room->berth->tenure.owner == id)
             rt_note_orphan(lobby, room);
     cluster->beat_us = 0;
 }
@@ -218,7 +218,7 @@ uint32_t rt_heir_of(const rt_lobby *lobby, const rt_lobby_room *room)
 {
     if (!lobby->cluster || rt_is_cut_off(lobby))
         return 0;
-    rt_tenure tenure = room->custody->tenure;
+    rt_tenure tenure = room->berth->tenure;
     tenure.can_carry = true;
     const rt_neighbour *heir = rt_find_heir(lobby, room, &tenure, true);
     return heir ? heir->route : 0;

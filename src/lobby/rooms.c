@@ -21,7 +21,7 @@ rt_lobby_room *rt_add_room(rt_lobby *lobby, uint64_t id, const rt_edition *editi
     rt_index_add(&lobby->codes, &room->by_code);
     room->options = rt_duplicate(options, edition->schema->options->size);
     room->recorded = lobby->games.items[edition->game].recorded;
-    rt_take_into_custody(lobby, room, route);
+    rt_give_berth(lobby, room, route);
     rt_set_route(lobby, room, rt_is_here(room) ? route : 0);
     rt_relist(lobby, room,
               (rt_listing){.id = id, .options_hash = rt_match_key(lobby, edition, options)});
@@ -56,6 +56,16 @@ uint64_t rt_draw_room_id(rt_lobby *lobby)
     }
 }
 
+/* Keeps the order, which may borrow from the one before it. */
+static void set_order(rt_lobby_room *room, rt_memo order)
+{
+    rt_transit *transit = rt_transit_of(room);
+    rt_queue before = transit->order;
+    transit->order = (rt_queue){0};
+    rt_memo_push(&transit->order, &order);
+    free(before.data);
+}
+
 rt_lobby_room *rt_open_room(rt_lobby *lobby, const rt_edition *edition, const void *options,
                             rt_charter charter, uint32_t route)
 {
@@ -73,9 +83,9 @@ rt_lobby_room *rt_open_room(rt_lobby *lobby, const rt_edition *edition, const vo
     rt_write_bytes(&lobby->scratch, &room->charter, sizeof room->charter);
     rt_write_bytes(&lobby->scratch, options, edition->schema->options->size);
     /* The id, which is public, tells nothing of the seed. */
-    rt_set_order(room, (rt_memo){RT_MEMO_CREATE,
-                                 .number = rt_lobby_hash(lobby, 'S', RT_BYTES_OF(charter.id)),
-                                 .body = rt_written(&lobby->scratch)});
+    set_order(room, (rt_memo){RT_MEMO_CREATE,
+                              .number = rt_lobby_hash(lobby, 'S', RT_BYTES_OF(charter.id)),
+                              .body = rt_written(&lobby->scratch)});
     rt_land(lobby, room);
     return room;
 }
@@ -94,7 +104,7 @@ void rt_free_room(rt_lobby_room *room)
 {
     end_transit(room);
     rt_free_asks(room);
-    rt_free_custody(room);
+    rt_free_berth(room);
     free((void *)room->facts.data);
     free(room->vacated.items);
     free(room->options);
@@ -122,7 +132,7 @@ void rt_remove_room(rt_lobby *lobby, rt_lobby_room *room, bool keeps_file)
     rt_set_route(lobby, room, 0);
     rt_index_remove(&lobby->codes, &room->by_code);
     bool is_for_good = !keeps_file || !room->edition->schema->lasting_s;
-    rt_end_custody(lobby, room, is_for_good);
+    rt_end_berth(lobby, room, is_for_good);
     if (is_for_good)
         rt_end_asks(lobby, room);
     end_archive(lobby, room, keeps_file);
@@ -164,15 +174,6 @@ rt_transit *rt_transit_of(rt_lobby_room *room)
     return room->transit;
 }
 
-void rt_set_order(rt_lobby_room *room, rt_memo order)
-{
-    rt_transit *transit = rt_transit_of(room);
-    rt_queue before = transit->order;
-    transit->order = (rt_queue){0};
-    rt_memo_push(&transit->order, &order);
-    free(before.data);
-}
-
 void rt_set_facts(rt_lobby *lobby, rt_lobby_room *room, rt_bytes facts)
 {
     free((void *)room->facts.data);
@@ -199,7 +200,7 @@ void rt_set_image(rt_lobby *lobby, rt_lobby_room *room, const rt_image *image)
     const rt_edition *edition = rt_find_edition(lobby, image->code);
     if (edition && edition != room->edition)
         rt_set_edition(lobby, room, edition, edition->options);
-    rt_set_order(room, (rt_memo){RT_MEMO_ADOPT, .body = rt_written(&out)});
+    set_order(room, (rt_memo){RT_MEMO_ADOPT, .body = rt_written(&out)});
     free(out.data);
 }
 
@@ -210,8 +211,8 @@ void rt_start_image(rt_lobby *lobby, rt_lobby_room *room, const rt_image *image,
     unbound.origin = 0;
     lobby->scratch.bits = 0;
     rt_image_write(&lobby->scratch, &unbound);
-    rt_set_order(room, (rt_memo){RT_MEMO_ADOPT, .epoch = epoch, .number = absent_ms,
-                                 .body = rt_written(&lobby->scratch)});
+    set_order(room, (rt_memo){RT_MEMO_ADOPT, .epoch = epoch, .number = absent_ms,
+                              .body = rt_written(&lobby->scratch)});
     rt_land(lobby, room);
 }
 
@@ -312,7 +313,7 @@ static void take_refusal(rt_lobby *lobby, rt_lobby_room *room, rt_bytes why)
 
 static void take_image(rt_lobby *lobby, rt_lobby_room *room, rt_bytes image)
 {
-    rt_set_order(room, (rt_memo){RT_MEMO_ADOPT, .body = image});
+    set_order(room, (rt_memo){RT_MEMO_ADOPT, .body = image});
     if (room->stage == RT_ROOM_LEAVING && room->transit->to >= RT_ROUTES) {
         rt_release_room(lobby, room, room->transit->to);
         return;

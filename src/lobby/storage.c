@@ -177,7 +177,13 @@ void rt_lobby_answer(rt_lobby *lobby, uint64_t room, uint64_t number, const rt_s
 
 static void take_stored(const rt_errand *errand, const rt_store_answer *answer)
 {
-    rt_lobby_answer(errand->context, errand->subject, errand->number, answer);
+    rt_lobby *lobby = errand->context;
+    if (answer->status == RT_STORE_LEDGER_FULL && !lobby->has_full_ledger) {
+        lobby->has_full_ledger = true;
+        lobby->desc.io.log(lobby->desc.io.context,
+                           "the ledger is full, and records nothing more; raise --ledger-quota");
+    }
+    rt_lobby_answer(lobby, errand->subject, errand->number, answer);
 }
 
 void rt_run_ask(rt_lobby *lobby, const rt_memo *ask)

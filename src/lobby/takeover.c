@@ -14,7 +14,7 @@ enum { MAX_HELD_ASKS = 65536, MAX_HELD_BYTES = 64 << 20, STRANDED_FOR_US = 60000
 
 void rt_ask_for_image(rt_lobby *lobby, rt_lobby_room *room)
 {
-    room->custody->image_order = 0;
+    room->berth->image_order = 0;
     rt_note_card(lobby, room);
     if (room->stage <= RT_ROOM_RUNNING)
         rt_lobby_tell(lobby, room->route, (rt_memo){RT_MEMO_RELAY, .room = room->entry.listing.id});
@@ -22,24 +22,24 @@ void rt_ask_for_image(rt_lobby *lobby, rt_lobby_room *room)
 
 void rt_take_relayed(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo)
 {
-    rt_room_custody *custody = room->custody;
+    rt_berth *berth = room->berth;
     bool is_image = memo->number;
-    if (!custody || custody->is_released || !(is_image || custody->image_order))
+    if (!berth || berth->is_released || !(is_image || berth->image_order))
         return;
     /* An image that play has gone on from must not pass for one at rest, or for other code's. */
-    if (is_image && (custody->tenure.code != memo->key || !custody->tenure.has_landed)) {
-        if (custody->tenure.code != memo->key)
-            memset(custody->tenure.unfit_codes, 0, sizeof custody->tenure.unfit_codes);
-        custody->tenure.code = memo->key;
-        custody->tenure.rested_ms = 0;
-        custody->tenure.can_carry = false;
-        custody->tenure.has_landed = true;
+    if (is_image && (berth->tenure.code != memo->key || !berth->tenure.has_landed)) {
+        if (berth->tenure.code != memo->key)
+            memset(berth->tenure.unfit_codes, 0, sizeof berth->tenure.unfit_codes);
+        berth->tenure.code = memo->key;
+        berth->tenure.rested_ms = 0;
+        berth->tenure.can_carry = false;
+        berth->tenure.has_landed = true;
         rt_note_card(lobby, room);
     }
     rt_send_card(lobby, room);
     uint64_t order = rt_give_order(lobby, (rt_order){is_image ? RT_ORDER_IMAGE : RT_ORDER_JOURNAL,
                                                      memo->room, .more = memo->body});
-    custody->image_order = custody->image_order ? custody->image_order : order;
+    berth->image_order = berth->image_order ? berth->image_order : order;
 }
 
 bool rt_hold_ask(rt_lobby *lobby, const rt_lobby_room *room, rt_memo ask)
@@ -53,7 +53,7 @@ bool rt_hold_ask(rt_lobby *lobby, const rt_lobby_room *room, rt_memo ask)
         rt_queue_size(&cluster->held_asks) >= MAX_HELD_BYTES)
         return false;
     ask.key = cluster->stats.orders;
-    ask.epoch = room->custody->tenure.term;
+    ask.epoch = room->berth->tenure.term;
     rt_memo_push(&cluster->held_asks, &ask);
     cluster->stats.held_asks++;
     return true;
@@ -66,11 +66,11 @@ void rt_release_held_asks(rt_lobby *lobby)
     rt_memo ask;
     for (size_t size; !rt_is_cut_off(lobby) && (size = rt_memo_peek(&cluster->held_asks, &ask));) {
         const rt_lobby_room *room = rt_lobby_find_anywhere(lobby, ask.room);
-        bool has_left = room && (!rt_is_here(room) || room->custody->tenure.term != ask.epoch);
+        bool has_left = room && (!rt_is_here(room) || room->berth->tenure.term != ask.epoch);
         uint64_t needed = RT_MAX(ask.key, cluster->round_order);
-        if (!has_left && (cluster->outcomes < needed ||
-                          (room && (!room->custody->image_order ||
-                                    cluster->outcomes < room->custody->image_order))))
+        if (!has_left &&
+            (cluster->outcomes < needed ||
+             (room && (!room->berth->image_order || cluster->outcomes < room->berth->image_order))))
             return;
         /* Running it may hold more. */
         ask.body.data = rt_duplicate(ask.body.data, ask.body.size);
@@ -90,10 +90,10 @@ static void release(rt_lobby *lobby, rt_lobby_room *room, rt_tenure tenure, rt_b
     tenure.term++;
     tenure.has_landed = false;
     room->stage = RT_ROOM_GROUNDED;
-    room->custody->is_released = true;
+    room->berth->is_released = true;
     if (!rt_give_order(lobby, (rt_order){RT_ORDER_RELEASE, room->entry.listing.id,
                                          rt_card_of(lobby, room, &tenure), record})) {
-        room->custody->is_released = false;
+        room->berth->is_released = false;
         rt_land(lobby, room);
     }
 }
@@ -101,7 +101,7 @@ static void release(rt_lobby *lobby, rt_lobby_room *room, rt_tenure tenure, rt_b
 void rt_release_room(rt_lobby *lobby, rt_lobby_room *room, uint32_t heir_route)
 {
     rt_neighbour *heir = rt_neighbour_at(lobby, heir_route);
-    rt_tenure tenure = room->custody->tenure;
+    rt_tenure tenure = room->berth->tenure;
     rt_writer record = {0};
     rt_image image;
     tenure.heir = heir ? heir->card.id : 0;
@@ -121,10 +121,10 @@ void rt_release_room(rt_lobby *lobby, rt_lobby_room *room, uint32_t heir_route)
 
 bool rt_give_back(rt_lobby *lobby, rt_lobby_room *room, const char *why)
 {
-    if (!room->custody || room->custody->tenure.has_landed || room->custody->tenure.term == 1 ||
+    if (!room->berth || room->berth->tenure.has_landed || room->berth->tenure.term == 1 ||
         rt_is_cut_off(lobby))
         return false;
-    rt_tenure tenure = room->custody->tenure;
+    rt_tenure tenure = room->berth->tenure;
     memmove(tenure.unfit_codes + 1, tenure.unfit_codes,
             sizeof tenure.unfit_codes - sizeof(uint64_t));
     tenure.unfit_codes[0] = room->edition->code;
@@ -135,10 +135,10 @@ bool rt_give_back(rt_lobby *lobby, rt_lobby_room *room, const char *why)
 
 void rt_give_up_room(rt_lobby *lobby, rt_lobby_room *room, uint64_t owner)
 {
-    rt_room_custody *custody = room->custody;
+    rt_berth *berth = room->berth;
     const rt_neighbour *node = rt_find_neighbour(lobby, owner);
-    if (custody->is_released) {
-        lobby->cluster->stats.rooms_handed_over += custody->tenure.has_landed;
+    if (berth->is_released) {
+        lobby->cluster->stats.rooms_handed_over += berth->tenure.has_landed;
     } else {
         lobby->cluster->stats.rooms_lost++;
         rt_lobby_log(lobby, room, "it is given up, as another node has taken it over");
@@ -147,9 +147,9 @@ void rt_give_up_room(rt_lobby *lobby, rt_lobby_room *room, uint64_t owner)
                       (rt_memo){RT_MEMO_DISOWN, .room = room->entry.listing.id,
                                 .body = rt_bytes_of_text(node ? node->card.url : "")});
     }
-    custody->is_released = false;
-    custody->image_order = 0;
-    custody->tenure.owner = owner;
+    berth->is_released = false;
+    berth->image_order = 0;
+    berth->tenure.owner = owner;
     rt_send_room_abroad(lobby, room);
 }
 
@@ -157,14 +157,14 @@ void rt_give_up_room(rt_lobby *lobby, rt_lobby_room *room, uint64_t owner)
 
 static bool is_orphan(const rt_lobby *lobby, const rt_lobby_room *room)
 {
-    uint64_t owner = room->custody->tenure.owner;
+    uint64_t owner = room->berth->tenure.owner;
     return !rt_is_here(room) &&
            (owner == lobby->cluster->self.id || !rt_find_neighbour(lobby, owner));
 }
 
 static rt_tenure next_tenure(const rt_lobby *lobby, const rt_lobby_room *room)
 {
-    rt_tenure tenure = room->custody->tenure;
+    rt_tenure tenure = room->berth->tenure;
     tenure.owner = lobby->cluster->self.id;
     tenure.term++;
     tenure.heir = 0;
@@ -177,32 +177,32 @@ static void take(rt_lobby *lobby, rt_lobby_room *room)
 {
     rt_tenure tenure = next_tenure(lobby, room);
     rt_writer head = {0};
-    rt_write_card_head(&head, RT_NEWS_ROOM, &room->custody->tenure);
+    rt_write_card_head(&head, RT_NEWS_ROOM, &room->berth->tenure);
     rt_give_order(lobby, (rt_order){RT_ORDER_TAKE, room->entry.listing.id,
                                     rt_card_of(lobby, room, &tenure), rt_written(&head)});
     free(head.data);
-    room->custody->is_being_taken = true;
+    room->berth->is_being_taken = true;
     lobby->cluster->takes++;
 }
 
 static void look_after(rt_lobby *lobby, rt_lobby_room *room)
 {
-    rt_room_custody *custody = room->custody;
-    if (custody->is_being_taken || rt_is_cut_off(lobby) || lobby->stopping)
+    rt_berth *berth = room->berth;
+    if (berth->is_being_taken || rt_is_cut_off(lobby) || lobby->stopping)
         return;
-    const rt_neighbour *heir = rt_find_heir(lobby, room, &custody->tenure, false);
-    if (custody->is_stranded != !heir) {
-        custody->is_stranded = !heir;
+    const rt_neighbour *heir = rt_find_heir(lobby, room, &berth->tenure, false);
+    if (berth->is_stranded != !heir) {
+        berth->is_stranded = !heir;
         rt_relist(lobby, room, room->entry.listing);
         if (!heir) {
             rt_lobby_log(lobby, room,
                          "it waits in Redis for a node whose code can run it, such as %016llx",
-                         (unsigned long long)custody->tenure.code);
+                         (unsigned long long)berth->tenure.code);
             rt_end_chore(lobby, room, "no node can run the room");
         }
     }
     bool is_given_up = !heir && !room->edition->schema->lasting_s &&
-                       lobby->now_us > custody->orphaned_us + STRANDED_FOR_US;
+                       lobby->now_us > berth->orphaned_us + STRANDED_FOR_US;
     if (is_given_up || (heir && heir->card.id == lobby->cluster->self.id))
         take(lobby, room);
 }
@@ -211,12 +211,12 @@ void rt_note_orphan(rt_lobby *lobby, rt_lobby_room *room)
 {
     if (!is_orphan(lobby, room))
         return;
-    if (!room->custody->is_orphan) {
-        room->custody->is_orphan = true;
-        room->custody->orphaned_us = lobby->now_us;
+    if (!room->berth->is_orphan) {
+        room->berth->is_orphan = true;
+        room->berth->orphaned_us = lobby->now_us;
         RT_APPEND(lobby->cluster->orphans) = room->entry.listing.id;
     }
-    if (room->custody->tenure.term > 0)
+    if (room->berth->tenure.term > 0)
         look_after(lobby, room);
 }
 
@@ -229,9 +229,9 @@ void rt_look_after_orphans(rt_lobby *lobby)
         if (!room)
             continue;
         if (!is_orphan(lobby, room)) {
-            room->custody->is_orphan = room->custody->is_stranded = false;
+            room->berth->is_orphan = room->berth->is_stranded = false;
             rt_relist(lobby, room, room->entry.listing);
-        } else if (room->custody->tenure.term == 0) {
+        } else if (room->berth->tenure.term == 0) {
             rt_drop_mirror(lobby, room);
         } else {
             cluster->orphans.items[kept++] = cluster->orphans.items[i];
@@ -243,9 +243,9 @@ void rt_look_after_orphans(rt_lobby *lobby)
 
 void rt_finish_taking(rt_lobby *lobby, rt_lobby_room *room, const rt_order_outcome *outcome)
 {
-    rt_room_custody *custody = room->custody;
+    rt_berth *berth = room->berth;
     uint64_t id = room->entry.listing.id;
-    custody->is_being_taken = false;
+    berth->is_being_taken = false;
     if (outcome->verdict == RT_VERDICT_FORGOTTEN)
         rt_drop_mirror(lobby, room);
     if (outcome->verdict != RT_VERDICT_DONE)
@@ -253,13 +253,13 @@ void rt_finish_taking(rt_lobby *lobby, rt_lobby_room *room, const rt_order_outco
     rt_salvage salvage = rt_salvage_open(outcome->bytes);
     rt_image image;
     uint64_t now_ms = rt_lobby_unix_ms(lobby);
-    uint64_t rested_ms = custody->tenure.rested_ms;
-    custody->tenure = next_tenure(lobby, room);
-    if (custody->is_stranded || !rt_salvage_find(&salvage, id, &image)) {
+    uint64_t rested_ms = berth->tenure.rested_ms;
+    berth->tenure = next_tenure(lobby, room);
+    if (berth->is_stranded || !rt_salvage_find(&salvage, id, &image)) {
         rt_lobby_log(lobby, room, "it is closed, as %s",
-                     custody->is_stranded ? "no node has come that can run it"
-                                          : "its node was lost before Redis had it");
-        rt_order_end(lobby, id, custody->tenure.term, true);
+                     berth->is_stranded ? "no node has come that can run it"
+                                        : "its node was lost before Redis had it");
+        rt_order_end(lobby, id, berth->tenure.term, true);
         room->has_receipts = true;
         rt_remove_room(lobby, room, false);
     } else {

@@ -12,6 +12,7 @@
 #include "server/inspection.h"
 #include "server/key_file.h"
 #include "server/log.h"
+#include "server/pace.h"
 #include "server/saved_room.h"
 
 #include <errno.h>
@@ -32,8 +33,7 @@ enum {
     BATCH = 64,
     /* A wake-up costs more than a join. So while they come thick and fast, they are taken together.
      */
-    BUSY_ARRIVALS_PER_WINDOW = 25,
-    RATE_WINDOW_US = 50000,
+    BUSY_ARRIVALS_PER_S = 500,
     BUSY_TURN_US = 2000,
     DEFAULT_HANG_MS = 1000,
     DEFAULT_QUOTA_MIB = 1024,
@@ -50,10 +50,8 @@ typedef struct supervisor {
     int signals, timer;
     int stopper; /* the signal that came */
     uint64_t look_us, timer_us;
-    uint64_t window_us;
-    uint32_t arrivals; /* of WebSockets and datagrams, in this window */
-    bool is_busy;
-    bool has_more; /* the last turn left something waiting */
+    rt_pace arrivals; /* of WebSockets and datagrams */
+    bool has_more;    /* the last turn left something waiting */
     rt_doorman doorman;
 } supervisor;
 
@@ -106,7 +104,7 @@ static void on_datagram(void *context, const rt_address *from, rt_bytes bytes)
 static void on_socket(void *context, int socket, bool is_websocket, uint32_t place)
 {
     supervisor *self = context;
-    self->arrivals += is_websocket;
+    self->arrivals.count += is_websocket;
     if (is_websocket)
         rt_crew_pass_socket(&self->node, rt_lobby_route(self->node.lobby, place),
                             (rt_passing){.socket = socket});
@@ -131,7 +129,7 @@ static void serve_source(supervisor *self, rt_source source, uint32_t number)
         self->has_more |= rt_doorman_serve(&self->doorman, on_socket, self);
         break;
     case RT_SOURCE_DATAGRAMS:
-        self->arrivals +=
+        self->arrivals.count +=
             rt_datagrams_receive(node->datagrams, (int)number, on_datagram, node, &more);
         self->has_more |= more;
         break;
@@ -196,14 +194,9 @@ static void keep_time(supervisor *self)
 static void nap_if_busy(supervisor *self)
 {
     uint64_t began_us = self->node.now_us;
-    if (began_us >= self->window_us + RATE_WINDOW_US) {
-        self->is_busy = (uint64_t)self->arrivals * RATE_WINDOW_US >=
-                        BUSY_ARRIVALS_PER_WINDOW * (began_us - self->window_us);
-        self->window_us = began_us;
-        self->arrivals = 0;
-    }
+    bool is_busy = rt_pace_per_s(&self->arrivals, began_us) >= BUSY_ARRIVALS_PER_S;
     struct timespec until = rt_timespec_of(began_us + BUSY_TURN_US);
-    if (self->is_busy && !self->has_more)
+    if (is_busy && !self->has_more)
         clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
 }
 
@@ -264,7 +257,8 @@ static rt_result lock_data(rt_node *node, rt_error *error)
 
 static rt_result start_lobby(rt_node *node, rt_error *error)
 {
-    rt_store_desc store = {.folder = node->data_dir};
+    rt_store_desc store = {.folder = node->data_dir,
+                           .ledger_quota_bytes = (uint64_t)node->desc->ledger_quota_mib << 20};
     rt_result result = rt_greet_cluster(node, &store, error);
     if (result != RT_OK)
         return result;

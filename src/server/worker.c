@@ -9,6 +9,7 @@
 #include "net/now.h"
 #include "net/streams.h"
 #include "server/log.h"
+#include "server/pace.h"
 #include "server/saved_room.h"
 #include "server/trunk_ends.h"
 #include "server/vault_file.h"
@@ -27,7 +28,6 @@ enum {
     BUSY_PACKETS_PER_S = 400,
     PACKETS_PER_NAP = 160,
     LONGEST_NAP_US = 8500,
-    RATE_WINDOW_US = 50000,
     LONGEST_TURN_US = 4000, /* of running what is due, before the sockets get a look */
     ANSWERS_TURN_US = 100,  /* of taking the store's answers, before ticks get a look */
     GOODBYE_US = 500000,
@@ -51,11 +51,10 @@ typedef struct worker {
     uint64_t trimmed_bytes; /* of the vault */
     int poller;
     uint64_t now_us, tidy_us, stop_us;
-    uint64_t window_us, nap_us;
     uint64_t reading_us; /* how long the sockets take after a nap, on average */
-    uint32_t packets;    /* in this window */
-    bool has_more;       /* the last look at the sockets left something there */
-    bool has_memos;      /* that are read and not yet taken */
+    rt_pace packets;
+    bool has_more;  /* the last look at the sockets left something there */
+    bool has_memos; /* that are read and not yet taken */
 } worker;
 
 static void send_datagram(void *context, const rt_address *to, rt_bytes bytes)
@@ -265,20 +264,20 @@ static void read_sockets(worker *self)
         bool more = is_udp(self, socket);
         if (events[i].data.u64 & RT_CHANNEL_SOCKET_TAG) {
             bool is_full;
-            self->packets += rt_worker_rtc_read(&self->webrtc, socket, &is_full);
+            self->packets.count += rt_worker_rtc_read(&self->webrtc, socket, &is_full);
             self->has_more |= is_full;
         } else if (socket == self->channel.socket) {
             read_channel(self);
         } else if (socket == self->desc->chute) {
             take_sockets(self);
         } else if (!more) {
-            self->packets++;
+            self->packets.count++;
             if (!rt_trunk_ends_service(&self->trunks, self->now_us, socket))
                 self->has_more |= rt_streams_service(self->streams, socket, events[i].events);
         }
         for (uint64_t start_us = self->now_us;
              more && self->now_us < start_us + LONGEST_TURN_US / 2;) {
-            self->packets +=
+            self->packets.count +=
                 rt_datagrams_receive(self->datagrams, socket, on_datagram, self, &more);
             self->now_us = rt_now_us();
         }
@@ -311,33 +310,29 @@ static void run_what_is_due(worker *self)
     self->tidy_us = RT_MIN(self->tidy_us, timers_us);
 }
 
-static void measure_rate(worker *self)
+/* 0 for no nap. */
+static uint64_t nap_length_us(worker *self)
 {
-    uint64_t elapsed_us = self->now_us - self->window_us;
-    if (elapsed_us < RATE_WINDOW_US)
-        return;
-    uint64_t per_s = (uint64_t)self->packets * 1000000 / elapsed_us;
-    self->nap_us = per_s < BUSY_PACKETS_PER_S
-                       ? 0
-                       : RT_MIN(PACKETS_PER_NAP * (uint64_t)1000000 / per_s, LONGEST_NAP_US);
-    self->window_us = self->now_us;
-    self->packets = 0;
+    uint64_t per_s = rt_pace_per_s(&self->packets, self->now_us);
+    return per_s < BUSY_PACKETS_PER_S
+               ? 0
+               : RT_MIN(PACKETS_PER_NAP * (uint64_t)1000000 / per_s, LONGEST_NAP_US);
 }
 
 static void wait_for_work(worker *self)
 {
     uint64_t deadline = rt_host_deadline(self->host);
     deadline = RT_MIN(deadline, RT_MIN(self->tidy_us, self->stop_us));
-    measure_rate(self);
+    uint64_t nap_us = nap_length_us(self);
     if (self->has_more || self->has_memos || deadline <= self->now_us)
         return;
     /* A nap ends early by most of what reading takes, so that the tick is not late by all of it. */
-    if (self->nap_us)
+    if (nap_us)
         deadline =
             RT_MIN(deadline - RT_MIN(self->reading_us * 3 / 4, (deadline - self->now_us) / 8),
-                   self->now_us + self->nap_us);
+                   self->now_us + nap_us);
     struct timespec timeout = rt_timespec_of(deadline - self->now_us);
-    bool naps = self->nap_us && !self->channel.has_ended;
+    bool naps = nap_us && !self->channel.has_ended;
     struct pollfd woken_by = {naps ? self->channel.socket : self->poller,
                               naps && rt_queue_size(&self->channel.out) ? POLLIN | POLLOUT : POLLIN,
                               0};
