@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 enum { RECORD_MEMBERS = 7 };
@@ -185,14 +186,19 @@ static bool check_page(auditor *self, json_t *page)
 
 /* ---- The file ---- */
 
-/* Over blanks and byte order marks. False at the end. */
+/* Over blanks, and the byte order mark of each file that was joined into this one. False at the
+ * end. */
 static bool skip_to_value(FILE *in)
 {
-    int byte;
-    do
-        byte = getc(in);
-    while (byte != EOF && (isspace(byte) || byte == 0xef || byte == 0xbb || byte == 0xbf));
-    return byte != EOF && ungetc(byte, in) != EOF;
+    for (int byte; (byte = getc(in)) != EOF;) {
+        uint8_t start[3] = {(uint8_t)byte};
+        /* No JSON begins outside ASCII, so what this reads ahead is never missed. */
+        bool is_mark = byte > SCHAR_MAX && fread(start + 1, 2, 1, in) == 1 &&
+                       rt_text_unmarked(RT_BYTES_OF(start)).size == 0;
+        if (!is_mark && !isspace(byte))
+            return ungetc(byte, in) != EOF;
+    }
+    return false;
 }
 
 static bool check_value(auditor *self, FILE *in)

@@ -104,9 +104,11 @@ static void append(statement_message *message, rt_bytes bytes)
 
 static bool send_grant(const rt_signer *signer, rt_client *client, uint32_t type)
 {
-    /* The signature's size, 132, as a varint. */
-    statement_message message = {3, {RT_SAYS_GRANT, 0x84, 0x01}};
-    append(&message, rt_bytes_of_text(signer->signature));
+    statement_message message = {1, {RT_SAYS_GRANT}};
+    rt_writer signature = {0};
+    rt_write_blob(&signature, rt_bytes_of_text(signer->signature));
+    append(&message, rt_written(&signature));
+    free(signature.data);
     append(&message, rt_bytes_of_text(signer->message));
     return rt_client_send(client, type, &message, NULL) == RT_OK;
 }

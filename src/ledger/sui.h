@@ -8,14 +8,12 @@
 #define RT_LEDGER_SUI_H
 
 #include "ledger/signing.h"
+#include "room/batch.h"
 
 enum {
     RT_ADDRESS_TEXT_BYTES = 67, /* these two with their zero */
     RT_SUI_SIGNATURE_TEXT_BYTES = 133,
 };
-
-/* A wallet's player id is this and its address. */
-#define RT_WALLET_PREFIX "sui:"
 
 /* NULL for a player who is no wallet. */
 static inline const char *rt_address_of_player(const char *player)

@@ -9,13 +9,8 @@
 
 /* What is too long or broken leaves the field empty, which the store refuses. Cut short, it would
  * name something else. */
-#define SET_WHOLE(field, text) RT_SET_TEXT((field), is_whole((text), sizeof(field)) ? (text) : "")
-
-static bool is_whole(const char *text, size_t capacity)
-{
-    size_t size = text ? strnlen(text, capacity) : capacity;
-    return size < capacity && rt_text_valid_bytes(text, size) == size;
-}
+#define SET_WHOLE(field, text) \
+    RT_SET_TEXT((field), rt_fits_field((text), sizeof(field)) ? (text) : "")
 
 /* ---- Those that wait ---- */
 
@@ -80,7 +75,8 @@ static rt_ask ask(rt_room *room, rt_store_request *request, const char *player, 
                   int32_t tag)
 {
     rt_asks *asks = &room->asks;
-    if ((has_player(request->verb) && (!is_whole(player, sizeof request->player) || !*player)) ||
+    if ((has_player(request->verb) &&
+         (!rt_fits_field(player, sizeof request->player) || !*player)) ||
         rt_ask_count(asks) == RT_MAX_ASKS)
         return 0;
     RT_SET_TEXT(request->game, room->schema->game);

@@ -30,6 +30,9 @@ typedef enum rt_entry_kind {
     RT_ENTRY_KINDS
 } rt_entry_kind;
 
+/* A wallet's player id is this and its address. */
+#define RT_WALLET_PREFIX "sui:"
+
 enum { RT_INPUT_MARK = 1, RT_INPUT_HEAD_BYTES = 5 };
 
 /* What an update has before an input, in its lowest bytes. */

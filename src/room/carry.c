@@ -328,8 +328,7 @@ static bool carry_room(const rt_carrier *carrier, bool for_clients)
     rt_room *to = carrier->to;
     /* Between ticks a value may be out of range, which is not the new schema's doing. */
     rt_mend_room(from);
-    /* They are in the old schema's terms, and the new one may keep no ledger. */
-    rt_send_last_minutes(from);
+    rt_carry_minutes(to, from);
     carry_numbers(to, from);
     bool fits = settings_fit(carrier, for_clients) && plan_moves(carrier) &&
                 carry_timers(carrier) && saved_bytes_fit(carrier);
@@ -409,6 +408,8 @@ rt_room *rt_room_carry(rt_rules *rules, rt_bytes old_schema, rt_bytes checkpoint
              : restore_and_convert(rules, old_schema, checkpoint, for_clients, hooks.id, why);
     if (!room)
         return NULL;
+    if (room->events > 0)
+        rt_introduce_rules(room);
     if (room->events > 0 && !room->closed && (!same || has_stale_views(room))) {
         rt_watch_room(room, RT_NO_EVENT);
         rt_ready_mend(room);

@@ -184,6 +184,23 @@ void rt_mend_custody(rt_room *room)
     visit_holdings(room, mend, RT_NO_SEAT);
 }
 
+static void take_first_hash(rt_room *room, const rt_type *record, const void *value,
+                            rt_custody *custody)
+{
+    if (record->owning && !custody->hash)
+        custody->hash = rt_hash_writable(room, record, value);
+}
+
+void rt_introduce_rules(rt_room *room)
+{
+    take_first_hash(room, room->schema->state, room->state, &room->custody);
+    for (rt_pool *pool = room->pools; pool < room->pools + room->schema->entities.count; pool++)
+        RT_EACH_BIT(slot, pool->alive, pool->custody ? pool->words : 0)
+            if (pool->custody[slot].id == pool->ids[slot])
+                take_first_hash(room, pool->type->record, rt_pool_item(pool, slot),
+                                &pool->custody[slot]);
+}
+
 static void overrule(rt_room *room, const rt_holding *holding, rt_seat seat)
 {
     rt_reconcile(room, holding);

@@ -235,12 +235,6 @@ static void send_batch(rt_room *room)
         minutes->entries.bits = minutes->due_ms = 0;
 }
 
-void rt_send_last_minutes(rt_room *room)
-{
-    if (room->minutes.due_ms || room->minutes.lost)
-        send_batch(room);
-}
-
 void rt_minute_event_end(rt_room *room, rt_event_kind kind)
 {
     tell_new_rules(room);
@@ -271,6 +265,14 @@ static void lose_entries(rt_minutes *minutes, rt_bytes batch)
                                            : entry.kind != RT_ENTRY_PLAYER;
     }
     minutes->lost = (uint32_t)RT_MIN(lost, UINT32_MAX);
+}
+
+void rt_carry_minutes(rt_room *to, rt_room *from)
+{
+    if (from->minutes.due_ms || from->minutes.lost)
+        send_batch(from);
+    if (to->schema->has_ledger)
+        lose_entries(&to->minutes, rt_written(&from->minutes.entries));
 }
 
 void rt_take_ledger_answer(rt_room *room, rt_bytes batch, rt_store_status status)

@@ -39,8 +39,9 @@ void rt_minute_statement(rt_room *room, rt_seat seat, const void *message);
 /* While the seat still has its player. */
 void rt_minute_departure(rt_room *room, rt_seat seat);
 
-/* Before the room is carried into another schema. */
-void rt_send_last_minutes(rt_room *room);
+/* Before the room's asks are carried. Entries are in the old schema's terms, so `from` sends them
+ * now; if it has too many asks open for that, `to` will record a gap. */
+void rt_carry_minutes(rt_room *to, rt_room *from);
 /* A batch that the store could not take goes again with the next, unless the ledger is full. */
 void rt_take_ledger_answer(rt_room *room, rt_bytes batch, rt_store_status status);
 

@@ -116,6 +116,9 @@ bool rt_can_own(const rt_room *room, rt_seat seat);
 void rt_take_pulse(rt_room *room, rt_seat seat);
 void rt_mend_host(rt_room *room);
 void rt_mend_custody(rt_room *room);
+/* A room without code keeps no hashes. Code that it is carried to needs them before it first runs.
+ */
+void rt_introduce_rules(rt_room *room);
 /* Passes on the role, and what stays, of a seat that is leaving. */
 void rt_bequeath(rt_room *room, rt_seat seat);
 

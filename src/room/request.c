@@ -7,7 +7,7 @@
 #define WRITE_TEXT(out, field) \
     rt_write_blob((out), (rt_bytes){(const uint8_t *)(field), strnlen((field), sizeof(field))})
 #define READ_TEXT(in, field) rt_read_text((in), (field), sizeof(field))
-#define IS_TEXT(field) is_text((field), sizeof(field))
+#define IS_TEXT(field) rt_fits_field((field), sizeof(field))
 
 static void write_integer(rt_writer *out, int64_t value)
 {
@@ -187,9 +187,9 @@ static const uint8_t traits[RT_STORE_VERB_COUNT] = {
     [RT_STORE_PRUNE] = WRITES,
 };
 
-static bool is_text(const char *text, size_t capacity)
+bool rt_fits_field(const char *text, size_t capacity)
 {
-    size_t size = strnlen(text, capacity);
+    size_t size = text ? strnlen(text, capacity) : capacity;
     return size < capacity && rt_text_valid_bytes(text, size) == size;
 }
 

@@ -8,8 +8,8 @@
  *            until_ms, games, change, team, placing
  *
  * A text is a blob of UTF-8. A signed varint holds 0, -1, 1, -2 ... as 0, 1, 2, 3 ... */
-#ifndef RT_STORE_REQUEST_H
-#define RT_STORE_REQUEST_H
+#ifndef RT_ROOM_REQUEST_H
+#define RT_ROOM_REQUEST_H
 
 #include "schema/schema.h"
 
@@ -186,6 +186,8 @@ static inline rt_store_status rt_store_answer_status(rt_bytes answer)
     return answer.size > 1 ? answer.data[1] : RT_STORE_FAILED;
 }
 
+/* Whether it is UTF-8 and, with its zero, at most `capacity` bytes. NULL is not. */
+bool rt_fits_field(const char *text, size_t capacity);
 /* Whether it has what its verb needs, within the limits. */
 bool rt_store_request_valid(const rt_store_request *request);
 /* Makes a bot of each row whose player an earlier row has. True if there was one. */

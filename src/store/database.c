@@ -1,6 +1,7 @@
 /* The file, its format (described in docs/storage.md), statements and transactions. */
 #include "base/heap.h"
 #include "base/text.h"
+#include "store/periods.h"
 #include "store/sql.h"
 
 #include <errno.h>
@@ -240,9 +241,8 @@ static rt_result start(rt_database *database, const char *path, uint32_t lock_wa
     /* A room that was lost with its node never ends. If this fails, the next start does it. */
     rt_sql_reset(database);
     rt_database_begin(database, true);
-    rt_sql(database,
-           "DELETE FROM receipts WHERE made_ms < (SELECT max(made_ms) FROM receipts) - 30 * 864e5",
-           "");
+    rt_sql(database, "DELETE FROM receipts WHERE made_ms < (SELECT max(made_ms) FROM receipts) - ?",
+           "i", (int64_t)RT_RECEIPT_DAYS * RT_DAY_MS);
     rt_database_commit(database);
     return RT_OK;
 }

@@ -8,7 +8,7 @@
 #define RT_REDIS_FORMAT "1"
 #define RT_COPYING "copying" /* begins the format's value until a copy is whole */
 
-enum { RT_RECEIPT_DAYS = 30, RT_CLAIM_SPARE_MS = 60000, RT_WHOLE_ANSWER = 255 };
+enum { RT_CLAIM_SPARE_MS = 60000, RT_WHOLE_ANSWER = 255 };
 
 typedef struct rt_word_span {
     size_t start, size;

@@ -1,10 +1,10 @@
-/* Which day or week of a leaderboard is meant. */
+/* The store's calendar: which day or week of a leaderboard is meant, and how long receipts last. */
 #ifndef RT_STORE_PERIODS_H
 #define RT_STORE_PERIODS_H
 
 #include "room/request.h"
 
-enum { RT_DAY_MS = 86400000, RT_DAYS_FROM_MONDAY_TO_1970 = 3 };
+enum { RT_DAY_MS = 86400000, RT_DAYS_FROM_MONDAY_TO_1970 = 3, RT_RECEIPT_DAYS = 30 };
 
 static inline int32_t rt_period_of(rt_leaderboard board, int64_t unix_ms)
 {

@@ -319,6 +319,26 @@ TEST(new_rules_and_a_rollback_are_on_record)
     audit_ledger();
 }
 
+TEST(entries_that_cannot_leave_before_new_rules_come_are_a_gap)
+{
+    start_node(&(rt_sim_desc){0}, "", "");
+    player *ada = join(1, (rt_client_desc){0});
+    run_ms(3500);
+    ada->is_silent = sim->store_is_stalled = true;
+    rt_room *room = room_of(ada);
+    while (rt_add_to_counter(room, RT_WHOLE_GAME, "waiting", 1, 0))
+        continue;
+    for (int i = 0; i < 3; i++)
+        rt_record_entity(room, Mover_of(room, 0));
+    add_code("tick 30", "tick 30\nlasting 2s");
+    rt_sim_reload(sim, "minted");
+    run_ms(500);
+    sim->store_is_stalled = false;
+    run_ms(2500);
+    assert_int_equal(json_array_size(events("rules")), 2);
+    assert_int_equal(number_in(only("gap"), "lost"), 3);
+}
+
 /* The tick in which the other player first sees each of ada's inputs, as she also scores. */
 static void note_arrivals(const char *options, rt_transport transport, uint32_t ticks[],
                           size_t count)
@@ -390,6 +410,7 @@ int main(void)
         NODE_TEST(a_refused_batch_goes_again_and_what_finds_no_room_leaves_a_gap),
         NODE_TEST(what_a_full_ledger_refuses_is_one_gap_once_it_has_room_again),
         NODE_TEST(new_rules_and_a_rollback_are_on_record),
+        NODE_TEST(entries_that_cannot_leave_before_new_rules_come_are_a_gap),
         NODE_TEST(an_update_reaches_others_in_as_many_ticks_as_without_the_ledger),
         cmocka_unit_test(a_mistaken_ledger_line_says_how_to_mend_it),
     };

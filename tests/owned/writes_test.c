@@ -243,6 +243,28 @@ TEST(the_owner_drives_on_through_a_crash_a_move_and_a_reload)
     assert_int_equal(rt_client_host(bob->client), 0);
 }
 
+static void reset_all(rt_room *room)
+{
+    RT_EACH(Kart, kart, room)
+        kart->x = 900;
+    State_of(room)->round = 9;
+}
+
+TEST(rules_that_come_to_a_room_without_any_overrule_from_their_first_tick)
+{
+    static const Rules resetting = {.tick = reset_all};
+    static const rt_game ruled = {RT_GAME_ABI, YARD_SCHEMA, .rules = &resetting};
+    open_table(NULL, 2, far);
+    rt_id id = spawn(ann, Kart_TYPE, NULL);
+    drive(ann, id, 300);
+    run_ms(500);
+    assert_int_equal(rt_sim_add_game(sim, &ruled, NULL), RT_OK);
+    rt_sim_reload(sim, "yard");
+    run_ms(2000);
+    assert_all_see(id, 900);
+    assert_int_equal(((const State *)rt_client_state(ann->client))->round, 9);
+}
+
 TEST(after_a_rollback_or_a_change_of_client_the_room_has_the_last_word)
 {
     open_table(NULL, 2, far);
@@ -317,6 +339,7 @@ int main(void)
         CASE(a_flood_is_refused_and_play_goes_on),
         CASE(rules_veto_amend_and_overrule),
         CASE(the_owner_drives_on_through_a_crash_a_move_and_a_reload),
+        CASE(rules_that_come_to_a_room_without_any_overrule_from_their_first_tick),
         CASE(after_a_rollback_or_a_change_of_client_the_room_has_the_last_word),
         CASE(every_one_of_a_swarm_moves_while_all_do),
         CASE(a_room_without_a_tick_takes_writes_and_moves_the_role),
