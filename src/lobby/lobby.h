@@ -110,7 +110,6 @@ void rt_lobby_destroy(rt_lobby *lobby);
 
 /* Gives the new worker's route. They count from 1. */
 uint32_t rt_lobby_add_worker(rt_lobby *lobby);
-uint32_t rt_lobby_worker_count(const rt_lobby *lobby);
 /* What the worker was measured to use in the last second. */
 void rt_lobby_note_load(rt_lobby *lobby, uint32_t route, uint32_t busy_us);
 /* The worker to which a client that dials this place should go. */

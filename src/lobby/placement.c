@@ -18,11 +18,6 @@ uint32_t rt_lobby_add_worker(rt_lobby *lobby)
     return ++lobby->worker_count;
 }
 
-uint32_t rt_lobby_worker_count(const rt_lobby *lobby)
-{
-    return lobby->worker_count;
-}
-
 void rt_lobby_note_load(rt_lobby *lobby, uint32_t route, uint32_t busy_us)
 {
     rt_lobby_worker *worker = &lobby->workers[route];

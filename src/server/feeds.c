@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { CHUNK_BYTES = 32768, LAST_BYTES_WITHIN_S = 10 };
+enum { CHUNK_BYTES = 32768 };
 
 static rt_feed *find(rt_feeds *feeds, uint64_t id)
 {
@@ -49,9 +49,7 @@ bool rt_feeds_open(rt_feeds *feeds, uint64_t id, int socket, rt_bytes headers,
     return true;
 }
 
-/* `field` goes before the data, unless `value` is NULL. */
-static void send_event(rt_http *http, uint64_t feed, const char *field, const char *value,
-                       const char *data)
+void rt_http_send_numbered_event(rt_http *http, uint64_t feed, uint64_t number, const char *data)
 {
     rt_feed *to = find_open(http, feed);
     if (!to)
@@ -61,11 +59,9 @@ static void send_event(rt_http *http, uint64_t feed, const char *field, const ch
         lws_set_timeout(to->connection, PENDING_TIMEOUT_CLOSE_SEND, LWS_TO_KILL_ASYNC);
         return;
     }
-    if (value) {
-        push(to, field);
-        push(to, value);
-        push(to, "\n");
-    }
+    char id[32];
+    snprintf(id, sizeof id, "id: %" PRIu64 "\n", number);
+    push(to, id);
     for (bool has_more = true; has_more;) {
         size_t size = strcspn(data, "\r\n");
         push(to, "data: ");
@@ -78,32 +74,10 @@ static void send_event(rt_http *http, uint64_t feed, const char *field, const ch
     lws_callback_on_writable(to->connection);
 }
 
-void rt_http_send_event(rt_http *http, uint64_t feed, const char *event, const char *data)
-{
-    send_event(http, feed, "event: ", event, data);
-}
-
-void rt_http_send_numbered_event(rt_http *http, uint64_t feed, uint64_t number, const char *data)
-{
-    char id[24];
-    snprintf(id, sizeof id, "%" PRIu64, number);
-    send_event(http, feed, "id: ", id, data);
-}
-
 size_t rt_http_feed_backlog(const rt_http *http, uint64_t feed)
 {
     const rt_feed *found = find_open(http, feed);
     return found ? rt_queue_size(&found->unsent) : 0;
-}
-
-void rt_http_close_feed(rt_http *http, uint64_t feed)
-{
-    rt_feed *found = find_open(http, feed);
-    if (!found)
-        return;
-    found->is_closing = true;
-    lws_set_timeout(found->connection, PENDING_TIMEOUT_CLOSE_SEND, LAST_BYTES_WITHIN_S);
-    lws_callback_on_writable(found->connection);
 }
 
 static int send_some(rt_feed *feed)
@@ -112,12 +86,12 @@ static int send_some(rt_feed *feed)
     rt_bytes unsent = rt_queue_from(&feed->unsent, 0);
     size_t size = RT_MIN(unsent.size, CHUNK_BYTES);
     if (size == 0)
-        return feed->is_closing ? -1 : 0;
+        return 0;
     memcpy(chunk + LWS_PRE, unsent.data, size);
     rt_queue_drop(&feed->unsent, size);
     if (lws_write(feed->connection, chunk + LWS_PRE, size, LWS_WRITE_RAW) < 0)
         return -1;
-    if (size < unsent.size || feed->is_closing)
+    if (size < unsent.size)
         lws_callback_on_writable(feed->connection);
     return 0;
 }

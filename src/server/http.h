@@ -50,16 +50,12 @@ void rt_http_add_header(rt_http *http, uint64_t request, const char *name, const
  * rt_http_destroy. False if too many are open; the request has then been refused. */
 typedef void rt_feed_closed(rt_node *node, uint64_t feed);
 bool rt_http_open_feed(rt_http *http, const rt_http_request *request, rt_feed_closed *closed);
-/* `event` may be NULL. A reader that is more than RT_MAX_FEED_BACKLOG_BYTES behind is closed.
- * These are harmless if the feed has gone. */
 enum { RT_MAX_FEEDS = 64, RT_MAX_FEED_BACKLOG_BYTES = 1 << 20 };
-void rt_http_send_event(rt_http *http, uint64_t feed, const char *event, const char *data);
-/* An event without a name, whose number a browser gives as Last-Event-ID when it connects again. */
+/* A browser gives `number` as Last-Event-ID when it connects again. A reader that is more than
+ * RT_MAX_FEED_BACKLOG_BYTES behind is closed. Harmless if the feed has gone. */
 void rt_http_send_numbered_event(rt_http *http, uint64_t feed, uint64_t number, const char *data);
 /* What still waits to be sent. */
 size_t rt_http_feed_backlog(const rt_http *http, uint64_t feed);
-/* Once that has been. */
-void rt_http_close_feed(rt_http *http, uint64_t feed);
 
 /* The decoded value in the query, or NULL. Release with free(). */
 char *rt_http_argument(const rt_http_request *request, const char *name);

@@ -57,16 +57,15 @@ static void serve_until_closed(stage *at)
 static void line_breaks_in_data_cannot_forge_an_event(void **state)
 {
     stage *at = *state;
-    rt_http_send_event(at->node.http, FEED, "built", "a\r\n\revent: b\n");
+    rt_http_send_numbered_event(at->node.http, FEED, 11, "a\r\n\revent: b\n");
     rt_http_send_numbered_event(at->node.http, FEED, 12, "");
-    rt_http_close_feed(at->node.http, FEED);
-    rt_http_send_event(at->node.http, FEED, NULL, "too late");
-    serve_until_closed(at);
+    while (rt_http_feed_backlog(at->node.http, FEED) > 0)
+        rt_http_wait(at->node.http);
     char heard[1024] = "";
     assert_true(read(at->reader, heard, sizeof heard - 1) > 0);
     assert_string_equal(
         strstr(heard, "a: b"),
-        "a: b\r\n\r\nevent: built\ndata: a\ndata: \ndata: event: b\ndata: \n\nid: 12\ndata: \n\n");
+        "a: b\r\n\r\nid: 11\ndata: a\ndata: \ndata: event: b\ndata: \n\nid: 12\ndata: \n\n");
 }
 
 static void a_reader_that_leaves_is_reported(void **state)
@@ -74,7 +73,7 @@ static void a_reader_that_leaves_is_reported(void **state)
     stage *at = *state;
     shutdown(at->reader, SHUT_WR);
     serve_until_closed(at);
-    rt_http_send_event(at->node.http, FEED, NULL, "harmless");
+    rt_http_send_numbered_event(at->node.http, FEED, 1, "harmless");
 }
 
 static void a_reader_that_stalls_is_closed_at_a_bounded_backlog(void **state)
@@ -84,7 +83,7 @@ static void a_reader_that_stalls_is_closed_at_a_bounded_backlog(void **state)
     memset(data, 'x', sizeof data - 1);
     size_t most = 0;
     for (int i = 0; i < 1000 && !at->closed; i++) {
-        rt_http_send_event(at->node.http, FEED, NULL, data);
+        rt_http_send_numbered_event(at->node.http, FEED, 1, data);
         size_t backlog = rt_http_feed_backlog(at->node.http, FEED);
         most = RT_MAX(most, backlog);
         rt_http_wait(at->node.http);
