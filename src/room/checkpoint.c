@@ -13,7 +13,7 @@
  *
  * Everything takes whole bytes, and counts are varints. A record of scalars is its memory with the
  * padding zeroed; any other is an RT_EXACT value. Outboxes shrink as clients confirm, which is no
- * event, so the room's hash is of what comes before them. docs/rules.md has every field. */
+ * event, so the room's hash is of what comes before them. docs/checkpoints.md has every field. */
 #include "room/parts.h"
 
 #include <math.h>
