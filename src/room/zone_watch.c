@@ -14,6 +14,9 @@ typedef struct presence {
     rt_point zone;
 } presence;
 
+/* So that what stands still costs no division. */
+typedef uint32_t position_bits[3];
+
 typedef struct move {
     presence from, to;
 } move;
@@ -27,6 +30,7 @@ struct rt_zone_watch {
     const rt_room *room;
     const rt_pool *pool;
     presence *slots;
+    position_bits *positions;
     uint64_t *filled;  /* a bit for each slot that has an id */
     outlook *outlooks; /* by seat */
     uint32_t link_count;
@@ -40,6 +44,7 @@ rt_zone_watch *rt_zone_watch_create(const rt_room *room, uint32_t type)
     watch->room = room;
     watch->pool = &room->pools[type];
     watch->slots = RT_NEW(presence, watch->pool->type->max);
+    watch->positions = RT_NEW(position_bits, watch->pool->type->max);
     watch->filled = RT_NEW(uint64_t, watch->pool->words);
     watch->outlooks = RT_NEW(outlook, rt_all_seats(room->schema));
     return watch;
@@ -50,24 +55,39 @@ void rt_zone_watch_destroy(rt_zone_watch *watch)
     if (!watch)
         return;
     free(watch->slots);
+    free(watch->positions);
     free(watch->filled);
     free(watch->outlooks);
     free(watch);
 }
 
-static presence find_presence(const rt_zone_watch *watch, uint32_t slot)
+/* Copies the position, and says whether it differs from the one before. */
+static bool follow_position(const rt_entity_type *type, const void *entity, position_bits position)
 {
-    const rt_pool *pool = watch->pool;
-    if (!rt_bit(pool->alive, slot))
-        return (presence){.owner = RT_NO_SEAT};
-    const rt_entity *entity = rt_pool_item(pool, slot);
-    return (presence){pool->ids[slot], entity->owner,
-                      rt_cell_of(watch->room->schema, rt_position(pool->type, entity))};
+    uint32_t differences = 0;
+    for (uint32_t i = 0; i < type->dimensions; i++) {
+        uint32_t bits;
+        memcpy(&bits, rt_at(entity, type->position[i]->offset), sizeof bits);
+        differences |= bits ^ position[i];
+        position[i] = bits;
+    }
+    return differences;
 }
 
 static bool changes_hands(const move *made)
 {
     return made->from.id != made->to.id || made->from.owner != made->to.owner;
+}
+
+static void note_presence(rt_zone_watch *watch, presence *known, presence now)
+{
+    move made = {*known, now};
+    if (!changes_hands(&made) && rt_same_point(known->zone, now.zone))
+        return;
+    *known = now;
+    if (watch->move_count < MOST_MOVES)
+        watch->moves[watch->move_count] = made;
+    watch->move_count++;
 }
 
 void rt_zone_watch_look(rt_zone_watch *watch)
@@ -80,13 +100,16 @@ void rt_zone_watch_look(rt_zone_watch *watch)
     for (uint32_t word = 0; word < pool->words; word++)
         watch->filled[word] |= pool->alive[word];
     RT_EACH_BIT(slot, watch->filled, pool->words) {
-        move made = {watch->slots[slot], find_presence(watch, slot)};
-        if (!changes_hands(&made) && rt_same_point(made.from.zone, made.to.zone))
-            continue;
-        watch->slots[slot] = made.to;
-        if (watch->move_count < MOST_MOVES)
-            watch->moves[watch->move_count] = made;
-        watch->move_count++;
+        presence *known = &watch->slots[slot];
+        const rt_entity *entity = rt_pool_item(pool, slot);
+        if (!rt_bit(pool->alive, slot))
+            note_presence(watch, known, (presence){.owner = RT_NO_SEAT});
+        else if (follow_position(pool->type, entity, watch->positions[slot]) ||
+                 known->id != pool->ids[slot] || known->owner != entity->owner)
+            note_presence(
+                watch, known,
+                (presence){pool->ids[slot], entity->owner,
+                           rt_cell_of(watch->room->schema, rt_position(pool->type, entity))});
     }
     memcpy(watch->filled, pool->alive, pool->words * sizeof *watch->filled);
 }
