@@ -251,7 +251,6 @@ void rt_keep_journal(void *context, rt_bytes entries);
  */
 void rt_keep_image(rt_hosted_room *hosted);
 void rt_stop_keeping(rt_hosted_room *hosted);
-void rt_take_checkpoint(rt_hosted_room *hosted);
 /* Also shows a replay how the room stands at its end. */
 void rt_end_segments(rt_hosted_room *hosted);
 void rt_tell_image(rt_hosted_room *hosted, rt_memo_kind kind);

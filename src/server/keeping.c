@@ -89,7 +89,7 @@ static void check_determinism(rt_hosted_room *hosted)
     rt_log(hosted->room, "the rules are not deterministic: %s", difference.text);
 }
 
-void rt_take_checkpoint(rt_hosted_room *hosted)
+static void take_checkpoint(rt_hosted_room *hosted)
 {
     if (hosted->host->desc.checks_determinism)
         check_determinism(hosted);
@@ -101,7 +101,7 @@ void rt_take_checkpoint(rt_hosted_room *hosted)
 
 void rt_end_segments(rt_hosted_room *hosted)
 {
-    rt_take_checkpoint(hosted);
+    take_checkpoint(hosted);
     if (hosted->recorded)
         rt_tell_image(hosted, RT_MEMO_SEGMENT);
 }
@@ -121,7 +121,7 @@ void rt_keep_up(rt_hosted_room *hosted)
     if (!saves_world && !rt_room_needs_checkpoint(hosted->room) &&
         !(host->desc.checks_determinism && hosted->room->journal.bits > 0))
         return;
-    rt_take_checkpoint(hosted);
+    take_checkpoint(hosted);
     rt_keep_image(hosted);
     if (saves_world) {
         hosted->saved_events = hosted->room->events;
@@ -143,7 +143,7 @@ void rt_tidy_vault(rt_host *host)
                                  2 * host->kept_bytes + VAULT_SLACK_BYTES;
          i++) {
         rt_hosted_room *oldest = host->first_kept;
-        rt_take_checkpoint(oldest);
+        take_checkpoint(oldest);
         rt_keep_image(oldest);
     }
 }
