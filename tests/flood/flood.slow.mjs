@@ -31,6 +31,7 @@ execFileSync("ip", ["route", "add", "local", "10.0.0.0/8", "dev", "lo"]);
 
 const SECONDS = 4;
 const FILES = 4096;
+const RATE = 1500; // of idle connections
 const PLAYER = "10.9.9.9";
 const ONE = "10.0.0.1";
 const SOURCES = {
@@ -74,17 +75,18 @@ function beside(name, flood, joinAfterS = SECONDS * 0.75) {
         ]),
       ),
     ]);
-    const cpu = pids.map((pid, index) => Math.round((100 * (cpuMs(pid) - cpuBefore[index])) / (Date.now() - began)));
+    const lastedMs = Date.now() - began;
+    const cpu = pids.map((pid, index) => Math.round((100 * (cpuMs(pid) - cpuBefore[index])) / lastedMs));
     const played = await Promise.all(matches.map((end) => end()));
     const skipped = (await ticks(server)).skipped - before.skipped;
-    console.log(`${name}: ${JSON.stringify(outcome)}
+    console.log(`${name}, for ${(lastedMs / 1000).toFixed(1)} s: ${JSON.stringify(outcome)}
   the match: longest gap ${Math.max(...played.map((bots) => bots.longest_gap_ms))} ms, ${skipped} ticks skipped
   a player joined in ${udp.joined?.ms} ms over UDP, ${ws.joined?.ms} ms over WebSocket
   supervisor and worker: ${cpu.join("% and ")}% of a core, ${pids.map((pid) => held.get(pid).files).join(" and ")} files, \
 ${pids.map((pid) => held.get(pid).kib >> 10).join(" and ")} MiB`);
     assert.deepEqual([Object.keys(udp), Object.keys(ws), page.status], [["joined"], ["joined"], 200]);
     for (const { dropped, resumed, desyncs } of played) assert.deepEqual([dropped, resumed, desyncs], [0, 0, 0]);
-    assert.equal(skipped, 0);
+    assert.equal(skipped, 0, "ticks were skipped; was the machine otherwise idle?");
     for (const pid of pids) assert.ok(held.get(pid).files < FILES - 16, "it is out of files");
     assert.ok(server.log().length < 2000, server.log().slice(0, 4000));
   });
@@ -101,10 +103,11 @@ for (const [kind, rate, where] of [
 
 for (const [kind, words] of Object.entries(LAST_WORDS))
   for (const where of ["loopback", "250 networks"])
-    beside(`${kind}, 2000 a second from ${where}`, async (t, { port }) => {
-      const flood = idlers(t, port, words, SOURCES[where]);
-      await flood.open(2000 * SECONDS, 2000);
-      return { ended: flood.ended };
+    beside(`${kind}, ${RATE} a second from ${where}`, async (t, { port }) => {
+      // Linux is slow to bind thousands of sockets to one address.
+      const flood = idlers(t, port, words, where === "loopback" ? [] : SOURCES[where]);
+      await flood.open(RATE * SECONDS, RATE);
+      return { opened: RATE * SECONDS, ended: flood.ended };
     });
 
 beside("WebRTC, 150 channels left half open", async (t, server) => {

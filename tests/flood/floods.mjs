@@ -38,7 +38,7 @@ export const LAST_WORDS = {
 
 /** Opens connections that say this and no more, and never close. `ended` counts those that the
  * server has ended. */
-export function idlers(t, port, words, sources = ["127.0.0.1"]) {
+export function idlers(t, port, words, sources = []) {
   const sockets = [];
   const self = {
     ended: 0,

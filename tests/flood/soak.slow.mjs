@@ -114,11 +114,12 @@ async function soak(t, flags) {
   const end = Date.now() + MINUTES * 60000;
   const counts = {};
   const samples = [];
+  const noteError = (error) => (console.log(t.name, error.message, error.cause ?? ""), sleep(1000, { errors: 1 }));
   const sample = () => sleep(2000, samples.push(holdings(server)) && {});
   await Promise.all(
     [sample, ...activities(t, server, arraysPort)].map(async (act) => {
       for (let turn = 0; Date.now() < end; turn++)
-        for (const [name, count] of Object.entries(await act(turn))) counts[name] = (counts[name] ?? 0) + count;
+        for (const [name, count] of Object.entries(await act(turn).catch(noteError))) counts[name] = (counts[name] ?? 0) + count;
     }),
   );
 
@@ -136,7 +137,7 @@ async function soak(t, flags) {
     }
   }
   assert.deepEqual(faults, [], "these have grown");
-  assert.deepEqual([counts.failed, counts.desyncs], [0, 0], server.log().slice(-4000));
+  assert.deepEqual([counts.errors ?? 0, counts.failed, counts.desyncs], [0, 0, 0], server.log().slice(-4000));
   for (const name of ["udp", "ws", "arrays", "writes", "moves", "reloads"]) assert.ok(counts[name] > 0, name);
 }
 
