@@ -9,7 +9,7 @@ enum {
     NETWORKS_INTERVAL_US = 5000,
     NETWORK_BUCKETS = 8192,
     ALL_BURST = 10000,
-    ALL_INTERVAL_US = 500,
+    ALL_INTERVAL_US = 1000,
 };
 
 void rt_shares_init(rt_host *host)
@@ -21,7 +21,7 @@ void rt_shares_init(rt_host *host)
     host->tenants.seed = host->strangers.seed = seed;
     host->networks_handshakes = rt_limiter_create(
         &(rt_limiter_desc){NETWORKS_BURST, NETWORKS_INTERVAL_US, NETWORK_BUCKETS, seed});
-    host->all_handshakes = rt_limiter_create(&(rt_limiter_desc){ALL_BURST, ALL_INTERVAL_US, 1, 0});
+    host->all_handshakes = rt_limiter_create(&(rt_limiter_desc){ALL_BURST, ALL_INTERVAL_US, 2, 0});
     if (host->desc.most_strangers == 0)
         host->desc.most_strangers = RT_MAX_IDLERS;
 }
@@ -45,9 +45,11 @@ const char *rt_shares_refusal(const rt_host *host, uint64_t network, uint32_t pl
 
 bool rt_shares_take_handshake(rt_host *host, uint64_t network)
 {
+    /* Networks that follow their handshakes up have a bucket of their own. */
+    bool has_strangers = rt_tenants_has_its_share(&host->strangers, network, 0);
     return network == RT_THIS_MACHINE ||
            (rt_limiter_wait_us(host->networks_handshakes, network, host->now_us) == 0 &&
-            rt_limiter_take(host->all_handshakes, 0, host->now_us) &&
+            rt_limiter_take(host->all_handshakes, has_strangers, host->now_us) &&
             rt_limiter_take(host->networks_handshakes, network, host->now_us));
 }
 

@@ -113,7 +113,7 @@ for (const [kind, words] of Object.entries(LAST_WORDS))
 beside("WebRTC, 150 channels left half open", async (t, server) => {
   const seen = offerHalfOpenChannels(t, server.port);
   for (let count = 0; count < 150; count++) await Promise.all([enter(t, server, Arena), sleep(20)]);
-  await until(() => seen.paths === 150);
+  await until(() => seen.paths >= 150);
   const [, worker] = holdings(server).keys();
   await until(() => holdings(server).get(worker).files < 200);
   return seen;

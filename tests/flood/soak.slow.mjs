@@ -76,8 +76,10 @@ function activities(t, server, arraysPort) {
       return { writes: writes + room.state.answers };
     },
     async function pages() {
-      for (const page of PAGES) await (await fetch(server.origin + page)).arrayBuffer();
-      await (await fetch(`${server.origin}/api/ledger/feed`)).body.cancel();
+      // On a busy machine, a connection that was kept may time out just as it is used again.
+      const alone = { headers: { connection: "close" } };
+      for (const page of PAGES) await (await fetch(server.origin + page, alone)).arrayBuffer();
+      await (await fetch(`${server.origin}/api/ledger/feed`, alone)).body.cancel();
       return sleep(500, { requests: PAGES.length + 1 });
     },
     async function move(turn) {

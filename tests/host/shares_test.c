@@ -52,6 +52,19 @@ TEST(handshakes_past_a_networks_rate_wait_and_others_do_not)
     RUN_UNTIL(is_playing(neighbour), 1000);
 }
 
+TEST(a_flood_from_many_networks_leaves_handshakes_for_one_that_has_none_unfinished)
+{
+    start_world(1, TICKED);
+    for (uint32_t network = 100; network < 103; network++) {
+        assert_int_equal(say_hello(network), RT_PACKET_WELCOME);
+        while (rt_shares_take_handshake(world.sim->host, network))
+            continue;
+    }
+    assert_int_equal(say_hello(FLOODING), RT_PACKET_WELCOME);
+    assert_int_equal(say_hello(FLOODING), 0);
+    assert_int_equal(say_hello(OTHER), RT_PACKET_WELCOME);
+}
+
 TEST(a_network_gets_a_third_of_the_connections)
 {
     static rt_tenant *others[RT_MAX_CONNECTIONS];
@@ -144,6 +157,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         WORLD_TEST(handshakes_past_a_networks_rate_wait_and_others_do_not),
+        WORLD_TEST(a_flood_from_many_networks_leaves_handshakes_for_one_that_has_none_unfinished),
         WORLD_TEST(a_network_gets_a_third_of_the_connections),
         WORLD_TEST(players_join_through_a_flood_of_handshakes_from_their_own_network_or_another),
         WORLD_TEST(a_crowd_that_is_too_large_to_wait_at_once_all_gets_in),
