@@ -143,7 +143,7 @@ static void submit_typical(rt_store *store, rt_store_verb verb, uint32_t rows, u
     rt_store_row players[ROOM_PLAYERS] = {0};
     rt_store_request request = about(verb, rt_random_below(&chance, RT_MIN(among, VERB_FLOOD)));
     for (uint32_t i = 0, first = rt_random_below(&chance, among); i < ROOM_PLAYERS; i++) {
- rt_store_request other = about(verb, first + i);
+        rt_store_request other = about(verb, first + i);
         RT_SET_TEXT(players[i].player, other.player);
         players[i].team = players[i].placing = i;
     }
