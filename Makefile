@@ -22,7 +22,8 @@ JOBS := $(shell nproc)
 build = @cmake -S . -B $(1) -G Ninja --log-level=WARNING -DROOMTICK_WERROR=$(WERROR) $(2) > /dev/null && \
         cmake --build $(1) --target $(3)
 sanitized = -DROOMTICK_SANITIZE=ON -DROOMTICK_TESTS=ON
-ctest = ctest --parallel $(JOBS) --output-on-failure --no-tests=error --test-dir
+# One more than the cores, as many tests mostly wait.
+ctest = ctest --parallel $$(($(JOBS) + 1)) --output-on-failure --no-tests=error --test-dir
 run_tests = $(ctest) build/fuzz --tests-regex '_fuzz$$' && $(ctest) build/test
 export PATH := $(PATH):$(CURDIR)/build/bin
 

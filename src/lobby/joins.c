@@ -68,7 +68,10 @@ static void answer_ticket(const rt_question *asked)
         return;
     }
     rt_lobby_room *room = rt_lobby_find_anywhere(asked->lobby, claim.room);
-    if (room && (!asked->memo->room || !rt_is_here(room))) {
+    /* A host that lacked the seat may only have lacked the room. */
+    bool is_seat_gone =
+        asked->memo->room && room && room->stage == RT_ROOM_RUNNING && room->route == asked->route;
+    if (room && !is_seat_gone) {
         send_to(asked, room, false);
         return;
     }

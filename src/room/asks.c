@@ -76,7 +76,7 @@ static rt_ask ask(rt_room *room, rt_store_request *request, const char *player, 
 {
     rt_asks *asks = &room->asks;
     if ((has_player(request->verb) &&
-         (!rt_fits_field(player, sizeof request->player) || !*player)) ||
+         (!player || !*player || !rt_fits_field(player, sizeof request->player))) ||
         rt_ask_count(asks) == RT_MAX_ASKS)
         return 0;
     RT_SET_TEXT(request->game, room->schema->game);
