@@ -326,11 +326,12 @@ void rt_run_cluster(rt_lobby *lobby)
     if (is_due) {
         cluster->beat_us = lobby->now_us + RT_BEAT_US;
         rt_look_after_orphans(lobby);
-        rt_ask_again(lobby);
         if (!lobby->stopping && rt_lobby_is_draining(lobby, 0) &&
             rt_queue_size(&lobby->chores) == 0)
             rt_lobby_drain_node(lobby, 0);
     }
+    if (is_due || cluster->has_new_owners)
+        rt_ask_again(lobby);
     rt_send_cards(lobby);
     rt_release_held_asks(lobby);
     if (cluster->is_leaving && !rt_is_cut_off(lobby) && lobby->directory.rooms.count == 0 &&

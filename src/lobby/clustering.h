@@ -38,7 +38,7 @@ typedef struct rt_cluster {
     uint64_t outcomes, round_order; /* of `stats.orders`; and the last before this stage began */
     uint64_t beat_us, told_us, waits_until_us;
     uint32_t told_state, last_route, takes;
-    bool is_leaving;
+    bool is_leaving, has_new_owners;
     RT_ARRAY(rt_neighbour *) nodes; /* with this one, as the others know it */
     RT_ARRAY(uint64_t) stale_cards;
     RT_ARRAY(uint64_t) orphans;
@@ -96,7 +96,7 @@ void rt_finish_taking(rt_lobby *lobby, rt_lobby_room *room, const rt_order_outco
 
 /* hops.c: false if it is malformed */
 bool rt_hear_of_ask(rt_lobby *lobby, rt_news_kind kind, rt_reader *in);
-/* Those that have had no answer, and those that wait on a node which has gone. */
+/* Those that have had no answer, whose room has moved, or that wait on a node which has gone. */
 void rt_ask_again(rt_lobby *lobby);
 
 #endif

@@ -18,6 +18,8 @@ typedef struct passed_ask {
     rt_memo ask;   /* which owns its body */
     uint64_t node; /* that has it, as far as is known */
     uint64_t again_us;
+    uint64_t room; /* whose owner it was meant for, or 0 */
+    uint32_t term; /* of that room, then */
 } passed_ask;
 
 /* The answers that travel, by their number in the news. */
@@ -91,6 +93,11 @@ void rt_pass_to_owner(const rt_question *asked, const rt_lobby_room *room)
                                 .body = rt_bytes_of_text(owner->card.url)});
     else
         pass_to(asked, owner, asked->booking ? room->entry.listing.id : 0);
+    passed_ask *passed = asked->route < RT_ROUTES ? find_passed(lobby, asked->memo->key) : NULL;
+    if (passed) {
+        passed->room = room->entry.listing.id;
+        passed->term = room->berth->tenure.term;
+    }
 }
 
 bool rt_pass_ticket_on(const rt_question *asked)
@@ -214,13 +221,22 @@ void rt_drop_passed_asks(rt_lobby *lobby, uint32_t route)
             rt_hang_up_abroad(lobby, passed->by_key.key);
 }
 
+static bool is_overdue(const rt_lobby *lobby, const passed_ask *passed)
+{
+    if (passed->again_us == RT_NEVER)
+        return !rt_is_cut_off(lobby) && !rt_find_neighbour(lobby, passed->node);
+    const rt_lobby_room *room = rt_lobby_find_anywhere(lobby, passed->room);
+    /* A term of 0 ends when the owner opens the room, and that owner has the JOIN. */
+    return lobby->now_us >= passed->again_us ||
+           (room && passed->term && room->berth->tenure.term != passed->term);
+}
+
 void rt_ask_again(rt_lobby *lobby)
 {
+    lobby->cluster->has_new_owners = false;
     rt_queue asks = {0};
     RT_EACH_INDEXED(passed_ask, passed, &lobby->cluster->passed_asks)
-        if (passed->again_us == RT_NEVER
-                ? !rt_is_cut_off(lobby) && !rt_find_neighbour(lobby, passed->node)
-                : lobby->now_us >= passed->again_us) {
+        if (is_overdue(lobby, passed)) {
             passed->ask.number = passed->route;
             rt_memo_push(&asks, &passed->ask);
             forget(lobby, passed);

@@ -174,6 +174,7 @@ static void update_mirror(rt_lobby *lobby, rt_lobby_room *room, const rt_edition
                           const rt_room_card *card)
 {
     rt_berth *berth = room->berth;
+    lobby->cluster->has_new_owners |= card->tenure.term > RT_MAX(berth->tenure.term, 1);
     berth->is_stranded &= berth->tenure.term == card->tenure.term;
     berth->is_being_taken &= berth->tenure.term == card->tenure.term;
     berth->tenure = card->tenure;

@@ -255,6 +255,7 @@ void rt_finish_taking(rt_lobby *lobby, rt_lobby_room *room, const rt_order_outco
     uint64_t now_ms = rt_lobby_unix_ms(lobby);
     uint64_t rested_ms = berth->tenure.rested_ms;
     berth->tenure = next_tenure(lobby, room);
+    lobby->cluster->has_new_owners = true;
     if (berth->is_stranded || !rt_salvage_find(&salvage, id, &image)) {
         rt_lobby_log(lobby, room, "it is closed, as %s",
                      berth->is_stranded ? "no node has come that can run it"
