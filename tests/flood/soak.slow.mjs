@@ -14,7 +14,6 @@ import WebSocket from "ws";
 import { binary } from "../support/server.mjs";
 import { holdings } from "./processes.mjs";
 
-process.env.ROOMTICK = binary;
 const { redisFor } = await import("../cluster/cluster.mjs");
 const { library, scratch, serve } = await import("../survive/stage.mjs");
 const { enterTeller } = await import("../survive/teller.mjs");

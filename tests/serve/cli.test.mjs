@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { startServer } from "../support/server.mjs";
+import { binary, startServer } from "../support/server.mjs";
 import { roomtick, scratch } from "./program.mjs";
 
 const SUMMARY = ["joined", "failed", "dropped", "resumed", "desyncs", "client_ticks", "bytes_down", "bytes_up", "longest_gap_ms"];
@@ -82,7 +82,7 @@ test("a key file of format 1 gives its public key", async (t) => {
 });
 
 test("a game is named by its bundled name, its folder or its library", async () => {
-  const folder = join(dirname(process.env.ROOMTICK), "games/arena");
+  const folder = join(dirname(binary), "games/arena");
   const runs = [];
   for (const game of ["Arena", folder, join(folder, "arena.so")]) {
     runs.push((await roomtick("sim", game, "--seconds", 1, "--json")).stdout);

@@ -7,7 +7,7 @@ import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startServer } from "../support/server.mjs";
+import { binary, startServer } from "../support/server.mjs";
 import { scratch } from "./program.mjs";
 
 const LARGE = Buffer.alloc(6 << 20, "0123456789abcde");
@@ -16,7 +16,7 @@ const LARGE = Buffer.alloc(6 << 20, "0123456789abcde");
 async function serveFolder(t) {
   const folder = join(scratch(t), ".my games");
   mkdirSync(folder);
-  copyFileSync(join(dirname(process.env.ROOMTICK), "games/arena/arena.so"), join(folder, "arena.so"));
+  copyFileSync(join(dirname(binary), "games/arena/arena.so"), join(folder, "arena.so"));
   mkdirSync(join(folder, "web"));
   writeFileSync(join(folder, "secret.txt"), "not for the web");
   const files = { "index.html": "<p>page", "main.js": "0", "rules.wasm": LARGE, "level.dat": "1" };
@@ -114,7 +114,7 @@ test("a POST has a body of up to 64 KiB, whose length is given", async (t) => {
 test("rooms are listed while they last", async (t) => {
   const server = await serveFolder(t);
   const args = ["bots", server.url, "--game", "arena", "--clients", "18", "--seconds", "3"];
-  const bots = spawn(process.env.ROOMTICK, args, { stdio: "ignore" });
+  const bots = spawn(binary, args, { stdio: "ignore" });
   const ended = once(bots, "exit");
   const rooms = await roomsOnce(server, (all) => all.reduce((sum, room) => sum + room.players, 0) === 18);
   const full = rooms.find((room) => room.players === 16);

@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import tls from "node:tls";
 import WebSocket from "ws";
-import { startServer } from "../support/server.mjs";
+import { binary, startServer } from "../support/server.mjs";
 import { roomtick, run, scratch } from "./program.mjs";
 
 const PLAY = ["--game", "arena", "--clients", 3, "--seconds", 0.3, "--json"];
@@ -87,7 +87,7 @@ test("a native client plays through a TLS proxy that it trusts, and through no o
   const proxy = tls.createServer({ key: readFileSync(key), cert: readFileSync(cert) });
   const port = await forward(t, proxy, "secureConnection", await serve(t));
   const play = (host, env) =>
-    run(process.env.ROOMTICK, ["bots", `https://${host}:${port}`, "--transport", "ws", ...PLAY], env);
+    run(binary, ["bots", `https://${host}:${port}`, "--transport", "ws", ...PLAY], env);
   assertPlayed(await play("localhost", { SSL_CERT_FILE: cert }));
   assert.match((await play("localhost", {})).stderr, /unreachable/);
   assert.match((await play("127.0.0.1", { SSL_CERT_FILE: cert })).stderr, /unreachable/);
@@ -100,7 +100,7 @@ test("listening everywhere, it answers a datagram from the address that it went 
   }
   const script = `ip link set lo up; mkfifo "$1/url"; "$0" serve arena --host :: --data "$1" > "$1/url" &
     read -r line < "$1/url"; "$0" bots http://127.0.0.2:7666 ${PLAY.join(" ")}; status=$?; kill $!; wait; exit $status`;
-  assertPlayed(await run("unshare", [...isolated, script, process.env.ROOMTICK, scratch(t)]));
+  assertPlayed(await run("unshare", [...isolated, script, binary, scratch(t)]));
 });
 
 test("a WebSocket gets its pings answered, and its nonsense refused with a reason", async (t) => {

@@ -3,6 +3,8 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 
+import { binary } from "../support/server.mjs";
+
 /** Runs a program to its end, whatever its exit status. */
 export function run(program, args, env = {}) {
   return new Promise((resolve) => {
@@ -13,7 +15,7 @@ export function run(program, args, env = {}) {
 }
 
 export function roomtick(...args) {
-  return run(process.env.ROOMTICK, args);
+  return run(binary, args);
 }
 
 /** A folder that goes when the test ends. */
