@@ -13,9 +13,6 @@ typedef void rt_route_handler(rt_node *node, const rt_http_request *request);
 /* routes.c: finds the handler, if the client may reach it */
 void rt_route(rt_node *node, rt_http_request *request);
 
-/* The answer to a request that is not the operator's; with a status of 0 if it is. */
-rt_page rt_refuse_stranger(const rt_node *node, const rt_http_request *request);
-
 /* pages.c */
 rt_route_handler rt_serve_home, rt_serve_health, rt_serve_readiness;
 rt_page rt_text_page(unsigned status, const char *text);

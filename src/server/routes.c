@@ -91,7 +91,8 @@ static void answer_preflight(rt_node *node, const rt_http_request *request)
     rt_http_answer(node->http, request->id, (rt_page){.status = 204});
 }
 
-rt_page rt_refuse_stranger(const rt_node *node, const rt_http_request *request)
+/* The answer to a request that is not the operator's; with a status of 0 if it is. */
+static rt_page refuse_stranger(const rt_node *node, const rt_http_request *request)
 {
     if (!rt_http_is_confidential(request))
         return rt_error_page(403, "the admin token is not taken over plain HTTP from another "
@@ -127,7 +128,7 @@ static rt_page refusal(rt_node *node, const rt_http_request *request, access acc
     case MONITORS:
         return refuse_onlooker(node, request);
     default:
-        return rt_refuse_stranger(node, request);
+        return refuse_stranger(node, request);
     }
 }
 

@@ -127,5 +127,9 @@ void rt_serve_game_file(rt_node *node, const rt_http_request *request)
     if (folder)
         rt_serve_folder(node, request, folder, request->parts[1]);
     else
-        rt_http_answer(node->http, request->id, rt_text_page(404, "No such game has a page.\n"));
+        rt_http_answer(node->http, request->id,
+                       rt_text_page(404, edition
+                                             ? "This game has no page. Put one at web/index.html "
+                                               "in its folder, and start the server again.\n"
+                                             : "No such game is served.\n"));
 }
