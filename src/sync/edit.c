@@ -281,6 +281,9 @@ static void read_sequence(rt_reader *in, const rt_type *type, void *value)
     keep(in, &list, list.old_left);
     *(uint32_t *)value = list.written;
     free(list.copy);
+    for (uint32_t i = 1; type->kind == RT_KIND_MAP && i < list.written && rt_reader_ok(in); i++)
+        rt_reader_require(
+            in, rt_entry_compare(type, rt_item(type, value, i - 1), rt_item(type, value, i)) < 0);
 }
 
 void rt_edit_read(rt_reader *in, const rt_type *type, void *value)

@@ -26,6 +26,8 @@ endforeach()
 file(COPY ../schema/kitchen.schema ../ready/heat.schema ../asks/ledger.schema
      DESTINATION schema_fuzz.corpus)
 
+file(COPY unsorted_map.frames DESTINATION frame_fuzz.corpus)
+
 set(quest ${PROJECT_SOURCE_DIR}/games/quest)
 target_sources(quest_map_fuzz PRIVATE ${quest}/kinds.c ${quest}/map.c ${quest}/paths.c)
 roomtick_schema(quest_map_fuzz ${quest}/quest.schema)
