@@ -55,7 +55,8 @@ static void start(rt_lobby *lobby, rt_chore chore, rt_lobby_room *room)
 {
     uint64_t code = rt_lobby_game(lobby, room->edition->game)->code;
     uint32_t route = chore.route ? chore.route : rt_lightest_worker(lobby, room->route);
-    route = route || chore.recodes ? route : rt_heir_of(lobby, room);
+    if (!route && !chore.recodes)
+        route = rt_heir_of(lobby, room);
     lobby->chore_goes_abroad = !chore.recodes && route >= RT_ROUTES;
     if (chore.recodes ? room->edition->code == code : route == room->route) {
         finish(lobby, NULL);

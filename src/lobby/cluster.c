@@ -35,6 +35,11 @@ void rt_cluster_free(rt_lobby *lobby)
         free(parts[i]);
 }
 
+bool rt_is_cut_off(const rt_lobby *lobby)
+{
+    return lobby->cluster && lobby->cluster->footing != RT_FOOTING_READY;
+}
+
 uint64_t rt_give_order(rt_lobby *lobby, rt_order order)
 {
     rt_cluster *cluster = lobby->cluster;

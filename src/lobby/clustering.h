@@ -48,11 +48,6 @@ typedef struct rt_cluster {
     rt_cluster_stats stats;
 } rt_cluster;
 
-static inline bool rt_is_cut_off(const rt_lobby *lobby)
-{
-    return lobby->cluster && lobby->cluster->footing != RT_FOOTING_READY;
-}
-
 /* cluster.c */
 /* Gives its number, or 0 if the registry is away and it was dropped. */
 uint64_t rt_give_order(rt_lobby *lobby, rt_order order);

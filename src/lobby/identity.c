@@ -182,10 +182,17 @@ void rt_expel_banned(rt_lobby *lobby, const rt_lobby_room *room, rt_bytes player
     }
 }
 
+void rt_forget_bans(rt_lobby *lobby)
+{
+    RT_EACH_INDEXED(ban, each, &lobby->bans) {
+        rt_index_remove(&lobby->bans, &each->by_name);
+        free(each);
+    }
+}
+
 void rt_identity_free(rt_lobby *lobby)
 {
-    RT_EACH_INDEXED(ban, each, &lobby->bans)
-        free(each);
+    rt_forget_bans(lobby);
     free((void *)lobby->bans.buckets);
     for (size_t i = 0; i < RT_LIMIT_COUNT; i++)
         if (lobby->limiters[i])

@@ -182,6 +182,7 @@ void rt_forget_ban(rt_lobby *lobby, const char *player, const char *game);
 /* `players` is the body of RT_MEMO_PLAYERS. */
 void rt_expel_banned(rt_lobby *lobby, const rt_lobby_room *room, rt_bytes players);
 
+void rt_forget_bans(rt_lobby *lobby);
 void rt_identity_free(rt_lobby *lobby);
 
 /* storage.c */
@@ -189,7 +190,6 @@ void rt_identity_free(rt_lobby *lobby);
 void rt_enforce_ban(rt_lobby *lobby, const rt_store_request *request, rt_bytes bytes);
 /* The request `body` for the ask `number` of a `room`. */
 void rt_run_ask(rt_lobby *lobby, const rt_memo *ask);
-void rt_forget_bans(rt_lobby *lobby);
 void rt_take_query(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo);
 void rt_take_answered(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo);
 /* For a room that can never ask again. */
@@ -222,6 +222,7 @@ void rt_end_chore(rt_lobby *lobby, const rt_lobby_room *room, const char *failur
  * room abroad may be called in a lobby that is alone. ---- */
 
 /* cluster.c */
+bool rt_is_cut_off(const rt_lobby *lobby);
 void rt_cluster_free(rt_lobby *lobby);
 void rt_run_cluster(rt_lobby *lobby);
 uint64_t rt_cluster_due_us(const rt_lobby *lobby);

@@ -3,7 +3,6 @@
 #include "lobby/question.h"
 
 #include "base/text.h"
-#include "lobby/cluster.h"
 #include "lobby/matchmaker.h"
 #include "store/rating.h"
 
@@ -515,7 +514,7 @@ static void look_after_waiters(rt_lobby *lobby)
 void rt_match_waiters(rt_lobby *lobby)
 {
     rt_queue asks = {0};
-    if (!rt_lobby_cluster_stats(lobby).is_cut_off) {
+    if (!rt_is_cut_off(lobby)) {
         take_outdated(lobby, &asks);
         offer_vacancies(lobby);
         RT_EACH_INDEXED(line, each, &lobby->lines)

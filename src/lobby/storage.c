@@ -82,14 +82,6 @@ static void take_bans(const rt_errand *errand, const rt_store_answer *page)
         rt_lobby_query(lobby, &next, *errand);
 }
 
-void rt_forget_bans(rt_lobby *lobby)
-{
-    RT_EACH_INDEXED(rt_indexed, ban, &lobby->bans) {
-        rt_index_remove(&lobby->bans, ban);
-        free(ban);
-    }
-}
-
 void rt_lobby_load_bans(rt_lobby *lobby)
 {
     rt_lobby_query(lobby, &(rt_store_request){RT_STORE_BANS, .count = RT_MAX_PAGE_ROWS},

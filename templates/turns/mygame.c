@@ -44,8 +44,7 @@ static void give_turn(rt_room *room, rt_seat seat)
 
 static void start_round(rt_room *room, rt_seat first)
 {
-    RT_EACH(Disc, disc, room)
-        rt_despawn(room, disc);
+    rt_despawn_all(room, Disc_TYPE);
     State_of(room)->phase = Phase_playing;
     give_turn(room, first);
 }
