@@ -37,12 +37,7 @@ void rt_write_bytes(rt_writer *out, const void *bytes, size_t size)
         out->bits += size * 8;
         return;
     }
-    for (size_t at = 0; at < size; at += 7) {
-        size_t count = RT_MIN(size - at, 7);
-        uint64_t word = 0;
-        memcpy(&word, (const uint8_t *)bytes + at, count);
-        rt_write_bits(out, word, (unsigned)count * 8);
-    }
+    rt_write_copy(out, &(rt_writer){.data = (uint8_t *)bytes, .capacity = size}, 0, size * 8);
 }
 
 void rt_write_blob(rt_writer *out, rt_bytes blob)

@@ -13,8 +13,14 @@ typedef struct rt_alarm {
     uint32_t place; /* in the heap, from 1 */
 } rt_alarm;
 
+/* The time is here too, as most alarms of a large heap have left the cache. */
+typedef struct rt_heap_entry {
+    uint64_t due;
+    rt_alarm *alarm;
+} rt_heap_entry;
+
 /* Zero is empty; release with free(heap.items). */
-typedef RT_ARRAY(rt_alarm *) rt_heap;
+typedef RT_ARRAY(rt_heap_entry) rt_heap;
 
 #define RT_CONTAINER(pointer, Type, member) \
     ((Type *)(void *)((char *)(pointer)-offsetof(Type, member)))
@@ -26,7 +32,7 @@ rt_alarm *rt_heap_pop(rt_heap *heap, uint64_t now);
 
 static inline uint64_t rt_heap_next_due(const rt_heap *heap)
 {
-    return heap->count ? heap->items[0]->due : RT_NEVER;
+    return heap->count ? heap->items[0].due : RT_NEVER;
 }
 
 #endif

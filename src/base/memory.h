@@ -9,6 +9,13 @@
 #define RT_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define RT_MAX(a, b) ((a) > (b) ? (a) : (b))
 
+/* A browser's download is kept small, so it goes without short cuts that only save time. */
+#ifdef __wasm__
+enum { RT_FAVOURS_SPEED = 0 };
+#else
+enum { RT_FAVOURS_SPEED = 1 };
+#endif
+
 /* `fix` tells the programmer what to do differently. */
 #define RT_ASSERT(condition, fix) ((condition) ? (void)0 : rt_panic(fix))
 _Noreturn void rt_panic(const char *message);

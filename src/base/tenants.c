@@ -102,7 +102,7 @@ void rt_tenants_renew(rt_tenants *tenants, rt_tenant *tenant)
 
 intptr_t rt_tenants_first_to_go(const rt_tenants *tenants)
 {
-    return RT_CONTAINER(tenants->by_size.items[0], tenancy, rank)->oldest->owner;
+    return RT_CONTAINER(tenants->by_size.items[0].alarm, tenancy, rank)->oldest->owner;
 }
 
 bool rt_tenants_has_its_share(const rt_tenants *tenants, uint64_t network, uint32_t free_places)

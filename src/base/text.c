@@ -6,35 +6,60 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The length of the character at `text`, or 0 if it is zero, cut short or ill-formed. */
-static size_t character_bytes(const uint8_t *text, size_t size)
+enum { BLOCK_BYTES = 16, LOOK_BACK_BYTES = 3 };
+
+/* These two take bytes in their order, and have no branch, so that a loop of them vectorises. */
+static inline uint8_t wants_more(uint8_t first, uint8_t second, uint8_t third)
 {
-    static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (text[0] < 0x80)
-        return text[0] != 0;
-    size_t length = text[0] >= 0xf0 ? 4 : text[0] >= 0xe0 ? 3 : 2;
-    if (text[0] < 0xc0 || text[0] > 0xf4 || length > size)
-        return 0;
-    uint32_t code = text[0] & (0x7fU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3fU);
-    }
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= lowest[length] && code <= 0x10ffff && !surrogate ? length : 0;
+    return (first >= 0xf0) | (second >= 0xe0) | (third >= 0xc0);
+}
+
+/* From the table of well-formed sequences in the Unicode standard. */
+static inline uint8_t cannot_follow(uint8_t first, uint8_t second, uint8_t third, uint8_t byte)
+{
+    return (wants_more(first, second, third) ^ ((byte & 0xc0) == 0x80)) | ((byte & 0xfe) == 0xc0) |
+           (byte > 0xf4) | ((third == 0xe0) & (byte < 0xa0)) | ((third == 0xed) & (byte >= 0xa0)) |
+           ((third == 0xf0) & (byte < 0x90)) | ((third == 0xf4) & (byte >= 0x90));
+}
+
+static inline void check_block(uint8_t wrong[restrict BLOCK_BYTES], const uint8_t *block)
+{
+#pragma GCC unroll 1
+    for (int i = 0; i < BLOCK_BYTES; i++)
+        wrong[i] |= cannot_follow(block[i - 3], block[i - 2], block[i - 1], block[i]);
+}
+
+static bool is_well_formed(const uint8_t *text, size_t size)
+{
+    enum { START_BYTES = 2 * BLOCK_BYTES };
+    uint8_t start[LOOK_BACK_BYTES + START_BYTES] = {0};
+    uint8_t wrong[BLOCK_BYTES] = {0};
+    memcpy(start + LOOK_BACK_BYTES, text, RT_MIN(size, START_BYTES));
+    for (size_t at = START_BYTES; at < size; at += BLOCK_BYTES)
+        check_block(wrong, text + RT_MIN(at, size - BLOCK_BYTES));
+    check_block(wrong, start + LOOK_BACK_BYTES);
+    check_block(wrong, start + LOOK_BACK_BYTES + BLOCK_BYTES);
+    return memcmp(wrong, (uint8_t[BLOCK_BYTES]){0}, BLOCK_BYTES) == 0 &&
+           (size < START_BYTES || !wants_more(text[size - 3], text[size - 2], text[size - 1]));
 }
 
 size_t rt_text_valid_bytes(const char *text, size_t size)
 {
-    size_t at = 0;
-    while (at < size) {
-        size_t length = character_bytes((const uint8_t *)text + at, size - at);
-        if (length == 0)
+    if (size == 0)
+        return 0;
+    size = strnlen(text, size);
+    if (RT_FAVOURS_SPEED && is_well_formed((const uint8_t *)text, size))
+        return size;
+    size_t whole = 0;
+    uint32_t last = 0;
+    for (size_t at = 0; at < size; at++) {
+        last = last << 8 | (uint8_t)text[at];
+        if (cannot_follow(last >> 24, last >> 16, last >> 8, last))
             break;
-        at += length;
+        if (!wants_more(last >> 16, last >> 8, last))
+            whole = at + 1;
     }
-    return at;
+    return whole;
 }
 
 void rt_text_copy(char *to, size_t capacity, const char *text)
@@ -125,12 +150,12 @@ void rt_format_line(char *line, size_t capacity, const char *format, va_list arg
     vsnprintf(line, capacity, format, arguments);
     rt_text_make_printable(line);
     uint8_t *end = (uint8_t *)line + strlen(line);
-    for (uint8_t *at = (uint8_t *)line; at < end;) {
-        size_t length = character_bytes(at, (size_t)(end - at));
-        if (length == 0 || rearranges_line(at))
-            memset(at, '?', RT_MAX(length, 1));
-        at += RT_MAX(length, 1);
-    }
+    for (uint8_t *at = (uint8_t *)line;
+         (at += rt_text_valid_bytes((char *)at, (size_t)(end - at))) < end;)
+        *at = '?';
+    for (uint8_t *at = (uint8_t *)line; at < end; at++)
+        if (rearranges_line(at))
+            memset(at, '?', 3);
 }
 
 rt_result rt_fail(rt_error *error, rt_result result, const char *format, ...)

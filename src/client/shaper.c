@@ -41,7 +41,7 @@ const rt_held_packet *rt_shaper_peek(const rt_shaper *shaper, uint64_t now_us)
 {
     if (shaper->held.count == 0 || rt_heap_next_due(&shaper->held) > now_us)
         return NULL;
-    return RT_CONTAINER(shaper->held.items[0], rt_held_packet, alarm);
+    return RT_CONTAINER(shaper->held.items[0].alarm, rt_held_packet, alarm);
 }
 
 void rt_shaper_drop(rt_shaper *shaper)

@@ -236,20 +236,11 @@ static void report(rt_room *room, const rt_type *record, const rt_leaf *leaf)
                leaf->path);
 }
 
-/* Most fields are numbers in their range, which this tells without a call. */
-static bool is_plainly_right(const rt_type *type, const void *value)
-{
-    if (type->kind == RT_KIND_QUANTISED)
-        return *(const float *)value >= type->low && *(const float *)value <= type->high;
-    return type->kind == RT_KIND_INT && *(const int32_t *)value >= type->low &&
-           *(const int32_t *)value <= type->high;
-}
-
 void rt_mend_and_report(rt_room *room, const rt_type *record, void *value)
 {
     for (const rt_leaf *leaf = record->leaves; leaf < record->leaves + record->leaf_count; leaf++) {
         void *field = rt_at(value, leaf->offset);
-        if (!is_plainly_right(leaf->type, field) && rt_value_mend(leaf->type, field))
+        if (!rt_are_plainly_right(leaf->type, field, 1, 0) && rt_value_mend(leaf->type, field))
             report(room, record, leaf);
     }
 }

@@ -31,7 +31,8 @@ static void parse_team(rt_parser *parser, const char *fix)
     if (rt_token_is(word, "backfill") || rt_token_is(word, "bots"))
         rt_tokens_lint(tokens, word, "put a comma before it", "`%.*s` would be the name of a role",
                        RT_TOKEN_TEXT(word));
-    team->role = has_role ? rt_keep_text(parser, rt_take_name(tokens, fix)->text, word->size) : "";
+    word = has_role ? rt_take_name(tokens, fix) : NULL;
+    team->role = word ? rt_keep_text(parser, word->text, word->size) : "";
 }
 
 void rt_parse_match(rt_parser *parser)

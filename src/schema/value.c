@@ -84,6 +84,31 @@ void rt_value_reset(const rt_type *type, void *value)
         rt_value_mend(type, value);
 }
 
+static size_t same_bytes(const char *a, const char *b, size_t most)
+{
+    enum { LONG = 2048, SHORT = 64, WORD = 8 };
+    size_t at = 0;
+    for (size_t step = LONG; RT_FAVOURS_SPEED && step >= SHORT; step /= LONG / SHORT)
+        while (most - at >= step && memcmp(a + at, b + at, step) == 0)
+            at += step;
+    while (RT_FAVOURS_SPEED && most - at >= WORD && memcmp(a + at, b + at, WORD) == 0)
+        at += WORD;
+    while (at < most && a[at] == b[at])
+        at++;
+    return at;
+}
+
+uint32_t rt_same_items(const rt_type *type, const void *a, const void *b, uint32_t most)
+{
+    size_t size = rt_item_size(type);
+    for (size_t run = 0;; run++) {
+        run += same_bytes(rt_at(a, run * size), rt_at(b, run * size), (most - run) * size) / size;
+        if (run == most || !type->item ||
+            !rt_value_same(type->item, rt_at(a, run * size), rt_at(b, run * size)))
+            return (uint32_t)run;
+    }
+}
+
 bool rt_value_same(const rt_type *type, const void *a, const void *b)
 {
     if (rt_is_scalar(type))
@@ -97,17 +122,8 @@ bool rt_value_same(const rt_type *type, const void *a, const void *b)
         return true;
     }
     uint32_t count = rt_item_count(type, a);
-    if (count != rt_item_count(type, b))
-        return false;
-    size_t item_bytes = rt_value_used_bytes(type, a) - RT_ITEMS_OFFSET;
-    if (memcmp(rt_item(type, a, 0), rt_item(type, b, 0), item_bytes) == 0)
-        return true;
-    if (!type->item)
-        return false;
-    for (uint32_t i = 0; i < count; i++)
-        if (!rt_value_same(type->item, rt_item(type, a, i), rt_item(type, b, i)))
-            return false;
-    return true;
+    return count == rt_item_count(type, b) &&
+           rt_same_items(type, rt_item(type, a, 0), rt_item(type, b, 0), count) == count;
 }
 
 static int compare_text_keys(const void *a, const void *b)
@@ -186,13 +202,31 @@ static bool mend_float(const rt_type *type, float *value)
     return !isfinite(was);
 }
 
+/* Of values that lie `stride` bytes apart, one leaf at a time. */
+static bool mend_each(const rt_type *type, void *first, uint32_t count, size_t stride)
+{
+    bool fault = false;
+    if (RT_FAVOURS_SPEED && type->kind == RT_KIND_STRUCT) {
+        for (const rt_leaf *leaf = type->leaves; leaf < type->leaves + type->leaf_count; leaf++)
+            fault |= mend_each(leaf->type, rt_at(first, leaf->offset), count, stride);
+        return fault;
+    }
+    /* With a stride that it knows, the compiler vectorises the test. */
+    if (RT_FAVOURS_SPEED && (stride == 4 ? rt_are_plainly_right(type, first, count, 4)
+                                         : rt_are_plainly_right(type, first, count, stride)))
+        return false;
+    for (uint32_t i = 0; i < count; i++)
+        fault |= rt_value_mend(type, rt_at(first, i * stride));
+    return fault;
+}
+
 static bool mend_sequence(const rt_type *type, void *value)
 {
     uint32_t count = rt_item_count(type, value);
     bool fault = count != *(uint32_t *)value;
     *(uint32_t *)value = count;
-    for (uint32_t i = 0; type->item && i < count; i++)
-        fault |= rt_value_mend(type->item, rt_item(type, value, i));
+    if (type->item)
+        fault |= mend_each(type->item, rt_item(type, value, 0), count, type->item->size);
     if (type->kind == RT_KIND_MAP)
         fault |= sort_map(type, value);
     return fault;

@@ -12,11 +12,6 @@ static bool has_bare_items(const rt_type *type, rt_precision precision)
                                         : rt_is_scalar(item) && item->kind != RT_KIND_BOOL;
 }
 
-static size_t item_bytes(const rt_type *type)
-{
-    return type->item ? type->item->size : 1;
-}
-
 static void write_scalar(rt_writer *out, const rt_type *type, const void *value,
                          rt_precision precision)
 {
@@ -46,7 +41,10 @@ void rt_value_write(rt_writer *out, const rt_type *type, const void *value, rt_p
         uint32_t count = rt_item_count(type, value);
         rt_write_bits(out, count, type->bits);
         if (has_bare_items(type, precision))
-            rt_write_bytes(out, rt_item(type, value, 0), count * item_bytes(type));
+            rt_write_bytes(out, rt_item(type, value, 0), count * rt_item_size(type));
+        else if (RT_FAVOURS_SPEED && rt_is_scalar(type->item))
+            for (uint32_t i = 0; i < count; i++)
+                write_scalar(out, type->item, rt_item(type, value, i), precision);
         else
             for (uint32_t i = 0; i < count; i++)
                 rt_value_write(out, type->item, rt_item(type, value, i), precision);
@@ -100,8 +98,8 @@ void rt_value_read(rt_reader *in, const rt_type *type, void *value, rt_precision
         bool valid = precision == RT_EXACT || rt_text_valid_bytes(value, size) == size;
         ((char *)value)[rt_reader_require(in, valid) ? size : 0] = '\0';
     } else if (has_bare_items(type, precision)) {
-        *(uint32_t *)value = read_length(in, type, 8 * (unsigned)item_bytes(type));
-        rt_read_bytes(in, rt_item(type, value, 0), *(uint32_t *)value * item_bytes(type));
+        *(uint32_t *)value = read_length(in, type, 8 * (unsigned)rt_item_size(type));
+        rt_read_bytes(in, rt_item(type, value, 0), *(uint32_t *)value * rt_item_size(type));
     } else {
         read_items(in, type, value, precision);
     }

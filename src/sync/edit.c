@@ -8,13 +8,8 @@ enum {
     KEPT_ORDER = 3,
     LONGEST_SHIFT = 64, /* besides the one that explains the change in length */
     CONVINCING_RUN = 32,
-    BLOCK_ITEMS = 64,
-};
 
-static size_t item_size(const rt_type *type)
-{
-    return type->item ? type->item->size : 1;
-}
+};
 
 /* Two forms of a sequence, and how far the edit has got through each. */
 typedef struct comparison {
@@ -53,18 +48,8 @@ static uint32_t matching_run(const comparison *both, uint32_t skip_was, uint32_t
         return 0;
     most = RT_MIN(most, RT_MIN(was_left(both) - skip_was, is_left(both) - skip_is));
     const rt_type *type = both->type;
-    const char *was = rt_item(type, both->was, both->was_at + skip_was);
-    const char *is = rt_item(type, both->is, both->is_at + skip_is);
-    size_t size = item_size(type);
-    uint32_t run = 0;
-    while (most - run >= BLOCK_ITEMS &&
-           memcmp(was + run * size, is + run * size, BLOCK_ITEMS * size) == 0)
-        run += BLOCK_ITEMS;
-    while (run < most &&
-           (memcmp(was + run * size, is + run * size, size) == 0 ||
-            (type->item && rt_value_same(type->item, was + run * size, is + run * size))))
-        run++;
-    return run;
+    return rt_same_items(type, rt_item(type, both->was, both->was_at + skip_was),
+                         rt_item(type, both->is, both->is_at + skip_is), most);
 }
 
 /* Moves past the items that stay, and gives their number. */
@@ -83,12 +68,13 @@ static edit level_lengths(const comparison *both)
                                           : (edit){INSERT, is_left(both) - was_left(both)};
 }
 
-/* The pop from the front after which the rest needs only an append, if one is found in linear time.
- */
-static edit pop_front(const comparison *both)
+/* The pop from the front after which the rest needs only an append, of fewer than `most` items, if
+ * one is found in linear time. */
+static edit pop_front(const comparison *both, uint32_t most)
 {
     uint64_t work_left = 4 * (uint64_t)was_left(both);
-    for (uint32_t popped = 1; popped < was_left(both); popped++) {
+    for (uint32_t popped = 1;
+         popped < was_left(both) && is_left(both) + popped < was_left(both) + most; popped++) {
         uint32_t run = matching_run(both, popped, 0, UINT32_MAX);
         if (run == was_left(both) - popped)
             return (edit){DELETE, popped};
@@ -184,7 +170,7 @@ static void write_sequence(rt_writer *out, const rt_type *type, const void *was,
 
     /* The search looks only a little way ahead, so repeated items or a long shift mislead it. */
     if (cost > 1 && type->kind != RT_KIND_MAP && was_left(&both) > 0) {
-        const edit openings[] = {{END, 0}, level_lengths(&both), pop_front(&both)};
+        const edit openings[] = {{END, 0}, level_lengths(&both), pop_front(&both, cost)};
         const edit *best = NULL;
         for (const edit *opening = openings; opening < openings + RT_LENGTH(openings); opening++) {
             if (opening > openings && opening->count == 0)
@@ -260,7 +246,7 @@ static void insert(rt_reader *in, rewrite *list, uint32_t count)
 static void read_sequence(rt_reader *in, const rt_type *type, void *value)
 {
     rewrite list = {.type = type, .value = value, .next_old = rt_item(type, value, 0)};
-    list.item_size = item_size(type);
+    list.item_size = rt_item_size(type);
     list.old_left = rt_item_count(type, value);
     for (operation next; (next = (operation)rt_read_bits(in, 2)) != END;) {
         keep(in, &list, rt_read_golomb(in, KEPT_ORDER));

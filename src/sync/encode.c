@@ -1,15 +1,13 @@
-/* One client's frame: plan the changes to each of its lists, hold back what does not fit, write. */
-#include "room/grid.h"
+/* One client's frame: plan the changes to each of its lists, and write those that fit. */
 #include "sync/snapshot.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum {
     PREFETCHED = 160, /* of a longer list, the processor finds the rest by itself */
     HASH_EVERY_SECONDS = 2,
     HASH_EVERY_FRAMES = 16, /* without a tick */
-    CHANGE_HEAD_BITS = 12,  /* about, for the budget */
+
 };
 
 static const rt_layer *layer_at(const rt_snapshot *snapshot, uint32_t index)
@@ -19,11 +17,11 @@ static const rt_layer *layer_at(const rt_snapshot *snapshot, uint32_t index)
 
 static const rt_entity_cache *cache_whole(rt_snapshot *snapshot, uint32_t index, uint32_t slot)
 {
-    rt_entity_cache *cache = &snapshot->layers[index].caches[slot];
-    if (cache->whole_capture != snapshot->captures) {
+    rt_entity_cache *cache = &snapshot->encoder->caches[index][slot];
+    if (cache->whole_capture != snapshot->encoder->captures) {
         rt_writer *pieces = &snapshot->encoder->pieces;
         const rt_layer *layer = layer_at(snapshot, index);
-        cache->whole_capture = snapshot->captures;
+        cache->whole_capture = snapshot->encoder->captures;
         cache->whole.start = (uint32_t)rt_written(pieces).size * 8;
         cache->hash = rt_layer_hash(pieces, &snapshot->tables[layer->type], layer, slot);
         cache->whole.bits = (uint32_t)pieces->bits - cache->whole.start;
@@ -58,19 +56,41 @@ static rt_piece write_catch_up(rt_snapshot *snapshot, uint32_t index, uint32_t s
     return (rt_piece){start, (uint32_t)pieces->bits - start};
 }
 
+/* Clients that lack the same leaves get the same bits, unless those may be edits from a log. */
+static rt_piece cache_catch_up(rt_snapshot *snapshot, uint32_t index, uint32_t slot, uint32_t since)
+{
+    rt_entity_cache *cache = &snapshot->encoder->caches[index][slot];
+    if (cache->catch_up_capture == snapshot->encoder->captures &&
+        since - cache->first_since < cache->since_count)
+        return cache->catch_up;
+    const rt_layer_state *state = &snapshot->layers[index];
+    uint32_t leaves = layer_at(snapshot, index)->leaf_count;
+    uint32_t first = 0;
+    uint32_t end = UINT32_MAX;
+    for (uint32_t leaf = 0; leaf < leaves; leaf++) {
+        uint32_t changed_at = state->leaf_changed_at[(size_t)slot * leaves + leaf];
+        first = changed_at <= since ? RT_MAX(first, changed_at) : first;
+        end = changed_at > since ? RT_MIN(end, changed_at) : end;
+    }
+    cache->catch_up_capture = snapshot->encoder->captures;
+    cache->first_since = first;
+    cache->since_count = state->logs ? 0 : end - first;
+    return cache->catch_up = write_catch_up(snapshot, index, slot, since);
+}
+
 static void plan_update(rt_snapshot *snapshot, rt_change change, uint32_t slot, rt_known *known)
 {
     const rt_layer_state *state = &snapshot->layers[change.layer];
-    bool one_behind = state->caches[slot].changed_before <= known->since;
+    bool one_behind = state->changed_before[slot] <= known->since;
     /* The client had it right until then, so that is when its wait began. */
     if (one_behind)
         known->since = state->changed_at[slot] - 1;
     if (one_behind && state->changed_at[slot] == snapshot->tick) {
         change.kind = RT_CHANGE_DELTA;
-        change.body = state->caches[slot].delta;
+        change.body = snapshot->encoder->caches[change.layer][slot].delta;
     } else {
         change.kind = RT_CHANGE_CATCH_UP;
-        change.body = write_catch_up(snapshot, change.layer, slot, known->since);
+        change.body = cache_catch_up(snapshot, change.layer, slot, known->since);
     }
     RT_APPEND(snapshot->encoder->changes) = change;
 }
@@ -130,7 +150,7 @@ static uint32_t plan_layer(rt_snapshot *snapshot, uint32_t index, rt_known_list 
         if (known.waiting) {
             rt_piece whole = cache_whole(snapshot, index, slot)->whole;
             RT_APPEND(encoder->changes) =
-                (rt_change){RT_CHANGE_ARRIVE, index, slot, next.count, whole, 0, false};
+                (rt_change){RT_CHANGE_ARRIVE, index, slot, next.count, whole, false};
         } else if (changed_at[slot] > known.since) {
             plan_update(snapshot,
                         (rt_change){.layer = index, .place = rank, .next_index = next.count}, slot,
@@ -278,65 +298,6 @@ void rt_viewer_reset(const rt_snapshot *snapshot, rt_viewer *viewer)
     *viewer = (rt_viewer){0};
 }
 
-static float urgency(const rt_snapshot *snapshot, const rt_change *change, rt_seat seat)
-{
-    const rt_room *room = snapshot->room;
-    uint32_t type = layer_at(snapshot, change->layer)->type;
-    if (change->kind == RT_CHANGE_REMOVE || type == room->schema->entities.count)
-        return INFINITY;
-    const rt_known *known = &snapshot->encoder->next[change->layer].items[change->next_index];
-    const rt_pool *pool = &room->pools[type];
-    const rt_entity *entity = rt_pool_item(pool, rt_slot_of(room->schema, pool->type, known->id));
-    float weight = pool->type->priority * (entity->owner == seat ? 64.0F : 1.0F);
-    if (pool->type->dimensions && room->seats[seat].eye_kind != RT_EYE_NONE) {
-        rt_point place = rt_position(pool->type, entity);
-        rt_point eye = room->seats[seat].eye;
-        float distance = hypotf(hypotf(place.x - eye.x, place.y - eye.y), place.z - eye.z);
-        weight /= 1 + 8 * fminf(distance / room->schema->view_size[0], 4);
-    }
-    /* Whatever waits gains, so nothing starves. */
-    return weight * (float)(snapshot->tick - known->since + 1);
-}
-
-static int more_urgent_first(const void *a, const void *b)
-{
-    const rt_change *left = *(const rt_change *const *)a;
-    const rt_change *right = *(const rt_change *const *)b;
-    if (left->urgency != right->urgency)
-        return left->urgency > right->urgency ? -1 : 1;
-    return (left > right) - (left < right);
-}
-
-/* True if it held anything back. The most urgent entity always goes, however large it is. */
-static bool keep_to_budget(rt_snapshot *snapshot, rt_seat seat, uint64_t budget_bits)
-{
-    rt_encoder *encoder = snapshot->encoder;
-    uint64_t bits = 0;
-    for (uint32_t i = 0; i < encoder->changes.count; i++)
-        bits += encoder->changes.items[i].body.bits + CHANGE_HEAD_BITS;
-    if (bits <= budget_bits)
-        return false;
-    encoder->by_urgency.count = 0;
-    for (uint32_t i = 0; i < encoder->changes.count; i++) {
-        rt_change *change = &encoder->changes.items[i];
-        change->urgency = urgency(snapshot, change, seat);
-        RT_APPEND(encoder->by_urgency) = change;
-    }
-    qsort((void *)encoder->by_urgency.items, encoder->by_urgency.count, sizeof(rt_change *),
-          more_urgent_first);
-    bits = 0;
-    bool sent_one = false;
-    bool deferred = false;
-    for (uint32_t i = 0; i < encoder->by_urgency.count; i++) {
-        rt_change *change = encoder->by_urgency.items[i];
-        bits += change->body.bits + CHANGE_HEAD_BITS;
-        change->deferred = sent_one && bits > budget_bits;
-        sent_one |= !isinf(change->urgency);
-        deferred |= change->deferred;
-    }
-    return deferred;
-}
-
 static const rt_known_list *present_list(const rt_snapshot *snapshot, rt_viewer *viewer,
                                          uint32_t index)
 {
@@ -381,9 +342,9 @@ static uint32_t hash_view(rt_snapshot *snapshot, rt_viewer *viewer)
     uint32_t hash = 0;
     for (uint32_t index = 0; index < snapshot->encoder->shape.layers.count; index++) {
         rt_layer_state *state = &snapshot->layers[index];
-        if (state->shared && state->hash_capture != snapshot->captures) {
+        if (state->shared && state->hash_capture != snapshot->encoder->captures) {
             state->hash = hash_list(snapshot, index, &state->known);
-            state->hash_capture = snapshot->captures;
+            state->hash_capture = snapshot->encoder->captures;
         }
         hash += state->shared ? state->hash
                               : hash_list(snapshot, index, list_of(snapshot, viewer, index));
@@ -430,8 +391,8 @@ bool rt_frame_write(rt_writer *out, rt_snapshot *snapshot, rt_viewer *viewer, rt
             !(viewer->in_step && snapshot->layers[index].shared))
             old_counts[index] = plan_layer(snapshot, index, *list_of(snapshot, viewer, index),
                                            visible_to(snapshot, seat, index));
-    bool behind =
-        keep_to_budget(snapshot, seat, budget_bits - (viewer->in_step ? snapshot->shared_bits : 0));
+    bool behind = rt_keep_to_budget(snapshot, seat,
+                                    budget_bits - (viewer->in_step ? snapshot->shared_bits : 0));
 
     /* Without a tick, a client's frames are simply counted: events that it cannot see stay unseen.
      */

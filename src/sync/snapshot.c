@@ -13,20 +13,28 @@ void rt_encoder_init(rt_encoder *encoder, const rt_rules *rules)
     rt_shape_init(&encoder->shape, rules->schema);
     encoder->next = RT_NEW(rt_known_list, encoder->shape.layers.count);
     encoder->turns = RT_NEW(rt_turn, RT_MAX_LEAVES);
+    encoder->caches = RT_NEW(rt_entity_cache *, encoder->shape.layers.count);
+    for (uint32_t i = 0; i < encoder->shape.layers.count; i++)
+        encoder->caches[i] =
+            RT_NEW(rt_entity_cache, encoder->shape.tables[encoder->shape.layers.items[i].type].max);
     for (uint32_t type = 0; type < rules->schema->entities.count; type++)
         encoder->has_views |= rt_has_views(rules, type);
 }
 
 void rt_encoder_free(rt_encoder *encoder)
 {
-    for (uint32_t i = 0; i < encoder->shape.layers.count; i++)
+    for (uint32_t i = 0; i < encoder->shape.layers.count; i++) {
         free(encoder->next[i].items);
+        free(encoder->caches[i]);
+    }
+    free((void *)encoder->caches);
     rt_shape_free(&encoder->shape);
     free(encoder->next);
     free(encoder->pieces.data);
     free(encoder->section.data);
     free(encoder->changes.items);
-    free((void *)encoder->by_urgency.items);
+    free(encoder->urgencies.items);
+    free(encoder->costs.items);
     free(encoder->chosen.items);
     free(encoder->turns);
 }
@@ -41,12 +49,11 @@ void rt_snapshot_init(rt_snapshot *snapshot, rt_encoder *encoder, const rt_room 
         const rt_layer *layer = &shape->layers.items[i];
         rt_layer_state *state = &snapshot->layers[i];
         size_t max = shape->tables[layer->type].max;
-        state->changed_at =
-            rt_allocate(max, (1 + layer->leaf_count) * sizeof(uint32_t) +
-                                 layer->smooth_count * sizeof(rt_motion) + sizeof(rt_entity_cache));
-        state->leaf_changed_at = state->changed_at + max;
+        state->changed_at = rt_allocate(max, (2 + layer->leaf_count) * sizeof(uint32_t) +
+                                                 layer->smooth_count * sizeof(rt_motion));
+        state->changed_before = state->changed_at + max;
+        state->leaf_changed_at = state->changed_before + max;
         state->motions = (rt_motion *)(state->leaf_changed_at + max * layer->leaf_count);
-        state->caches = (rt_entity_cache *)(state->motions + max * layer->smooth_count);
         for (uint32_t leaf = 0; leaf < layer->leaf_count && !state->logs; leaf++)
             if (rt_is_sequence(layer->leaves[leaf].type) &&
                 layer->leaves[leaf].type->size >= RT_LOGGED_VALUE_BYTES)
@@ -209,8 +216,8 @@ static void capture_entity(rt_snapshot *snapshot, rt_table *table, uint32_t slot
             start_afresh(&entity, snapshot->tick);
         else if (!write_delta(snapshot, i, &entity, teleported))
             continue;
-        state->caches[slot].delta = (rt_piece){start, (uint32_t)encoder->pieces.bits - start};
-        state->caches[slot].changed_before = state->changed_at[slot];
+        encoder->caches[i][slot].delta = (rt_piece){start, (uint32_t)encoder->pieces.bits - start};
+        state->changed_before[slot] = state->changed_at[slot];
         state->changed_at[slot] = snapshot->tick;
     }
 }
@@ -220,7 +227,7 @@ void rt_snapshot_capture(rt_snapshot *snapshot)
     const rt_room *room = snapshot->room;
     rt_encoder *encoder = snapshot->encoder;
     snapshot->tick = room->schema->tick_hz ? room->tick : snapshot->tick + 1;
-    snapshot->captures++;
+    encoder->captures++;
     if (encoder->pieces.capacity > KEPT_PIECES_BYTES) {
         free(encoder->pieces.data);
         encoder->pieces = (rt_writer){0};

@@ -28,9 +28,16 @@ typedef struct rt_change {
     uint32_t place;      /* its rank in the old list, or an arrival's slot */
     uint32_t next_index; /* in the new list */
     rt_piece body;
-    float urgency;
     bool deferred;
 } rt_change;
+
+/* What has been encoded of one layer of an entity, for every client that needs it. */
+typedef struct rt_entity_cache {
+    rt_piece delta, whole, catch_up;
+    uint32_t hash;
+    uint32_t whole_capture, catch_up_capture; /* those that the pieces are of */
+    uint32_t first_since, since_count;        /* of the clients that `catch_up` suits */
+} rt_entity_cache;
 
 /* What the rooms of one game share. One room's frames are all encoded before the next's capture. */
 typedef struct rt_encoder {
@@ -39,27 +46,21 @@ typedef struct rt_encoder {
     bool has_views;
     rt_writer pieces, section;
     RT_ARRAY(rt_change) changes;
-    RT_ARRAY(rt_change *) by_urgency;
-    rt_known_list *next; /* by layer */
+    RT_ARRAY(int32_t) urgencies, costs; /* of each change: see budget.c */
+    rt_known_list *next;                /* by layer */
+    rt_entity_cache **caches;           /* by layer, then slot */
+    uint32_t captures;
     rt_ids chosen;
     rt_turn *turns;
     uint32_t skipped_at; /* of the viewer whose frame is being written */
 } rt_encoder;
 
-typedef struct rt_entity_cache {
-    uint32_t changed_before; /* the change before the latest */
-    rt_piece delta;          /* of the latest, while that is the present */
-    uint32_t whole_capture;  /* the capture that `whole` and `hash` are of */
-    rt_piece whole;
-    uint32_t hash;
-} rt_entity_cache;
-
 typedef struct rt_layer_state {
     uint32_t *changed_at;      /* by slot */
+    uint32_t *changed_before;  /* by slot: the change before the latest */
     uint32_t *leaf_changed_at; /* by slot, then leaf */
     rt_motion *motions;        /* by slot, then smooth leaf */
-    rt_entity_cache *caches;
-    rt_edit_log **logs; /* by slot, then leaf; NULL unless some leaf can grow long */
+    rt_edit_log **logs;        /* by slot, then leaf; NULL unless some leaf can grow long */
     /* Everyone sees all of a shared layer, so clients that are up to date get the same bits. */
     bool shared;
     rt_known_list known, known_before;
@@ -70,7 +71,7 @@ typedef struct rt_layer_state {
 typedef struct rt_snapshot {
     rt_encoder *encoder;
     const rt_room *room;
-    uint32_t tick, captures;
+    uint32_t tick;
     uint32_t shared_bits;
     rt_meter *meter; /* NULL unless it is being measured. The snapshot owns it. */
     rt_table *tables;
@@ -105,7 +106,9 @@ void rt_frame_skip(rt_snapshot *snapshot, rt_viewer *viewer);
 /* Its next frame is a first one. */
 void rt_viewer_reset(const rt_snapshot *snapshot, rt_viewer *viewer);
 
-/* Between snapshot.c and encode.c. */
+/* Between this folder's files. */
 void rt_encode_shared_layers(rt_snapshot *snapshot);
+/* Defers those of the encoder's changes that do not fit, and says whether there were any. */
+bool rt_keep_to_budget(rt_snapshot *snapshot, rt_seat seat, uint64_t budget_bits);
 
 #endif

@@ -1,6 +1,10 @@
 #include "base/memory.h"
+#include "base/random.h"
 #include "base/testing.h"
 #include "base/text.h"
+
+#include <locale.h>
+#include <wchar.h>
 
 TEST(only_well_formed_characters_count)
 {
@@ -23,6 +27,37 @@ TEST(only_well_formed_characters_count)
     for (size_t i = 0; i < RT_LENGTH(cases); i++)
         assert_int_equal(rt_text_valid_bytes(cases[i].text, strlen(cases[i].text)), cases[i].valid);
     assert_int_equal(rt_text_valid_bytes("a\0b", 3), 1);
+}
+
+/* What the C library's decoder takes, short of what Unicode rules out. */
+static size_t decodable_bytes(const char *text, size_t size)
+{
+    size_t at = 0;
+    for (wchar_t code;;) {
+        size_t length = mbrtowc(&code, text + at, size - at, &(mbstate_t){0});
+        if (length == 0 || length > size - at || code > 0x10ffff || code >> 11 == 0xd800 >> 11)
+            return at;
+        at += length;
+    }
+}
+
+TEST(a_fault_is_found_at_any_place_in_text_of_any_length)
+{
+    static const char *const characters[] = {"a", "é", "€", "😀", "\xed\x9f\xbf", "\xe0\xa0\x80"};
+    static const char odd[] = "\x80\x8f\x90\x9f\xa0\xbf\xc0\xc1\xc2\xe0\xed\xf0\xf4\xf5z";
+    assert_non_null(setlocale(LC_CTYPE, "C.UTF-8"));
+    uint64_t random = 1;
+    for (int round = 0; round < 50000; round++) {
+        char whole[104] = "";
+        size_t size = 1 + rt_random_below(&random, 100);
+        for (char *end = whole; end < whole + size;)
+            end = stpcpy(end, characters[rt_random_below(&random, RT_LENGTH(characters))]);
+        if (round % 2)
+            whole[rt_random_below(&random, size)] = odd[rt_random_below(&random, sizeof odd)];
+        char *text = memcpy(malloc(size), whole, size);
+        assert_int_equal(rt_text_valid_bytes(text, size), decodable_bytes(text, size));
+        free(text);
+    }
 }
 
 TEST(a_copy_cuts_between_characters)
@@ -66,6 +101,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_well_formed_characters_count),
+        cmocka_unit_test(a_fault_is_found_at_any_place_in_text_of_any_length),
         cmocka_unit_test(a_copy_cuts_between_characters),
         cmocka_unit_test(control_characters_are_not_printed),
         cmocka_unit_test(a_failure_fills_the_error_if_there_is_one),

@@ -57,6 +57,7 @@ TEST(every_mistake_is_refused_where_it_stands)
         {"match 1 vs$\n", ""},
         {"match$\n", ""},
         {"match 5 vs 5 $backfill", "the name of a role"},
+        {"match 1 vs 2$bots", "the name of a role"},
         {"match 5 vs 5, $refill", ""},
         {"match 5 vs 5, bots after 20$\n", ""},
         {"$match 1 vs 4\nseats 4", "5 places in 2 teams"},
