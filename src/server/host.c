@@ -163,7 +163,8 @@ static void take_room_memo(rt_hosted_room *hosted, const rt_memo *memo)
     } else if (memo->kind == RT_MEMO_RECODE) {
         rt_recode_room(hosted, memo->key);
     } else if (memo->kind == RT_MEMO_KICK) {
-        unseat(hosted, memo->number, RT_REASON_KICKED, "by the server's operator");
+        unseat(hosted, memo->number, RT_REASON_KICKED,
+               memo->body.size ? (const char *)memo->body.data : "by the server's operator");
     } else if (memo->kind == RT_MEMO_VACATE) {
         vacate(hosted, memo->number, memo->key);
     } else if (memo->kind == RT_MEMO_CLOSE ||
