@@ -71,10 +71,17 @@ if(TARGET rtc_caller)
     target_link_libraries(bench_arena_webrtc_load PRIVATE rtc_caller)
 endif()
 
-foreach(name store matchmaker)
-    add_bench_program(${name} roomtick_library ${name}.c)
+add_bench_program(matchmaker roomtick_library matchmaker.c)
+add_bench_program(store roomtick_library store.c store_requests.c)
+add_bench_program(stock roomtick_library interfaces-suites/stock.c store_requests.c)
+add_bench_program(ledger_players roomtick_library ledger/players.c)
+# It loads games, so it exports all of the room's calls.
+add_bench_program(record roomtick_library ../tests/replay/tool/record.c ../tests/replay/studio.c
+                  $<TARGET_OBJECTS:rt_client>)
+set_target_properties(bench_record PROPERTIES ENABLE_EXPORTS ON)
+foreach(name matchmaker store stock ledger_players record)
     target_include_directories(bench_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endforeach()
 
-add_bench_program(ledger_players roomtick_library ledger/players.c)
-target_include_directories(bench_ledger_players PRIVATE ${PROJECT_SOURCE_DIR}/src)
+add_bench_program(spent m interfaces-suites/spent.c)
+add_custom_target(bench_interfaces DEPENDS bench_stock bench_record bench_spent game_crowd)

@@ -1,0 +1,67 @@
+/** Everything that reads or writes the database, as its rows grow. */
+import { existsSync } from "node:fs";
+import { cp, mkdtemp, rename } from "node:fs/promises";
+import { join } from "node:path";
+import { startRedis } from "../../tests/support/redis.mjs";
+import type { Run } from "../harness/system.ts";
+import { dataOf, Node, writeGame } from "./node.ts";
+import { type Cost, type Costs, outputOf, runProgram, scaled, timeCommand, timeOnce } from "./suite.ts";
+
+/** Filling a database takes longer than all that is measured on it, so the build folder keeps it. */
+async function stockData(run: Run, rows: number): Promise<void> {
+  const kept = join(run.binaries, `bench/stock-${rows}`);
+  if (!existsSync(kept)) {
+    console.error(`Filling ${kept}, once`);
+    const draft = await mkdtemp(`${kept}-`);
+    await runProgram(run, "bench/stock", ["fill", draft, rows]);
+    await rename(draft, kept);
+  }
+  await cp(kept, dataOf(run), { recursive: true });
+}
+
+async function measureServer(run: Run, rows: number): Promise<Costs> {
+  const node = await Node.serve(run, await writeGame(run, "seats 1..1\nleaderboard points latest\n"));
+  const board = "/api/leaderboards/bench/points?count=100";
+  const deep = await node.json<{ next: string; rows: { player: string }[] }>(`${board}&rank=${rows - 300}`);
+  const events = `/api/ledger/events?limit=100`;
+  const player = (await node.json<{ events: { event: { player: string } }[] }>(events)).events[0]?.event.player;
+  const costs: Costs = {
+    Start: node.start,
+    "A board's first 100": await node.timeGet(board),
+    "100 from a rank near its end": await node.timeGet(`${board}&rank=${rows - 300}`),
+    "100 `after` those": await node.timeGet(`${board}&after=${deep.next}`),
+    "100 `around` a player": await node.timeGet(`${board}&around=${deep.rows[0]?.player}`),
+    "100 records of the ledger": await node.timeGet(`${events}&cursor=${rows / 40}`),
+    "One player's records": await node.timeGet(`${events}&player=${player}`),
+    "`roomtick ledger export`": await timeCommand(run, "ledger", "export", node.url),
+  };
+  const exported = join(run.scratch, "ledger.jsonl");
+  await rename(outputOf(run), exported);
+  costs["The server after these"] = node.memory();
+  costs.Stop = await node.stop();
+  costs["`roomtick ledger verify`"] = await timeCommand(run, "ledger", "verify", exported);
+  return costs;
+}
+
+async function timeCopy(run: Run): Promise<Cost> {
+  const redis = await startRedis();
+  try {
+    return await timeOnce(run, "copy", "--data", dataOf(run), "--redis", redis.url);
+  } finally {
+    await redis.stop();
+  }
+}
+
+export const stored = scaled("scores", [10000, 1000000], async (run, rows) => {
+  await stockData(run, rows);
+  return {
+    ...(await measureServer(run, rows)),
+    "`roomtick copy`": await timeCopy(run),
+    "`roomtick prune`": await timeOnce(run, "prune", "--days", 1, "--data", dataOf(run)),
+  };
+});
+
+export const requests = scaled("scores", [10000, 1000000], async (run, rows) => {
+  await stockData(run, rows);
+  return JSON.parse(await runProgram(run, "bench/stock", ["ask", dataOf(run), rows])) as Costs;
+});
