@@ -39,13 +39,14 @@ bool rt_feeds_open(rt_feeds *feeds, uint64_t id, int socket, rt_bytes headers,
     if (!connection)
         return false;
     rt_feed *feed = find(feeds, 0);
-    *feed = (rt_feed){id, connection, closed, .is_closing = false};
+    *feed = (rt_feed){id, connection, socket, closed, .is_closing = false};
     lws_set_opaque_user_data(connection, feed);
     push(feed, "HTTP/1.1 200 OK\r\ncontent-type: text/event-stream\r\ncache-control: no-store\r\n"
                "x-content-type-options: nosniff\r\nx-accel-buffering: no\r\nconnection: close\r\n");
     rt_queue_push(&feed->unsent, headers);
     push(feed, "\r\n");
-    lws_callback_on_writable(connection);
+    rt_http_sockets_add(feeds->sockets, connection);
+    rt_http_sockets_want_write(feeds->sockets, connection);
     return true;
 }
 
@@ -71,7 +72,7 @@ void rt_http_send_numbered_event(rt_http *http, uint64_t feed, uint64_t number, 
         data += size + (data[size] == '\r' && data[size + 1] == '\n' ? 2 : 1);
     }
     push(to, "\n");
-    lws_callback_on_writable(to->connection);
+    rt_http_sockets_want_write(rt_http_feeds(http)->sockets, to->connection);
 }
 
 size_t rt_http_feed_backlog(const rt_http *http, uint64_t feed)
@@ -80,7 +81,7 @@ size_t rt_http_feed_backlog(const rt_http *http, uint64_t feed)
     return found ? rt_queue_size(&found->unsent) : 0;
 }
 
-static int send_some(rt_feed *feed)
+static int send_some(const rt_feeds *feeds, rt_feed *feed)
 {
     uint8_t chunk[LWS_PRE + CHUNK_BYTES];
     rt_bytes unsent = rt_queue_from(&feed->unsent, 0);
@@ -92,7 +93,7 @@ static int send_some(rt_feed *feed)
     if (lws_write(feed->connection, chunk + LWS_PRE, size, LWS_WRITE_RAW) < 0)
         return -1;
     if (size < unsent.size)
-        lws_callback_on_writable(feed->connection);
+        rt_http_sockets_want_write(feeds->sockets, feed->connection);
     return 0;
 }
 
@@ -101,10 +102,11 @@ int rt_feeds_on_event(struct lws *connection, enum lws_callback_reasons reason, 
 {
     (void)user, (void)in, (void)size;
     rt_feed *feed = lws_get_opaque_user_data(connection);
+    const rt_feeds *feeds = rt_http_feeds(lws_context_user(lws_get_context(connection)));
     if (feed && reason == LWS_CALLBACK_RAW_WRITEABLE)
-        return send_some(feed);
+        return send_some(feeds, feed);
     if (feed && reason == LWS_CALLBACK_RAW_CLOSE) {
-        const rt_feeds *feeds = rt_http_feeds(lws_context_user(lws_get_context(connection)));
+        rt_http_sockets_remove(feeds->sockets, connection, feed->socket);
         rt_feed gone = *feed;
         *feed = (rt_feed){0};
         free(gone.unsent.data);

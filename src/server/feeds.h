@@ -4,12 +4,12 @@
 #define RT_SERVER_FEEDS_H
 
 #include "server/http.h"
-
-#include <libwebsockets.h>
+#include "server/http_sockets.h"
 
 typedef struct rt_feed {
     uint64_t id; /* 0 if the place is free */
     struct lws *connection;
+    int socket;
     rt_feed_closed *closed;
     rt_queue unsent;
     bool is_closing;
@@ -18,6 +18,7 @@ typedef struct rt_feed {
 typedef struct rt_feeds {
     rt_node *node;
     struct lws_vhost *host; /* whose protocol "feed" is rt_feeds_on_event */
+    rt_http_sockets *sockets;
     bool is_ending;
     rt_feed places[RT_MAX_FEEDS];
 } rt_feeds;

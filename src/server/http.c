@@ -20,7 +20,7 @@
 enum {
     CHUNK_BYTES = 65536,
     MAX_HEADER_BYTES = 16384,
-    MAX_ADDED_HEADER_BYTES = 4096,
+    MAX_HEAD_BYTES = 8192, /* of an answer */
     MAX_REPEATED_ENDS = 8,
     BODY_WITHIN_S = 30,
     ANSWER_WITHIN_S = 120,
@@ -35,7 +35,7 @@ struct rt_http {
     struct lws_vhost *host;
     rt_feeds feeds;
     rt_idlers idlers; /* all but the feeds, by when they last asked or took something */
-    RT_ARRAY(struct lws *) by_socket;
+    rt_http_sockets *sockets;
 };
 
 typedef struct exchange {
@@ -188,7 +188,7 @@ void rt_http_answer(rt_http *http, uint64_t request, rt_page page)
     }
     ((exchange *)lws_wsi_user(connection))->page = page;
     set_reading(connection, true);
-    lws_callback_on_writable(connection);
+    rt_http_sockets_want_write(http->sockets, connection);
 }
 
 void rt_http_answer_file(rt_http *http, uint64_t request, const char *type, int file, size_t size)
@@ -221,12 +221,21 @@ void rt_http_add_header(rt_http *http, uint64_t request, const char *name, const
         add_header(lws_wsi_user(*place), name, value);
 }
 
+static void strike_off(struct lws *connection)
+{
+    rt_http *http = http_of(connection);
+    int socket = socket_of(connection);
+    if (socket >= 0 && rt_http_sockets_remove(http->sockets, connection, socket))
+        rt_idlers_remove(&http->idlers, socket);
+}
+
 /* The library shuts down what it closes, so it must be left with something else. */
 static bool take_socket_away(struct lws *connection)
 {
     int stand_in = eventfd(0, EFD_CLOEXEC);
     if (stand_in < 0)
         return false;
+    strike_off(connection);
     dup3(stand_in, lws_get_socket_fd(connection), O_CLOEXEC);
     close(stand_in);
     return true;
@@ -257,6 +266,7 @@ static int serve_request(struct lws *connection, exchange *answer)
 {
     rt_http *http = http_of(connection);
     note_progress(connection);
+    rt_http_sockets_set_phase(http->sockets, connection, RT_HTTP_ANSWERING);
     answer->is_whole = true;
     answer->request = ++http->last_request;
     RT_APPEND(http->unanswered) = connection;
@@ -333,7 +343,8 @@ static int end_body(struct lws *connection, exchange *answer)
                                                              : -1;
 }
 
-static bool send_head(struct lws *connection, exchange *answer)
+/* Gives where it ends, or NULL if it does not fit. */
+static uint8_t *write_head(struct lws *connection, exchange *answer, uint8_t *at, uint8_t *end)
 {
     const rt_page *page = &answer->page;
     if (!answer->has_cache_rule)
@@ -346,46 +357,54 @@ static bool send_head(struct lws *connection, exchange *answer)
     if (answer->method == RT_POST)
         add_header(answer, "connection", "close");
     rt_bytes added = rt_queue_from(&answer->headers, 0);
-    uint8_t head[LWS_PRE + 2 * MAX_ADDED_HEADER_BYTES];
-    uint8_t *at = head + LWS_PRE;
-    uint8_t *end = head + sizeof head;
     bool has_no_body = page->status == 204 || page->status == 304;
     if ((has_no_body ? lws_add_http_header_status(connection, page->status, &at, end)
                      : lws_add_http_common_headers(connection, page->status, page->type, page->size,
                                                    &at, end)) ||
         added.size > (size_t)(end - at))
-        return false;
+        return NULL;
     at = mempcpy(at, added.data, added.size);
-    return !lws_finalize_write_http_header(connection, head + LWS_PRE, &at, end);
+    return lws_finalize_http_header(connection, &at, end) ? NULL : at;
 }
 
+/* The first has the head too, so a short answer is one packet. */
 static bool send_chunk(struct lws *connection, exchange *answer)
 {
-    uint8_t chunk[LWS_PRE + CHUNK_BYTES];
-    size_t size = RT_MIN(answer->page.size - answer->sent, CHUNK_BYTES);
-    if (!answer->has_file)
-        memcpy(chunk + LWS_PRE, answer->page.body + answer->sent, size);
-    else if (!rt_read_all(answer->file, answer->sent, chunk + LWS_PRE, size))
+    uint8_t padded[LWS_PRE + CHUNK_BYTES];
+    uint8_t *chunk = padded + LWS_PRE;
+    uint8_t *at =
+        answer->has_begun ? chunk : write_head(connection, answer, chunk, chunk + MAX_HEAD_BYTES);
+    if (!at)
         return false;
+    answer->has_begun = true;
+    answer->sent = answer->is_head ? answer->page.size : answer->sent;
+    size_t size = RT_MIN(answer->page.size - answer->sent, (size_t)(chunk + CHUNK_BYTES - at));
+    if (answer->has_file && !rt_read_all(answer->file, answer->sent, at, size))
+        return false;
+    if (!answer->has_file && size > 0)
+        memcpy(at, answer->page.body + answer->sent, size);
     answer->sent += size;
-    return lws_write(connection, chunk + LWS_PRE, size,
+    return lws_write(connection, chunk, (size_t)(at - chunk) + size,
                      answer->sent == answer->page.size ? LWS_WRITE_HTTP_FINAL : LWS_WRITE_HTTP) >=
            0;
 }
 
 static int continue_answer(struct lws *connection, exchange *answer)
 {
-    if (!(answer->has_begun ? send_chunk(connection, answer) : send_head(connection, answer)))
+    rt_http_sockets *sockets = http_of(connection)->sockets;
+    if (!send_chunk(connection, answer))
         return -1;
-    answer->has_begun = true;
     note_progress(connection);
     lws_set_timeout(connection, PENDING_TIMEOUT_HTTP_CONTENT, CHUNK_WITHIN_S);
-    if (!answer->is_head && answer->sent < answer->page.size)
-        return lws_callback_on_writable(connection) < 0 ? -1 : 0;
+    if (answer->sent < answer->page.size) {
+        rt_http_sockets_want_write(sockets, connection);
+        return 0;
+    }
     /* The library loses its place in what follows a POST. */
     if (answer->method == RT_POST)
         return -1;
     forget(connection, answer);
+    rt_http_sockets_set_phase(sockets, connection, RT_HTTP_LISTENING);
     return lws_http_transaction_completed(connection) ? -1 : 0;
 }
 
@@ -435,19 +454,8 @@ static int on_upgrade(struct lws *connection)
     return -1;
 }
 
-/* What a feed keeps in place of a socket is beyond the table, or another's place in it. */
-static void strike_off(struct lws *connection)
-{
-    rt_http *http = http_of(connection);
-    int socket = socket_of(connection);
-    if ((uint32_t)socket < http->by_socket.count && http->by_socket.items[socket] == connection) {
-        http->by_socket.items[socket] = NULL;
-        rt_idlers_remove(&http->idlers, socket);
-    }
-}
-
-static int on_event(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
-                    size_t size)
+static int take_event(struct lws *connection, enum lws_callback_reasons reason, void *user,
+                      void *in, size_t size)
 {
     exchange *answer = user;
     switch (reason) {
@@ -474,6 +482,15 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
     }
 }
 
+static int on_event(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
+                    size_t size)
+{
+    int outcome = take_event(connection, reason, user, in, size);
+    if (outcome < 0)
+        rt_http_sockets_set_phase(http_of(connection)->sockets, connection, RT_HTTP_CLOSING);
+    return outcome;
+}
+
 rt_http *rt_http_create(rt_node *node, int watched)
 {
     static const struct lws_protocols protocols[] = {
@@ -481,7 +498,6 @@ rt_http *rt_http_create(rt_node *node, int watched)
          .callback = on_event,
          .per_session_data_size = sizeof(exchange),
          .tx_packet_size = 65536},
-        {.name = "watched", .callback = lws_callback_http_dummy},
         {.name = "feed", .callback = rt_feeds_on_event},
         {0}};
     rt_http *http = RT_NEW(rt_http, 1);
@@ -490,7 +506,6 @@ rt_http *rt_http_create(rt_node *node, int watched)
     lws_set_log_level(0, NULL);
     struct lws_context_creation_info info = {.port = CONTEXT_PORT_NO_LISTEN_SERVER,
                                              .protocols = protocols,
-
                                              .user = http,
                                              .gid = -1,
                                              .uid = -1,
@@ -498,11 +513,10 @@ rt_http *rt_http_create(rt_node *node, int watched)
                                              .max_http_header_data = MAX_HEADER_BYTES,
                                              .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS};
     http->context = lws_create_context(&info);
-    http->host = http->context ? lws_create_vhost(http->context, &info) : NULL;
-    http->feeds = (rt_feeds){node, .host = http->host};
-    if (http->host && lws_adopt_descriptor_vhost(http->host, LWS_ADOPT_RAW_FILE_DESC,
-                                                 (lws_sock_file_fd_type){.filefd = dup(watched)},
-                                                 "watched", NULL))
+    http->sockets = http->context ? rt_http_sockets_create(http->context, watched) : NULL;
+    http->host = http->sockets ? lws_create_vhost(http->context, &info) : NULL;
+    http->feeds = (rt_feeds){node, http->host, .sockets = http->sockets};
+    if (http->host)
         return http;
     rt_http_destroy(http);
     return NULL;
@@ -516,7 +530,7 @@ void rt_http_destroy(rt_http *http)
     if (http->context)
         lws_context_destroy(http->context);
     free(http->unanswered.items);
-    free((void *)http->by_socket.items);
+    rt_http_sockets_destroy(http->sockets);
     rt_idlers_free(&http->idlers);
     free(http);
 }
@@ -531,13 +545,11 @@ void rt_http_adopt(rt_http *http, int socket)
         return;
     lws_set_opaque_user_data(connection,
                              (char *)1 + socket); /* NOLINT(performance-no-int-to-ptr) */
-    while (http->by_socket.count <= (uint32_t)socket)
-        RT_APPEND(http->by_socket) = NULL;
-    http->by_socket.items[socket] = connection;
+    rt_http_sockets_add(http->sockets, connection);
     note_progress(connection);
 }
 
 void rt_http_wait(rt_http *http)
 {
-    lws_service(http->context, 0);
+    rt_http_sockets_serve(http->sockets);
 }

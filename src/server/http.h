@@ -28,7 +28,8 @@ typedef struct rt_page {
     size_t size;
 } rt_page;
 
-/* Its wait also ends when `watched` is readable. NULL if libwebsockets cannot start. */
+/* Its wait also ends when `watched`, which it borrows, is readable. NULL if libwebsockets cannot
+ * start. */
 rt_http *rt_http_create(rt_node *node, int watched);
 void rt_http_destroy(rt_http *http);
 void rt_http_adopt(rt_http *http, int socket);

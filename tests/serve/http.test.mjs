@@ -57,6 +57,25 @@ test("requests may follow each other unanswered, or the client's end; a GET has 
   assert.deepEqual(await statuses(`${request("/healthz", "Content-Length: 3\r\n")}abc`), ["400"]);
 });
 
+test("requests behind a download that fills the socket are answered after it, in order", async (t) => {
+  const { port } = await serveFolder(t);
+  const request = (path, method = "GET") => `${method} ${path} HTTP/1.1\r\nHost: here\r\n\r\n`;
+  const large = "/games/arena/rules.wasm";
+  const socket = connect(port, "127.0.0.1");
+  socket.write(request(large) + request("/api/none"));
+  await once(socket, "readable");
+  socket.write(request(large, "HEAD") + request(large) + request("/readyz"));
+  let heard = "";
+  for await (const part of socket) {
+    heard += part;
+    if (part.includes("ready\n")) break;
+  }
+  const answers = heard.split(/(?=HTTP\/1\.1 )/).map((answer) => answer.split("\r\n\r\n"));
+  assert.deepEqual(answers.map(([head]) => head.split(" ")[1]), ["200", "404", "200", "200", "200"]);
+  assert.deepEqual(answers.map(([, body]) => body === LARGE.toString()), [true, false, false, true, false]);
+  assert.equal(answers[2][1], "");
+});
+
 test("a game's files come whole and with their types, and nothing outside them does", async (t) => {
   const { origin, port } = await serveFolder(t);
   const page = await fetch(`${origin}/games/arena`);
