@@ -1,5 +1,6 @@
 #include "server/doorman.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,9 +9,13 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-enum { BATCH = 64, PATIENCE_S = 10 };
+enum { BATCH = 64, PATIENCE_S = 10, MAX_HEAD_BYTES = 16384 };
 
 static const char websocket_request[] = "GET /connect";
+
+static const char too_large[] = "HTTP/1.1 431 Request Header Fields Too Large\r\n"
+                                "content-type: text/plain\r\nconnection: close\r\n\r\n"
+                                "A request's head is at most 16 KiB.\n";
 
 static void watch(const rt_doorman *doorman, int operation, int socket, uint32_t events)
 {
@@ -81,23 +86,45 @@ static void pass_a_second(rt_doorman *doorman)
         watch_listeners(doorman, EPOLL_CTL_MOD, false);
 }
 
-/* False if too little of the request has come to tell. */
-static bool look(rt_doorman *doorman, int socket, rt_socket_handler *handle, void *context)
+/* What is not HTTP at all has no end to wait for. */
+static bool is_unfinished(const char *head, size_t size)
 {
-    char start[sizeof websocket_request + sizeof "?to=65535"] = "";
-    size_t length = sizeof websocket_request - 1;
-    ssize_t size = recv(socket, start, sizeof start - 1, MSG_PEEK);
-    bool matches = size > 0 && memcmp(start, websocket_request, RT_MIN((size_t)size, length)) == 0;
-    if ((size < 0 && errno == EAGAIN) || (matches && (size_t)size < sizeof start - 1))
+    return isupper((unsigned char)*head) && !memmem(head, size, "\n\r\n", 3) &&
+           !memmem(head, size, "\n\n", 2);
+}
+
+/* libwebsockets would only hang up. Closing would send a reset, which can overtake the answer, so
+ * the socket waits on like a silent one. It is sent nothing more. */
+static void refuse_head(int socket)
+{
+    if (send(socket, too_large, sizeof too_large - 1, MSG_NOSIGNAL) > 0)
+        shutdown(socket, SHUT_WR);
+}
+
+/* False if it has to wait on. */
+static bool look(rt_doorman *doorman, int socket, uint32_t events, rt_socket_handler *handle,
+                 void *context)
+{
+    char head[MAX_HEAD_BYTES + 1];
+    ssize_t size = recv(socket, head, MAX_HEAD_BYTES, MSG_PEEK);
+    bool is_whole = size > 0 && !is_unfinished(head, (size_t)size);
+    bool has_ended =
+        events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR) || size == 0 || (size < 0 && errno != EAGAIN);
+    if (!is_whole && size == MAX_HEAD_BYTES)
+        refuse_head(socket);
+    if (!is_whole && !has_ended)
         return false;
     if (rt_idlers_holds(&doorman->silent, socket))
         stop_waiting(doorman, socket);
-    const char *rest = start + length;
-    if (size <= 0)
+    if (!is_whole) {
         close(socket);
-    else
-        handle(context, socket, matches && (*rest == ' ' || *rest == '?'),
-               strncmp(rest, "?to=", 4) == 0 ? (uint32_t)strtoul(rest + 4, NULL, 10) : 0);
+        return true;
+    }
+    head[size] = '\0';
+    size_t length = sizeof websocket_request - 1;
+    const char *rest = strncmp(head, websocket_request, length) == 0 ? head + length : "";
+    handle(context, socket, *rest == ' ' || *rest == '?',
+           strncmp(rest, "?to=", 4) == 0 ? (uint32_t)strtoul(rest + 4, NULL, 10) : 0);
     return true;
 }
 
@@ -110,17 +137,17 @@ static bool accept_some(rt_doorman *doorman, int listener, rt_socket_handler *ha
             watch_listeners(doorman, EPOLL_CTL_MOD, true);
         if (socket < 0)
             return false;
-        if (look(doorman, socket, handle, context))
+        if (look(doorman, socket, 0, handle, context))
             continue;
         int in_the_way = rt_idlers_in_the_way(&doorman->silent);
-        if (in_the_way >= 0 && !look(doorman, in_the_way, handle, context))
+        if (in_the_way >= 0 && !look(doorman, in_the_way, 0, handle, context))
             turn_away(doorman, in_the_way);
         while (doorman->patience_s.count <= (uint32_t)socket)
             RT_APPEND(doorman->patience_s) = 0;
         doorman->patience_s.items[socket] = PATIENCE_S;
         rt_idlers_add(&doorman->silent, socket);
         /* By edge, as the bytes that have been looked at stay there. */
-        watch(doorman, EPOLL_CTL_ADD, socket, EPOLLIN | EPOLLET);
+        watch(doorman, EPOLL_CTL_ADD, socket, EPOLLIN | EPOLLRDHUP | EPOLLET);
     }
     return true;
 }
@@ -145,7 +172,7 @@ bool rt_doorman_serve(rt_doorman *doorman, rt_socket_handler *handle, void *cont
         if (socket == doorman->timer)
             second_passed = true;
         else if (rt_idlers_holds(&doorman->silent, socket))
-            look(doorman, socket, handle, context);
+            look(doorman, socket, events[i].events, handle, context);
         else if (is_listener(doorman, socket))
             has_more |= accept_some(doorman, socket, handle, context);
     }

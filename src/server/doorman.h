@@ -1,5 +1,6 @@
-/* Accepts TCP connections and, by a look at each request's first bytes, tells WebSockets from the
- * rest. It reads nothing, so whoever gets a socket sees the whole request. */
+/* Accepts TCP connections and, by a look at the head of each one's first request, tells WebSockets
+ * from the rest, and refuses a head that is too long. It reads nothing, so whoever gets a socket
+ * sees the whole request. */
 #ifndef RT_SERVER_DOORMAN_H
 #define RT_SERVER_DOORMAN_H
 

@@ -20,7 +20,8 @@
 enum {
     CHUNK_BYTES = 65536,
     MAX_HEADER_BYTES = 16384,
-    MAX_HEAD_BYTES = 8192, /* of an answer */
+    HEADER_LINK_BYTES = 4096, /* the library adds some to each header that it does not know */
+    MAX_HEAD_BYTES = 8192,    /* of an answer */
     MAX_REPEATED_ENDS = 8,
     BODY_WITHIN_S = 30,
     ANSWER_WITHIN_S = 120,
@@ -510,7 +511,8 @@ rt_http *rt_http_create(rt_node *node, int watched)
                                              .gid = -1,
                                              .uid = -1,
                                              .pt_serv_buf_size = 65536,
-                                             .max_http_header_data = MAX_HEADER_BYTES,
+                                             .max_http_header_data =
+                                                 MAX_HEADER_BYTES + HEADER_LINK_BYTES,
                                              .options = LWS_SERVER_OPTION_EXPLICIT_VHOSTS};
     http->context = lws_create_context(&info);
     http->sockets = http->context ? rt_http_sockets_create(http->context, watched) : NULL;

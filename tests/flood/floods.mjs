@@ -1,17 +1,22 @@
 // Floods for a server of the test's own, on this machine. Each has a set size, and ends with its test.
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
 import { createHmac } from "node:crypto";
 import { createSocket } from "node:dgram";
+import { once } from "node:events";
 import { connect } from "node:net";
 import { dirname, join } from "node:path";
+import { createInterface } from "node:readline";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 
 import { run } from "../serve/program.mjs";
 import { binary } from "../support/server.mjs";
 
+export const built = (name) => join(dirname(binary), "tests/flood", name);
+
 async function native(name, args) {
-  const { status, stdout, stderr } = await run(join(dirname(binary), `tests/flood/flood_${name}`), args);
+  const { status, stdout, stderr } = await run(built(`flood_${name}`), args);
   assert.equal(status, 0, stderr);
   return JSON.parse(stdout);
 }
@@ -19,6 +24,13 @@ async function native(name, args) {
 /** These two take the arguments of the programs in native/. */
 export const datagrams = (...args) => native("datagrams", args);
 export const visitors = (...args) => native("visitors", args);
+
+/** Visitors of a game, who stay until the test ends. Gives their outcomes. */
+export async function residents(t, ...args) {
+  const child = spawn(built("flood_visitors"), args.map(String), { stdio: ["pipe", "pipe", "inherit"] });
+  t.after(() => child.kill("SIGKILL"));
+  return JSON.parse(await once(createInterface(child.stdout), "line"));
+}
 
 export const withFiles = (count) => ["prlimit", `--nofile=${count}`];
 
@@ -35,6 +47,9 @@ export const LAST_WORDS = {
   "WebSocket, half a head": upgrade,
   "WebSocket, no JOIN": `${upgrade}\r\n`,
 };
+
+/** A request's head of just so many bytes, with one long header. */
+export const headOf = (start, name, bytes) => `${`${start}${name}: `.padEnd(bytes - 4, "x")}\r\n\r\n`;
 
 /** Opens connections that say this and no more, and never close. `ended` counts those that the
  * server has ended. */
