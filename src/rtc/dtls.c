@@ -16,6 +16,9 @@ enum {
     KEYED_EPOCH = 1,
     FLIGHT_BYTES = 1200,
     MAX_CERTIFICATE_BYTES = 8192,
+    MAX_CURVE_BITS = 256,
+    MAX_RSA_BITS = 4096,
+    MAX_RSA_EXPONENT = 65537,
     FIRST_RESEND_US = 250000,
     MAX_RESEND_US = 2000000,
     /* OpenSSL numbers its Finished, and each repeat of it, under the same key. The limit on what it
@@ -61,6 +64,18 @@ static long control(BIO *carrier, int command, long number, void *pointer)
     return command == BIO_CTRL_FLUSH;
 }
 
+/* The client chooses its key, and the thread that ticks checks a signature with it. That takes many
+ * milliseconds with a large curve or a long exponent, and no WebRTC client makes either. */
+static bool is_cheap(const EVP_PKEY *key)
+{
+    size_t exponent;
+    if (EVP_PKEY_is_a(key, "EC"))
+        return EVP_PKEY_get_bits(key) <= MAX_CURVE_BITS;
+    return EVP_PKEY_is_a(key, "RSA") && EVP_PKEY_get_bits(key) <= MAX_RSA_BITS &&
+           EVP_PKEY_get_size_t_param(key, OSSL_PKEY_PARAM_RSA_E, &exponent) &&
+           exponent <= MAX_RSA_EXPONENT;
+}
+
 /* No authority signs a browser's certificate: the offer vouches for it. */
 static int check_certificate(X509_STORE_CTX *chain, void *unused)
 {
@@ -68,7 +83,9 @@ static int check_certificate(X509_STORE_CTX *chain, void *unused)
     const SSL *handshake = X509_STORE_CTX_get_ex_data(chain, SSL_get_ex_data_X509_STORE_CTX_idx());
     const rt_dtls *dtls = BIO_get_data(SSL_get_rbio(handshake));
     uint8_t found[RT_FINGERPRINT_BYTES];
-    return X509_digest(X509_STORE_CTX_get0_cert(chain), EVP_sha256(), found, NULL) &&
+    const X509 *certificate = X509_STORE_CTX_get0_cert(chain);
+    const EVP_PKEY *key = X509_get0_pubkey(certificate);
+    return key && is_cheap(key) && X509_digest(certificate, EVP_sha256(), found, NULL) &&
            memcmp(found, dtls->fingerprint, sizeof found) == 0;
 }
 
@@ -94,10 +111,9 @@ static X509 *make_certificate(EVP_PKEY *key)
     return NULL;
 }
 
-SSL_CTX *rt_dtls_make_context(uint8_t fingerprint[RT_FINGERPRINT_BYTES])
+SSL_CTX *rt_dtls_make_context(EVP_PKEY *key, uint8_t fingerprint[RT_FINGERPRINT_BYTES])
 {
     SSL_CTX *context = SSL_CTX_new(DTLS_method());
-    EVP_PKEY *key = EVP_EC_gen("P-256");
     X509 *certificate = key ? make_certificate(key) : NULL;
     if (context && certificate && SSL_CTX_use_certificate(context, certificate) &&
         SSL_CTX_use_PrivateKey(context, key) &&
@@ -124,10 +140,11 @@ rt_dtls_server *rt_dtls_server_create(rt_dtls_callbacks callbacks)
 {
     rt_dtls_server *server = RT_NEW(rt_dtls_server, 1);
     server->on = callbacks;
-    server->context = rt_dtls_make_context(server->fingerprint);
+    server->context = rt_dtls_make_context(EVP_EC_gen("P-256"), server->fingerprint);
     server->carrier = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "datagrams");
     server->cipher = EVP_CIPHER_CTX_new();
     if (!server->context || !server->carrier || !server->cipher ||
+        !SSL_CTX_set1_groups_list(server->context, "X25519:P-256") ||
         !EVP_CipherInit_ex2(server->cipher, EVP_aes_128_gcm(), NULL, NULL, 1, NULL)) {
         rt_dtls_server_destroy(server);
         return NULL;

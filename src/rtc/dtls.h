@@ -12,6 +12,7 @@
 enum { RT_DTLS_OVERHEAD_BYTES = 37, RT_MAX_DTLS_BYTES = 1500 };
 
 typedef struct rt_dtls_server rt_dtls_server;
+struct evp_pkey_st;
 
 typedef struct rt_dtls_key {
     uint8_t key[16], salt[4];
@@ -40,8 +41,9 @@ rt_dtls_server *rt_dtls_server_create(rt_dtls_callbacks callbacks);
 void rt_dtls_server_destroy(rt_dtls_server *server);
 const uint8_t *rt_dtls_server_fingerprint(const rt_dtls_server *server);
 
-/* A context for either end, with a new self-signed certificate, or NULL. */
-struct ssl_ctx_st *rt_dtls_make_context(uint8_t fingerprint[RT_FINGERPRINT_BYTES]);
+/* A context for either end, with a new self-signed certificate, or NULL. It takes over the key. */
+struct ssl_ctx_st *rt_dtls_make_context(struct evp_pkey_st *key,
+                                        uint8_t fingerprint[RT_FINGERPRINT_BYTES]);
 
 typedef enum rt_dtls_outcome {
     RT_DTLS_TAKEN,

@@ -44,13 +44,19 @@ static void take_event(rt_association *association, rt_sctp_event event, rt_byte
         self->message(self, message);
 }
 
+void caller_use_key(EVP_PKEY *key)
+{
+    SSL_CTX_free(context);
+    context = rt_dtls_make_context(key, own_fingerprint);
+    if (!sctp)
+        sctp = rt_sctp_create((rt_sctp_callbacks){send_packet, take_event});
+    RT_ASSERT(context && sctp, "OpenSSL or usrsctp cannot start");
+}
+
 void caller_offer(rt_writer *out, const char *host)
 {
-    if (!context) {
-        context = rt_dtls_make_context(own_fingerprint);
-        sctp = rt_sctp_create((rt_sctp_callbacks){send_packet, take_event});
-        RT_ASSERT(context && sctp, "OpenSSL or usrsctp cannot start");
-    }
+    if (!context)
+        caller_use_key(EVP_EC_gen("P-256"));
     char *fingerprint = OPENSSL_buf2hexstr(own_fingerprint, sizeof own_fingerprint);
     char text[1024];
     snprintf(text, sizeof text,

@@ -21,6 +21,8 @@ struct caller {
     rt_association association;
 };
 
+/* For the certificate of later offers, in place of one on P-256. It takes over the key. */
+void caller_use_key(struct evp_pkey_st *key);
 /* Appends an offer whose first line is `host`. */
 void caller_offer(rt_writer *out, const char *host);
 void caller_take_answer(caller *self, rt_bytes answer);

@@ -6,6 +6,9 @@
 
 #include <usrsctp.h>
 
+#include <openssl/ec.h>
+#include <openssl/evp.h>
+
 static int close_line(__attribute__((unused)) void **state)
 {
     line_close();
@@ -118,6 +121,43 @@ TEST(a_certificate_that_is_not_the_offers_ends_the_channel)
     assert_int_equal(line.dropped, 1);
 }
 
+static EVP_PKEY *rsa_key(size_t exponent)
+{
+    EVP_PKEY *key = NULL;
+    EVP_PKEY_CTX *maker = EVP_PKEY_CTX_new_from_name(NULL, "RSA", NULL);
+    EVP_PKEY_keygen_init(maker);
+    EVP_PKEY_CTX_set_params(maker,
+                            (OSSL_PARAM[]){OSSL_PARAM_size_t("e", &exponent), OSSL_PARAM_END});
+    EVP_PKEY_generate(maker, &key);
+    EVP_PKEY_CTX_free(maker);
+    return key;
+}
+
+static bool opens_with(EVP_PKEY *key)
+{
+    caller_use_key(key);
+    line_offer(NULL);
+    caller_check(&line.caller);
+    line_settle();
+    caller_use_key(EVP_EC_gen("P-256"));
+    return line.caller.is_open;
+}
+
+TEST(a_certificate_may_have_a_usual_rsa_key)
+{
+    assert_true(opens_with(rsa_key(65537)));
+}
+
+TEST(a_long_exponent_is_refused)
+{
+    assert_false(opens_with(rsa_key(((size_t)1 << 31) - 1)));
+}
+
+TEST(a_large_curve_is_refused)
+{
+    assert_false(opens_with(EVP_EC_gen("P-521")));
+}
+
 static void cut_short(char *offer)
 {
     *strstr(offer, "a=fingerprint") = '\0';
@@ -221,6 +261,9 @@ int main(void)
         LINE_TEST(every_packet_fits_every_ipv6_path_even_behind_a_full_window),
         LINE_TEST(without_the_credentials_nothing_is_answered_or_claimed),
         LINE_TEST(a_certificate_that_is_not_the_offers_ends_the_channel),
+        LINE_TEST(a_certificate_may_have_a_usual_rsa_key),
+        LINE_TEST(a_long_exponent_is_refused),
+        LINE_TEST(a_large_curve_is_refused),
         LINE_TEST(a_malformed_offer_is_counted),
         LINE_TEST(a_record_counts_once_and_only_unchanged),
         LINE_TEST(a_channel_keeps_to_its_first_path),
