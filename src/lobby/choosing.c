@@ -161,7 +161,12 @@ static rt_lobby_room *new_room(const rt_question *asked, const void *options,
         return rt_refuse(asked, RT_REASON_REJECTED,
                          "a lasting world is made only when the others are full");
     uint32_t route = rt_place_room(lobby, asked->edition, asked->route);
-    if (!route && rt_lightest_worker(lobby, 0))
+    /* One that has missed a room already has only so many tries left. */
+    bool waits =
+        route && !asked->booking->room && rt_must_wait_for_room(lobby, asked->edition, route);
+    if (waits && rt_park(asked, &lobby->awaiting_rooms))
+        return NULL;
+    if (waits || (!route && rt_lightest_worker(lobby, 0)))
         return rt_refuse(asked, RT_REASON_TRY_AGAIN,
                          "the server is too busy for another room; try again soon");
     if (!route)

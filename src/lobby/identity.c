@@ -195,6 +195,5 @@ void rt_identity_free(rt_lobby *lobby)
     rt_forget_bans(lobby);
     free((void *)lobby->bans.buckets);
     for (size_t i = 0; i < RT_LIMIT_COUNT; i++)
-        if (lobby->limiters[i])
-            rt_limiter_destroy(lobby->limiters[i]);
+        rt_limiter_destroy(lobby->limiters[i]);
 }

@@ -39,23 +39,31 @@ static rt_bytes write_admission(const rt_question *asked)
     return rt_written(out);
 }
 
-static void send_to(const rt_question *asked, rt_lobby_room *room, bool is_last_try)
+bool rt_park(const rt_question *asked, rt_queue *parked)
 {
     rt_memo ask = *asked->memo;
+    ask.room = 0;
+    ask.number = asked->route;
+    if (rt_queue_size(parked) >= MAX_PARKED_BYTES)
+        return false;
+    rt_memo_push(parked, &ask);
+    return true;
+}
+
+static void send_to(const rt_question *asked, rt_lobby_room *room, bool is_last_try)
+{
+    uint64_t key = asked->memo->key;
     if (!rt_is_here(room)) {
         rt_pass_to_owner(asked, room);
     } else if (room->stage >= RT_ROOM_LEAVING) {
         /* One that is left out times out, and asks again. */
-        ask.room = 0;
-        ask.number = asked->route;
-        if (rt_queue_size(&room->transit->parked) < MAX_PARKED_BYTES)
-            rt_memo_push(&room->transit->parked, &ask);
+        rt_park(asked, &room->transit->parked);
     } else if (room->route != asked->route) {
         rt_lobby_tell(asked->lobby, asked->route,
-                      (rt_memo){RT_MEMO_REDIRECT, .key = ask.key, .number = room->route});
+                      (rt_memo){RT_MEMO_REDIRECT, .key = key, .number = room->route});
     } else {
         rt_tell_room(asked->lobby, room,
-                     (rt_memo){RT_MEMO_ADMIT, is_last_try ? RT_MEMO_IS_LAST_TRY : 0, .key = ask.key,
+                     (rt_memo){RT_MEMO_ADMIT, is_last_try ? RT_MEMO_IS_LAST_TRY : 0, .key = key,
                                .body = write_admission(asked)});
     }
 }
@@ -95,7 +103,8 @@ void *rt_wanted_options(const rt_question *asked)
     free(text);
     if (!fits)
         rt_refuse(asked, RT_REASON_REJECTED, error.text);
-    if (fits && rt_check_content(asked, asked->edition, options))
+    if (fits && rt_check_content(asked, asked->edition, options) &&
+        rt_check_ledger_share(asked, asked->edition, options))
         return options;
     free(options);
     return NULL;
@@ -152,8 +161,10 @@ static void answer_newcomer(rt_question *asked)
         if (rt_is_listed(room) && !rt_has_password(room))
             lobby->hinted_routes[rt_join_hint(&asked->join)] = next_fits ? room->route : 0;
     }
-    if (room)
+    if (room && rt_check_ledger_share(asked, room->edition, room->options))
         send_to(asked, room, booking->tries >= RT_MAX_JOIN_TRIES);
+    else if (room)
+        rt_release_booking(lobby, booking);
 }
 
 /* Why what it asks for makes no sense together, or NULL. */

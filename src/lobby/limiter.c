@@ -61,15 +61,20 @@ bool rt_limiter_take(rt_limiter *limiter, uint64_t key, uint64_t now_us)
 {
     if (rt_limiter_wait_us(limiter, key, now_us))
         return false;
+    rt_limiter_charge(limiter, key, 1, now_us);
+    return true;
+}
+
+void rt_limiter_charge(rt_limiter *limiter, uint64_t key, uint64_t tokens, uint64_t now_us)
+{
     group *near = group_of(limiter, key);
     uint64_t *bucket = bucket_of(near, key, now_us);
     /* A key that leaves the shared bucket takes that level along, since it may have caused it. */
-    uint64_t full_us = RT_MAX(*bucket, now_us) + limiter->desc.interval_us;
+    uint64_t full_us = RT_MAX(*bucket, now_us) + tokens * limiter->desc.interval_us;
     for (int i = 0; i < OWN_BUCKETS && bucket == &near->shared_full_us; i++)
         if (near->full_us[i] <= now_us) {
             near->keys[i] = key;
             bucket = &near->full_us[i];
         }
     *bucket = full_us;
-    return true;
 }

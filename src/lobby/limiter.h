@@ -22,7 +22,9 @@ void rt_limiter_destroy(rt_limiter *limiter);
 
 /* Takes one token if there is one. `now_us` must not go back. */
 bool rt_limiter_take(rt_limiter *limiter, uint64_t key, uint64_t now_us);
-/* How long until there is one, without taking it: for limits that count only failures. */
+/* For what has been used already: the bucket may go into debt. */
+void rt_limiter_charge(rt_limiter *limiter, uint64_t key, uint64_t tokens, uint64_t now_us);
+/* How long until there is a token, without taking it: for limits that count only failures. */
 uint64_t rt_limiter_wait_us(const rt_limiter *limiter, uint64_t key, uint64_t now_us);
 
 #endif

@@ -13,6 +13,8 @@ rt_lobby *rt_lobby_create(const rt_lobby_desc *desc)
     rt_lobby *lobby = RT_NEW(rt_lobby, 1);
     lobby->desc = *desc;
     rt_sign(desc->seed, 'K', rt_bytes_of_text(""), lobby->index_seed);
+    lobby->watching_networks.seed = lobby->lines_networks.seed =
+        rt_lobby_hash(lobby, 'T', rt_bytes_of_text(""));
     lobby->pass_us = lobby->news_us = RT_NEVER;
     return lobby;
 }
@@ -37,6 +39,10 @@ void rt_lobby_destroy(rt_lobby *lobby)
         free((void *)indexes[i].buckets);
     free(lobby->errands[0].data);
     free(lobby->errands[1].data);
+    rt_tenants_free(&lobby->watching_networks);
+    rt_tenants_free(&lobby->lines_networks);
+    rt_limiter_destroy(lobby->ledger_shares);
+    free(lobby->awaiting_rooms.data);
     free(lobby->chores.data);
     free(lobby->scratch.data);
     sodium_memzero(&lobby->desc, sizeof lobby->desc);

@@ -46,6 +46,7 @@ typedef struct rt_lobby_desc {
     bool refuses_guests;
     uint32_t most_busy_us; /* of each second: a worker that uses more gets no new rooms; 0 for no
                               limit */
+    uint64_t ledger_quota_bytes; /* of which a network may fill a share; 0 for no shares */
     rt_lobby_io io;
 } rt_lobby_desc;
 
@@ -91,6 +92,7 @@ typedef struct rt_lobby_room {
     uint64_t first_fault_us;
     struct rt_transit *transit; /* unless it is running */
     struct rt_berth *berth;     /* in a cluster */
+    struct rt_bill *bill;       /* if it keeps a ledger */
 } rt_lobby_room;
 
 /* Or else it is the mirror of another node's. */
@@ -112,6 +114,10 @@ void rt_lobby_destroy(rt_lobby *lobby);
 uint32_t rt_lobby_add_worker(rt_lobby *lobby);
 /* What the worker was measured to use in the last second. */
 void rt_lobby_note_load(rt_lobby *lobby, uint32_t route, uint32_t busy_us);
+/* By route, what ticks alone have taken of a second since the last call. Call it once a second, and
+ * ten times while the lobby wants that, as JOINs may be waiting for it. */
+void rt_lobby_note_ticking(rt_lobby *lobby, uint64_t now_us, const uint32_t ticking_us[RT_ROUTES]);
+bool rt_lobby_wants_timing(const rt_lobby *lobby);
 /* The worker to which a client that dials this place should go. */
 uint32_t rt_lobby_route(const rt_lobby *lobby, uint32_t place);
 

@@ -3,6 +3,7 @@
 #define RT_LOBBY_LOBBYING_H
 
 #include "base/heap.h"
+#include "base/tenants.h"
 #include "lobby/limiter.h"
 #include "lobby/lobby.h"
 #include "net/address.h"
@@ -27,16 +28,26 @@ typedef struct rt_transit {
     uint32_t to;     /* while it is leaving */
 } rt_transit;
 
+/* The rooms that a worker was given between two timings of its ticks. */
+typedef struct rt_intake {
+    uint32_t rooms;
+    uint64_t games;               /* a bit for each */
+    uint64_t guess_us, before_us; /* of each second: their ticks, and the worker's without them */
+} rt_intake;
+
 typedef struct rt_lobby_worker {
     uint32_t rooms;
     uint64_t weight_us, extra_us; /* by estimate; and what measuring found on top */
     uint32_t busy_us;
+    uint64_t ticking_us;
+    rt_intake newest, timed;
     bool draining;
 } rt_lobby_worker;
 
 typedef struct rt_lobby_game_entry {
     rt_edition *edition;
     bool recorded;
+    uint64_t room_us; /* what a new room's ticks take of each second; 0 until that is timed */
     uint32_t watchers;
     RT_ARRAY(uint64_t) news; /* the rooms that have changed */
     rt_writer list;          /* the notices for a new watcher, or empty */
@@ -78,8 +89,10 @@ struct rt_lobby {
     uint32_t departure_count;
 
     rt_index bans;
-    rt_limiter *limiters[RT_LIMIT_COUNT];
-    rt_queue errands[2]; /* that wait for the store, in order, by rt_store_overtakes */
+    rt_limiter *limiters[RT_LIMIT_COUNT], *ledger_shares;
+    rt_tenants watching_networks, lines_networks;
+    rt_queue awaiting_rooms; /* parked ASKs */
+    rt_queue errands[2];     /* that wait for the store, in order, by rt_store_overtakes */
     rt_index lines, parties, waiters, waiting_nonces, waiting_players, watchers;
     uint64_t readings, pass_us, told_waiters_us, news_us;
 
@@ -122,6 +135,18 @@ uint64_t rt_node_load_us(const rt_lobby *lobby);
 /* Call when anything that the listing or the room's weight depends on has changed. */
 void rt_relist(rt_lobby *lobby, rt_lobby_room *room, rt_listing listing);
 void rt_set_route(rt_lobby *lobby, rt_lobby_room *room, uint32_t route);
+
+/* probation.c */
+void rt_put_on_probation(rt_lobby *lobby, const rt_edition *edition, uint32_t route);
+/* Whether the rooms that the worker has just been given may be all that it can carry. */
+bool rt_must_wait_for_room(const rt_lobby *lobby, const rt_edition *edition, uint32_t route);
+
+/* ledger_shares.c */
+void rt_note_payer(rt_lobby *lobby, rt_lobby_room *room, uint32_t seat, uint64_t network);
+/* As a batch goes to the store; and as the store answers, or the room ends before that. */
+void rt_bill_batch(const rt_lobby_room *room, rt_bytes batch);
+void rt_settle_bill(rt_lobby *lobby, const rt_lobby_room *room, bool is_stored);
+void rt_free_bill(rt_lobby_room *room);
 
 /* rooms.c */
 /* Its low half is the room's code. */

@@ -17,6 +17,7 @@ typedef enum rt_memo_kind {
     RT_MEMO_ANSWERED, /* that ask is done; and none below `key` can ever be made again */
     RT_MEMO_SEATED,   /* the JOIN with the nonce `key` has a seat in this room from the disk;
                          `number` is 1 if it spectates */
+    RT_MEMO_PAYER,    /* in a room with a ledger, the seat `number` has a client at `network` */
     RT_MEMO_PLAYERS,  /* `body` is a blob for each player in a room that has been adopted */
     RT_MEMO_DEPARTED, /* the stay `key` ended for the reason `number` */
     RT_MEMO_LANDED,   /* the room is safe in the vault, on the code `key`; `body` is its charter and
@@ -45,7 +46,7 @@ typedef enum rt_memo_kind {
     RT_MEMO_NEIGHBOURS, /* the node is in a cluster; `body` is a blob for some other nodes' URLs */
     RT_MEMO_RECODE,     /* carry it over to the code `key` */
     RT_MEMO_RECORD,     /* from now on */
-    RT_MEMO_KICK,       /* the seat `number` */
+    RT_MEMO_KICK,       /* the seat `number`; `body` is empty, or a detail and its zero byte */
     RT_MEMO_CLOSE,      /* at the operator's word */
     RT_MEMO_SURVEY,     /* the question `number`, to be answered with `key`: see server/survey.h */
     RT_MEMO_VACATE,  /* the seat `number`, if it still has the stay `key`: its player has another */
@@ -74,7 +75,7 @@ typedef struct rt_memo {
     uint32_t flags;
     uint32_t epoch; /* ADOPT: if not 0, play went on after the image and was lost */
     uint64_t room, key, number;
-    uint64_t network; /* ASK: where the client is; see rt_network_of */
+    uint64_t network; /* ASK, PAYER: where the client is; see rt_network_of */
     rt_bytes body;
 } rt_memo;
 

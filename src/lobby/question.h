@@ -53,12 +53,14 @@ rt_reason rt_why_gone(const rt_lobby *lobby, uint64_t room, const rt_claim *clai
 /* joins.c */
 /* Gives NULL, for those that look for a room. */
 rt_lobby_room *rt_refuse(const rt_question *asked, rt_reason reason, const char *detail);
+/* For rt_answer_parked. False if too many wait there. */
+bool rt_park(const rt_question *asked, rt_queue *parked);
 /* The game's defaults with the JOIN's options. NULL if it was refused. Release with free(). */
 void *rt_wanted_options(const rt_question *asked);
 /* False if it was refused. */
 bool rt_check_content(const rt_question *asked, const rt_edition *edition, const void *options);
 
-/* choosing.c: NULL if the JOIN was refused */
+/* choosing.c: NULL if the JOIN was refused or parked */
 rt_lobby_room *rt_choose_room(const rt_question *asked);
 /* Of the teams with one of the JOIN's roles, the one with most places; or RT_NO_TEAM. */
 int32_t rt_team_for_roles(const rt_question *asked, const rt_lobby_room *room);
@@ -75,6 +77,10 @@ bool rt_identify(rt_question *asked);
 bool rt_spend(const rt_question *asked, rt_limit limit, uint64_t subject);
 bool rt_may_spend(const rt_question *asked, rt_limit limit, uint64_t subject);
 bool rt_check_bans(const rt_question *asked, const rt_edition *edition);
+
+/* ledger_shares.c: false if it was refused a room with these options */
+bool rt_check_ledger_share(const rt_question *asked, const rt_edition *edition,
+                           const void *options);
 
 /* hops.c: the last two give false if the JOIN is for this node to answer */
 void rt_pass_to_owner(const rt_question *asked, const rt_lobby_room *room);

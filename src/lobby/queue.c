@@ -24,6 +24,7 @@ typedef struct line {
     const rt_edition *edition;
     void *options;
     rt_matchmaker *maker;
+    rt_tenant *opener; /* NULL on this machine */
     uint32_t people;
     RT_ARRAY(rt_vacancy) vacancies;
 } line;
@@ -110,6 +111,7 @@ static void free_line_if_empty(rt_lobby *lobby, line *old)
     if (old->people > 0)
         return;
     rt_index_remove(&lobby->lines, &old->by_match_key);
+    rt_tenants_remove(&lobby->lines_networks, &old->opener);
     rt_matchmaker_destroy(old->maker);
     free(old->vacancies.items);
     free(old->options);
@@ -126,7 +128,11 @@ static line *line_for(const rt_question *asked, const void *options)
     if (found)
         return found;
     /* Odd options cannot crowd out those who ask for none. */
-    bool has_room = lobby->lines.count < MAX_LINES || asked->join.options.size == 0;
+    uint64_t network = asked->memo->network;
+    uint32_t places = MAX_LINES - RT_MIN(lobby->lines.count, MAX_LINES);
+    bool has_room =
+        asked->join.options.size == 0 ||
+        (places > 0 && !rt_tenants_has_its_share(&lobby->lines_networks, network, places));
     rt_error error = {"too many different sets of options are waited for"};
     rt_matchmaker *maker = has_room ? create_maker(edition->schema, &error) : NULL;
     if (!maker) {
@@ -138,6 +144,8 @@ static line *line_for(const rt_question *asked, const void *options)
                     edition,
                     rt_duplicate(options, edition->schema->options->size),
                     .maker = maker};
+    if (network != RT_THIS_MACHINE)
+        found->opener = rt_tenants_add(&lobby->lines_networks, network, 0);
     rt_index_add(&lobby->lines, &found->by_match_key);
     return found;
 }
@@ -423,7 +431,7 @@ static rt_lobby_room *room_for(rt_lobby *lobby, const line *from, const rt_match
     for (uint32_t i = 0; i < match->party_count; i++)
         charter.expected += match->parties[i].party.size;
     uint32_t route = rt_place_room(lobby, from->edition, 0);
-    if (!route ||
+    if (!route || rt_must_wait_for_room(lobby, from->edition, route) ||
         (!charter.wants_bots && charter.expected < RT_MIN(schema->min_seats, RT_MAX_MATCH_PLACES)))
         return NULL;
     charter.id = rt_draw_room_id(lobby);

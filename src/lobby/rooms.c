@@ -78,6 +78,7 @@ rt_lobby_room *rt_open_room(rt_lobby *lobby, const rt_edition *edition, const vo
         rt_open_abroad(lobby, room);
         return room;
     }
+    rt_put_on_probation(lobby, edition, route);
     rt_relist(lobby, room, room->entry.listing);
     lobby->scratch.bits = 0;
     rt_write_bytes(&lobby->scratch, &room->charter, sizeof room->charter);
@@ -105,6 +106,7 @@ void rt_free_room(rt_lobby_room *room)
     end_transit(room);
     rt_free_asks(room);
     rt_free_berth(room);
+    rt_free_bill(room);
     free((void *)room->facts.data);
     free(room->vacated.items);
     free(room->options);
@@ -129,6 +131,7 @@ void rt_remove_room(rt_lobby *lobby, rt_lobby_room *room, bool keeps_file)
     rt_listing listing = room->entry.listing;
     listing.closed = true;
     rt_relist(lobby, room, listing);
+    rt_settle_bill(lobby, room, true);
     rt_set_route(lobby, room, 0);
     rt_index_remove(&lobby->codes, &room->by_code);
     bool is_for_good = !keeps_file || !room->edition->schema->lasting_s;
@@ -341,6 +344,9 @@ void rt_take_room_memo(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo
         break;
     case RT_MEMO_SEATED:
         rt_note_seat(lobby, memo->key, memo->room, memo->number);
+        break;
+    case RT_MEMO_PAYER:
+        rt_note_payer(lobby, room, (uint32_t)memo->number, memo->network);
         break;
     case RT_MEMO_PLAYERS:
         rt_expel_banned(lobby, room, memo->body);

@@ -151,6 +151,8 @@ void rt_lobby_answer(rt_lobby *lobby, uint64_t room, uint64_t number, const rt_s
     rt_open_ask *ask = asker ? find_ask(asker, number) : NULL;
     if (!ask || ask->is_done)
         return;
+    if (answer->verb == RT_STORE_APPEND)
+        rt_settle_bill(lobby, asker, answer->status == RT_STORE_OK);
     if (answer->status == RT_STORE_FENCED) {
         take_fenced(lobby, asker, ask);
         return;
@@ -195,6 +197,16 @@ void rt_run_ask(rt_lobby *lobby, const rt_memo *ask)
     free(rows.items);
 }
 
+static void bill(const rt_lobby_room *room, rt_bytes body)
+{
+    rt_store_request request;
+    rt_store_rows rows = {0};
+    if (rt_store_request_verb(body) == RT_STORE_APPEND &&
+        rt_store_read_request(body, &request, &rows))
+        rt_bill_batch(room, request.value);
+    free(rows.items);
+}
+
 void rt_take_query(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo)
 {
     const rt_open_ask *known = find_ask(room, memo->number);
@@ -206,6 +218,7 @@ void rt_take_query(rt_lobby *lobby, rt_lobby_room *room, const rt_memo *memo)
         sweep_asks(room);
     RT_APPEND(room->asks) = (rt_open_ask){.number = memo->number};
     room->has_receipts = true;
+    bill(room, memo->body);
     if (!rt_hold_ask(lobby, room, *memo))
         rt_lobby_answer(
             lobby, memo->room, memo->number,

@@ -12,6 +12,7 @@ enum { NEWS_EVERY_US = 250000, MAX_WATCHERS = 20000 };
 typedef struct watcher {
     rt_indexed by_key;
     uint32_t route, game;
+    rt_tenant *tenant; /* NULL on this machine */
 } watcher;
 
 void rt_add_notice(rt_writer *out, rt_notice notice)
@@ -78,14 +79,20 @@ static void send_list(const rt_lobby *lobby, const watcher *to, const rt_writer 
 void rt_start_watching(const rt_question *asked)
 {
     rt_lobby *lobby = asked->lobby;
-    if (lobby->watchers.count == MAX_WATCHERS) {
-        rt_refuse(asked, RT_REASON_FULL, "too many clients watch the list of rooms");
+    uint64_t network = asked->memo->network;
+    uint32_t places = MAX_WATCHERS - lobby->watchers.count;
+    if (places == 0 || rt_tenants_has_its_share(&lobby->watching_networks, network, places)) {
+        rt_refuse(asked, RT_REASON_FULL,
+                  places ? "too many clients of this network watch the list of rooms"
+                         : "too many clients watch the list of rooms");
         return;
     }
     if (!rt_spend(asked, RT_LIMIT_WAITERS, 0))
         return;
     watcher *added = RT_NEW(watcher, 1);
-    *added = (watcher){{.key = asked->memo->key}, asked->route, asked->edition->game};
+    *added = (watcher){{.key = asked->memo->key}, asked->route, .game = asked->edition->game};
+    if (network != RT_THIS_MACHINE)
+        added->tenant = rt_tenants_add(&lobby->watching_networks, network, 0);
     rt_index_add(&lobby->watchers, &added->by_key);
     rt_lobby_game_entry *game = &lobby->games.items[added->game];
     game->watchers++;
@@ -101,6 +108,7 @@ static void remove_watcher(rt_lobby *lobby, watcher *gone)
     if (--game->watchers == 0)
         game->list.bits = 0;
     rt_index_remove(&lobby->watchers, &gone->by_key);
+    rt_tenants_remove(&lobby->watching_networks, &gone->tenant);
     free(gone);
 }
 

@@ -8,12 +8,15 @@
 #include "room/room.h"
 #include "schema/value.h"
 
+static inline bool rt_options_keep_ledger(const rt_schema *schema, const void *options)
+{
+    return schema->has_ledger &&
+           (!schema->ledger_option || *(const bool *)rt_at(options, schema->ledger_option->offset));
+}
+
 static inline bool rt_keeps_ledger(const rt_room *room)
 {
-    const rt_schema *schema = room->schema;
-    return schema->has_ledger &&
-           (!schema->ledger_option ||
-            *(const bool *)rt_at(room->options, schema->ledger_option->offset));
+    return rt_options_keep_ledger(room->schema, room->options);
 }
 
 /* The room's age at which the next batch leaves; RT_NEVER if none waits. */

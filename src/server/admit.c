@@ -2,8 +2,8 @@
 #include "server/hosting.h"
 
 #include "base/text.h"
-
 #include "lobby/room_code.h"
+#include "room/minutes.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -43,6 +43,10 @@ static void seat_peer(rt_peer *peer, rt_hosted_room *hosted, rt_claim claim, con
     hosted->seats[claim.seat].peer = peer;
     hosted->seats[claim.seat].absent_until_us = 0;
     rt_link_set_tick(&peer->link, schema->tick_hz);
+    if (rt_keeps_ledger(hosted->room))
+        rt_host_tell(peer->host,
+                     (rt_memo){RT_MEMO_PAYER, .room = claim.room, .number = (uint32_t)claim.seat,
+                               .network = peer->network});
 
     seated.room = claim.room;
     seated.seat = claim.seat;

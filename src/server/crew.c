@@ -23,6 +23,7 @@
 #include <unistd.h>
 
 enum { ORPHAN_S = 30, STILLBORN_PAUSE_US = 200000, MEASURE_EVERY_US = 1000000, TURN_NS = 500000 };
+enum { TIME_NEW_ROOMS_EVERY_US = 100000 };
 
 /* Nobody is left to notice an endless loop. */
 static void on_orphaned(int signal)
@@ -251,19 +252,45 @@ void rt_crew_look(rt_node *node)
     }
 }
 
+/* Of a second: how fast a count of microseconds has grown. A new process starts it again. */
+static uint32_t share_us(uint64_t *before_us, uint64_t count_us, uint64_t elapsed_us)
+{
+    uint64_t growth_us = count_us - RT_MIN(*before_us, count_us);
+    *before_us = count_us;
+    return (uint32_t)(growth_us * 1000000 / elapsed_us);
+}
+
+uint64_t rt_crew_time_ticks(rt_node *node)
+{
+    uint64_t elapsed_us = node->now_us - node->timed_us;
+    if (elapsed_us >= MEASURE_EVERY_US ||
+        (elapsed_us >= TIME_NEW_ROOMS_EVERY_US && rt_lobby_wants_timing(node->lobby))) {
+        uint32_t ticking_us[RT_ROUTES];
+        for (uint32_t route = 1; route <= node->worker_count; route++) {
+            rt_crew_member *worker = &node->workers[route];
+            /* Ticks are timed by the clock, which also runs while another program has the core. */
+            uint32_t ticks_us =
+                share_us(&worker->timed_ticks_us, worker->board->stats.tick_us.sum, elapsed_us);
+            uint32_t busy_us =
+                share_us(&worker->timed_used_us, used_us(worker->process.id), elapsed_us);
+            ticking_us[route] = RT_MIN(ticks_us, busy_us);
+        }
+        node->timed_us = node->now_us;
+        rt_lobby_note_ticking(node->lobby, node->now_us, ticking_us);
+    }
+    return rt_lobby_wants_timing(node->lobby) ? node->timed_us + TIME_NEW_ROOMS_EVERY_US : RT_NEVER;
+}
+
 uint64_t rt_crew_measure(rt_node *node)
 {
     uint64_t elapsed_us = node->now_us - node->measured_us;
     for (uint32_t route = 1; elapsed_us >= MEASURE_EVERY_US && route <= node->worker_count;
          route++) {
         rt_crew_member *worker = &node->workers[route];
-        uint64_t used = used_us(worker->process.id);
-        uint32_t busy_us =
-            (uint32_t)((used - RT_MIN(worker->used_us, used)) * 1000000 / elapsed_us);
+        uint32_t busy_us = share_us(&worker->used_us, used_us(worker->process.id), elapsed_us);
         rt_lobby_note_load(node->lobby, route,
                            rt_is_falling_behind(&worker->lag, &worker->board->stats) ? 1000000
                                                                                      : busy_us);
-        worker->used_us = used;
         node->measured_us = node->now_us;
     }
     return node->measured_us + MEASURE_EVERY_US;

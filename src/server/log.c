@@ -64,3 +64,9 @@ void rt_log_start(bool as_json)
     rt_panic_printer = log_panic;
     logs_json = as_json;
 }
+
+void rt_log_for(void *context, const char *line)
+{
+    (void)context;
+    rt_log_line("%s", line);
+}

@@ -48,6 +48,7 @@ typedef struct rt_crew_member {
     rt_process process;
     rt_channel channel;
     int chute, vault;
+    uint64_t timed_used_us, timed_ticks_us;
     rt_board *board;
     RT_ARRAY(rt_passing) to_pass; /* what the chute had no room for yet */
     bool watches_chute, is_gone;
@@ -97,7 +98,7 @@ typedef struct rt_node {
     uint32_t worker_count;
     struct rt_gateway *gateways;
     uint32_t gateway_count;
-    uint64_t worker_deaths, dropped_packets, measured_us;
+    uint64_t worker_deaths, dropped_packets, measured_us, timed_us;
 
     RT_ARRAY(rt_library) libraries; /* the newest of each game, and any that rooms still run */
     RT_ARRAY(uint64_t) archived_codes;
@@ -143,6 +144,8 @@ void rt_crew_flush(rt_node *node);
 void rt_crew_look(rt_node *node);
 /* Tells the lobby each worker's load, if that is due. Gives when it next is. */
 uint64_t rt_crew_measure(rt_node *node);
+/* Tells the lobby what their ticks take, as often as it needs. Gives when it next must, if ever. */
+uint64_t rt_crew_time_ticks(rt_node *node);
 rt_host_stats rt_crew_stats(const rt_node *node);
 
 /* gateways.c: the dialects' processes */

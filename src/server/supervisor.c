@@ -65,12 +65,6 @@ static void send_datagram(void *context, const rt_address *to, rt_bytes bytes)
     rt_datagrams_send(((rt_node *)context)->datagrams, to, bytes);
 }
 
-static void log_line(void *context, const char *line)
-{
-    (void)context;
-    rt_log_line("%s", line);
-}
-
 static void take_reply(void *context, rt_once call, const rt_store_answer *answer)
 {
     rt_lobby_answer(((rt_node *)context)->lobby, call.room, call.number, answer);
@@ -177,9 +171,10 @@ static void keep_time(supervisor *self)
         self->look_us = node->now_us + hang_us / RT_LOOKS_PER_HANG;
     uint64_t measure_us = rt_crew_measure(node);
     rt_lobby_run(node->lobby, node->now_us);
+    uint64_t timing_us = rt_crew_time_ticks(node);
     uint64_t feeds_us = rt_run_ledger_feeds(node);
     uint64_t admin_us = rt_admin_run(node);
-    uint64_t due_us = rt_lobby_deadline(node->lobby);
+    uint64_t due_us = RT_MIN(rt_lobby_deadline(node->lobby), timing_us);
     due_us = RT_MIN(due_us, RT_MIN(admin_us, feeds_us));
     if (self->look_us != RT_NEVER)
         due_us = RT_MIN(due_us, RT_MIN(self->look_us, measure_us));
@@ -257,8 +252,9 @@ static rt_result lock_data(rt_node *node, rt_error *error)
 
 static rt_result start_lobby(rt_node *node, rt_error *error)
 {
+    uint64_t quota_bytes = (uint64_t)node->desc->ledger_quota_mib << 20;
     rt_store_desc store = {.folder = node->data_dir,
-                           .ledger_quota_bytes = (uint64_t)node->desc->ledger_quota_mib << 20};
+                           .ledger_quota_bytes = quota_bytes ? quota_bytes : RT_LEDGER_QUOTA_BYTES};
     rt_result result = rt_greet_cluster(node, &store, error);
     if (result != RT_OK)
         return result;
@@ -275,8 +271,9 @@ static rt_result start_lobby(rt_node *node, rt_error *error)
                            .most_busy_us = max_load >= 1  ? 0
                                            : max_load > 0 ? (uint32_t)(max_load * 1e6F)
                                                           : DEFAULT_MOST_BUSY_US,
+                           .ledger_quota_bytes = store.ledger_quota_bytes,
                            .io = {node, rt_crew_tell, rt_archive_with_code, rt_examine_room,
-                                  chore_done, log_line, call_backend}};
+                                  chore_done, rt_log_for, call_backend}};
     randombytes_buf(lobby.seed, sizeof lobby.seed);
     node->lobby = rt_lobby_create(&lobby);
     sodium_memzero(&lobby, sizeof lobby);

@@ -226,7 +226,8 @@ rt_store *rt_store_open(const rt_store_desc *desc, rt_error *error)
 {
     rt_store_desc filled = *desc;
     filled.lock_wait_ms = desc->lock_wait_ms ? desc->lock_wait_ms : 5000;
-    filled.ledger_quota_bytes = desc->ledger_quota_bytes ? desc->ledger_quota_bytes : 1 << 30;
+    filled.ledger_quota_bytes =
+        desc->ledger_quota_bytes ? desc->ledger_quota_bytes : RT_LEDGER_QUOTA_BYTES;
     filled.max_requests = desc->max_requests ? desc->max_requests : 65536;
     filled.max_queued_bytes = desc->max_queued_bytes ? desc->max_queued_bytes : 64 << 20;
     rt_remote *remote = desc->redis ? rt_remote_open(&filled, error) : NULL;

@@ -12,6 +12,8 @@
 
 typedef struct rt_store rt_store;
 
+enum { RT_LEDGER_QUOTA_BYTES = 1 << 30 };
+
 typedef struct rt_store_desc {
     /* An existing folder, for roomtick.db. With neither this nor `redis` the data lives in memory,
      * there is no thread, and each answer can be collected as soon as its request is submitted. */

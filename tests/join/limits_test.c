@@ -121,19 +121,81 @@ TEST(real_clients_are_counted_by_their_network_over_either_transport)
     }
 }
 
-TEST(odd_options_cannot_crowd_the_usual_line_out_of_the_queue)
+static uint32_t open_lines(uint32_t network)
 {
-    open_hall((rt_sim_desc){.seed = 5}, "match 1 vs 1");
     char options[32];
     uint32_t lines = 0;
     do
-        snprintf(options, sizeof options, "title=%u", lines);
-    while (ask(SCHOOL, (rt_join){.how = RT_JOIN_QUEUE, .options = rt_bytes_of_text(options)}) ==
+        snprintf(options, sizeof options, "title=%u", (uint32_t)asks);
+    while (ask(network, (rt_join){.how = RT_JOIN_QUEUE, .options = rt_bytes_of_text(options)}) ==
                RT_REASON_NONE &&
            ++lines);
     assert_int_equal(last_refusal, RT_REASON_FULL);
-    assert_int_equal(lines, 4096);
-    assert_int_equal(ask(SCHOOL + 1, (rt_join){.how = RT_JOIN_QUEUE}), RT_REASON_NONE);
+    return lines;
+}
+
+TEST(odd_options_cannot_crowd_other_networks_or_the_usual_line_out_of_the_queue)
+{
+    open_hall((rt_sim_desc){.seed = 5}, "match 1 vs 1");
+    assert_int_equal(open_lines(SCHOOL), 1366);
+    assert_int_equal(open_lines(SCHOOL + 1), 910);
+    assert_int_equal(open_lines(RT_THIS_MACHINE), 4096 - 1366 - 910);
+    assert_int_equal(ask(SCHOOL + 2, (rt_join){.how = RT_JOIN_QUEUE}), RT_REASON_NONE);
+}
+
+static uint32_t watch_slowly(uint32_t network)
+{
+    uint32_t count = 0;
+    for (; ask(network, (rt_join){.how = RT_WATCH_ROOMS}) == RT_REASON_NONE; count++)
+        hall.sim->now_us += 20000;
+    assert_int_equal(last_refusal, RT_REASON_FULL);
+    return count;
+}
+
+TEST(a_network_gets_a_third_of_the_watchers_places_however_slowly_it_asks)
+{
+    open_hall((rt_sim_desc){.seed = 6}, "");
+    uint64_t first = asks + 1;
+    assert_int_equal(watch_slowly(SCHOOL), 6667);
+    for (uint64_t key = first; key < first + 30; key++)
+        rt_stop_watching(hall.sim->lobby, key);
+    assert_int_equal(watch_slowly(SCHOOL), 30);
+    assert_int_equal(watch_slowly(SCHOOL + 1), 4445);
+    assert_int_equal(watch_slowly(RT_THIS_MACHINE), 20000 - 6667 - 4445);
+    assert_int_equal(watch_slowly(SCHOOL + 2), 0);
+}
+
+/* Rooms that each take `room_us` of a second are asked for all at once. Gives the stretches of
+ * timing until none waits. */
+static uint32_t burst(uint32_t wanted, uint32_t room_us)
+{
+    enum { MOST_BUSY_US = 800000 };
+    open_hall((rt_sim_desc){.seed = 7, .workers = 1}, "");
+    rt_lobby *lobby = hall.sim->lobby;
+    lobby->desc.most_busy_us = MOST_BUSY_US;
+    for (uint32_t i = 0; i < wanted; i++)
+        assert_int_equal(ask(RT_THIS_MACHINE, (rt_join){.how = RT_JOIN_NEW}), RT_REASON_NONE);
+    assert_int_equal(room_count(), 8);
+    uint32_t stretches = 0;
+    for (uint32_t ticking = 0; rt_queue_size(&lobby->awaiting_rooms) > 0; ticking = room_count()) {
+        assert_true(rt_lobby_wants_timing(lobby) && ++stretches < 100);
+        if (stretches % 10 == 0)
+            rt_lobby_note_load(lobby, 1, ticking * room_us);
+        rt_lobby_note_ticking(lobby, hall.sim->now_us, (uint32_t[RT_ROUTES]){0, ticking * room_us});
+    }
+    return stretches;
+}
+
+TEST(a_burst_of_rooms_gets_in_only_as_far_as_the_worker_can_carry_them)
+{
+    assert_int_equal(burst(1000, 300), 2);
+    assert_int_equal(room_count(), 1000);
+    assert_int_equal(last_refusal, RT_REASON_NONE);
+    for (uint32_t room_us = 3000; room_us <= 100000; room_us *= 3) {
+        assert_int_equal(burst(1000, room_us), 10);
+        assert_int_equal(room_count(), 800000 / room_us + 1);
+        assert_int_equal(last_refusal, RT_REASON_TRY_AGAIN);
+    }
 }
 
 int main(void)
@@ -143,7 +205,9 @@ int main(void)
         HALL_TEST(guests_rooms_and_watchers_in_bulk_are_slowed_for_that_network_alone),
         HALL_TEST(a_guesser_is_slowed_and_cannot_tell_a_hit_from_a_miss_meanwhile),
         HALL_TEST(real_clients_are_counted_by_their_network_over_either_transport),
-        HALL_TEST(odd_options_cannot_crowd_the_usual_line_out_of_the_queue),
+        HALL_TEST(odd_options_cannot_crowd_other_networks_or_the_usual_line_out_of_the_queue),
+        HALL_TEST(a_network_gets_a_third_of_the_watchers_places_however_slowly_it_asks),
+        HALL_TEST(a_burst_of_rooms_gets_in_only_as_far_as_the_worker_can_carry_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -32,3 +32,13 @@ test("by default it stops at what its share of a core can carry", async (t) => {
   const count = await crowd(t, []);
   assert.ok(count > 1 && count <= 10, `${count} rooms`);
 });
+
+test("so it does when all are asked for at once", async (t) => {
+  const server = await serveCrier(t, ["--workers", 1, "--set", "crier.busy_ms=5"]);
+  const outcomes = await Promise.allSettled(Array.from({ length: 3 * WANTED_ROOMS }, () => enterCrier(t, server, { create: "always" })));
+  const refusals = outcomes.filter(({ reason }) => reason).map(({ reason }) => reason.reason);
+  const count = outcomes.length - refusals.length;
+  t.diagnostic(`${count} rooms`);
+  assert.deepEqual([...new Set(refusals)], ["try_again"]);
+  assert.ok(count > 1 && count <= 10, `${count} rooms`);
+});
