@@ -12,7 +12,7 @@ import WebSocket from "ws";
 
 import { startRedis } from "../tests/support/redis.mjs";
 import { connect, loadGame } from "../tests/support/sdk.mjs";
-import { binary, root, startServer } from "../tests/support/server.mjs";
+import { binary, processesOf, root, signalAll, startServer } from "../tests/support/server.mjs";
 
 const Arena = await loadGame(join(root, "games/arena/arena.schema"));
 // Without a tick its rooms cost nothing while they wait, so what is spent is the joins'.
@@ -22,8 +22,6 @@ writeFileSync(join(folder, "hall.schema"), "game hall\ntick none\nseats 1..16\no
 const Hall = await loadGame(join(folder, "hall.schema"));
 
 const startNode = (redis) => startServer(["arena", folder, "--workers", 1, "--max-load", 1, ...(redis ? ["--redis", redis.url] : [])]);
-const processesOf = ({ pid }) => [pid, ...readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean).map(Number)];
-const signal = (node, name) => processesOf(node).forEach((pid) => process.kill(pid, name));
 const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const cpuUs = (pid) => sum(readdirSync(`/proc/${pid}/task`).map((task) => parseInt(readFileSync(`/proc/${pid}/task/${task}/schedstat`, "utf8")))) / 1000;
 const row = (name, ...cells) => console.log(name.padEnd(44), ...cells.map((cell) => String(cell).padStart(9)));
@@ -127,11 +125,11 @@ await failure("each node replaced in turn", async (nodes, redis) => {
     await sleep(500);
   }
 });
-await failure("kill -9 of a node", ([node]) => ["SIGSTOP", "SIGKILL"].forEach((name) => signal(node, name)));
+await failure("kill -9 of a node", ([node]) => ["SIGSTOP", "SIGKILL"].forEach((name) => signalAll(node, name)));
 await failure("a node stopped for 20 s", async ([node]) => {
-  signal(node, "SIGSTOP");
+  signalAll(node, "SIGSTOP");
   await sleep(20000);
-  signal(node, "SIGCONT");
+  signalAll(node, "SIGCONT");
 });
 await failure("Redis killed for 10 s", async (_, redis) => {
   await redis.kill();

@@ -66,7 +66,9 @@ static uint32_t run(const workload *load, uint64_t chance, durations *times)
     int64_t start_ns = now_ns();
     rt_matchmaker_pass(maker, NOW_MS, vacancies, load->vacancies, &matches);
     durations_add(times, now_ns() - start_ns);
-    uint32_t left = rt_matchmaker_waiting(maker);
+    uint32_t left = 0;
+    for (uint32_t id = 0; id < PARTIES; id++)
+        left += rt_matchmaker_cancel(maker, id);
     rt_matchmaker_destroy(maker);
     return left;
 }

@@ -10,8 +10,6 @@ RT_BEGIN_C
 typedef struct rt_client rt_client;
 struct rt_game;
 
-enum { RT_TICKET_TEXT_BYTES = 80 };
-
 typedef enum rt_transport {
     RT_TRANSPORT_ANY, /* UDP, or WebSocket where UDP gets no answer */
     RT_TRANSPORT_UDP,

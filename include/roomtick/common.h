@@ -23,10 +23,9 @@ RT_BEGIN_C
 #endif
 
 enum {
-    RT_MAX_MESSAGE_BYTES = 1 << 20, /* the fields of one message; its framing comes on top */
-    RT_MAX_NAME_BYTES = 32,         /* a game's, a field's or a player's name */
-    RT_MAX_PLAYER_BYTES = 128,      /* a player's id */
-    RT_MAX_DETAIL_BYTES = 200,      /* the text that comes with a reason */
+    RT_MAX_NAME_BYTES = 32,    /* a game's, a field's or a player's name */
+    RT_MAX_PLAYER_BYTES = 128, /* a player's id */
+    RT_MAX_DETAIL_BYTES = 200, /* the text that comes with a reason */
 };
 
 /* A place in a room, counted from 0. */

@@ -223,11 +223,13 @@ void rt_connection_shut(rt_client *client)
     rt_shaper_clear(&connection->outgoing);
 }
 
+static void say_goodbye(rt_client *client);
+
 void rt_connection_free(rt_client *client)
 {
     rt_connection *connection = &client->connection;
     if (connection->stage >= RT_LINK_JOINING)
-        rt_connection_say_goodbye(client);
+        say_goodbye(client);
     rt_connection_shut(client);
     if (connection->wire.destroy)
         connection->wire.destroy(connection->wire.context);
@@ -364,7 +366,7 @@ void rt_connection_maintain(rt_client *client)
     if (connection->stage == RT_LINK_SEATED)
         return;
     if (rt_is_cancelling(client) && connection->stage == RT_LINK_JOINING)
-        rt_connection_say_goodbye(client);
+        say_goodbye(client);
     if (rt_is_cancelling(client) || client->now_us >= leaves_us(client))
         rt_client_close(client, RT_REASON_LEFT, "");
     else if (client->now_us >= connection->give_up_us && connection->stage == RT_LINK_DOWN)
@@ -473,7 +475,8 @@ void rt_connection_flush(rt_client *client)
     release_held(connection, client->now_us);
 }
 
-void rt_connection_say_goodbye(rt_client *client)
+/* Sends what waits and a CLOSE, once, on a link that is about to be shut. */
+static void say_goodbye(rt_client *client)
 {
     rt_connection *connection = &client->connection;
     connection->conditions = (rt_conditions){0};

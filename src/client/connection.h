@@ -41,8 +41,6 @@ void rt_connection_receive_held(rt_client *client);
 /* Dials, or gives up a connection that has failed or fallen silent. */
 void rt_connection_maintain(rt_client *client);
 void rt_connection_flush(rt_client *client);
-/* Sends what waits and a CLOSE, once, on a link that is about to be shut. */
-void rt_connection_say_goodbye(rt_client *client);
 void rt_connection_shut(rt_client *client);
 void rt_connection_free(rt_client *client);
 uint64_t rt_connection_deadline(const rt_client *client);

@@ -15,6 +15,8 @@
 
 #include <stdlib.h>
 
+enum { RT_TICKET_TEXT_BYTES = 80 };
+
 enum { RT_REMEMBERED_INPUTS = 9 }; /* as many of the largest as fit a loose unit */
 
 /* A leaf that both schemas have. */

@@ -50,6 +50,7 @@ struct rt_registry {
 
     /* The owner's. */
     rt_queue unflushed;
+    rt_writer front; /* of the order that is being added */
     uint32_t known_connection;
 
     /* The thread's. */
@@ -347,6 +348,7 @@ static void destroy(rt_registry *registry)
     close(registry->wakes_thread);
     close(registry->wakes_owner);
     sodium_memzero(registry, sizeof *registry);
+    free(registry->front.data);
     free(registry);
 }
 
@@ -388,11 +390,11 @@ void rt_registry_order(void *context, const rt_order *order)
     rt_registry *registry = context;
     parcel head = {ORDER,          order->kind,     0, registry->known_connection,
                    order->subject, order->news.size};
-    rt_writer front = {0};
-    rt_write_bytes(&front, &head, sizeof head);
-    rt_write_bytes(&front, order->news.data, order->news.size);
-    rt_queue_push_blob(&registry->unflushed, rt_written(&front), order->more);
-    free(front.data);
+    rt_writer *front = &registry->front;
+    front->bits = 0;
+    rt_write_bytes(front, &head, sizeof head);
+    rt_write_bytes(front, order->news.data, order->news.size);
+    rt_queue_push_blob(&registry->unflushed, rt_written(front), order->more);
 }
 
 void rt_registry_flush(rt_registry *registry)
@@ -411,9 +413,8 @@ int rt_registry_descriptor(const rt_registry *registry)
 }
 
 static void take_event(rt_registry *registry, rt_lobby *lobby, parcel head, rt_bytes bytes,
-                       void (*log)(const char *line))
+                       void (*log)(const char *format, ...))
 {
-    rt_error line;
     if (head.what == OUTCOME) {
         rt_lobby_take_outcome(lobby,
                               &(rt_order_outcome){head.kind, head.subject, head.verdict, bytes});
@@ -423,14 +424,13 @@ static void take_event(rt_registry *registry, rt_lobby *lobby, parcel head, rt_b
         registry->known_connection = head.connection;
         rt_lobby_reach_registry(lobby, head.what == REACHED);
     }
-    if (head.what == LOST) {
-        rt_fail(&line, RT_ERROR_SYSTEM, "%.*s; matches go on, and new joins are told to try again",
-                (int)bytes.size, bytes.data);
-        log(line.text);
-    }
+    if (head.what == LOST)
+        log("%.*s; matches go on, and new joins are told to try again", (int)bytes.size,
+            bytes.data);
 }
 
-void rt_registry_collect(rt_registry *registry, rt_lobby *lobby, void (*log)(const char *line))
+void rt_registry_collect(rt_registry *registry, rt_lobby *lobby,
+                         void (*log)(const char *format, ...))
 {
     eventfd_read(registry->wakes_owner, &(eventfd_t){0});
     pthread_mutex_lock(&registry->lock);

@@ -28,6 +28,7 @@ void rt_registry_order(void *context, const rt_order *order);
 void rt_registry_flush(rt_registry *registry);
 /* Readable while there is something to collect. */
 int rt_registry_descriptor(const rt_registry *registry);
-void rt_registry_collect(rt_registry *registry, rt_lobby *lobby, void (*log)(const char *line));
+void rt_registry_collect(rt_registry *registry, rt_lobby *lobby,
+                         void (*log)(const char *format, ...));
 
 #endif

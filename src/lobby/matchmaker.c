@@ -152,11 +152,6 @@ bool rt_matchmaker_cancel(rt_matchmaker *maker, uint64_t id)
     return true;
 }
 
-uint32_t rt_matchmaker_waiting(const rt_matchmaker *maker)
-{
-    return maker->waiters.count;
-}
-
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 static int by_wait(const void *left, const void *right)

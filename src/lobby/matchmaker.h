@@ -66,8 +66,6 @@ void rt_matchmaker_destroy(rt_matchmaker *maker);
 rt_result rt_matchmaker_add(rt_matchmaker *maker, const rt_party *party, rt_error *error);
 /* In constant time. False if it is not waiting. */
 bool rt_matchmaker_cancel(rt_matchmaker *maker, uint64_t id);
-/* In parties. */
-uint32_t rt_matchmaker_waiting(const rt_matchmaker *maker);
 
 /* Takes the matched parties out of the queue, and gives how many matches there are. They are good
  * until the next pass. Vacancies are not remembered: offer those that are free at each pass. */

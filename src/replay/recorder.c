@@ -43,7 +43,7 @@ typedef struct recording {
 } recording;
 
 struct rt_recorder {
-    void (*log)(const char *line);
+    void (*log)(const char *format, ...);
     char *folder;
     rt_quota quota;
     rt_index recordings;
@@ -89,11 +89,9 @@ static void drop_waiting(recording *room)
 /* A full disk stops every room, and one line says it for all. */
 static void stop(rt_recorder *recorder, recording *room, const char *why)
 {
-    rt_error line;
-    rt_fail(&line, RT_OK, "recording stopped in %s/%s: %s; play goes on", recorder->folder,
-            room->name, why);
     if (recorder->log && !recorder->has_complained)
-        recorder->log(line.text);
+        recorder->log("recording stopped in %s/%s: %s; play goes on", recorder->folder, room->name,
+                      why);
     recorder->has_complained = room->stopped = true;
     drop_waiting(room);
 }

@@ -12,7 +12,7 @@ typedef struct rt_recorder rt_recorder;
 typedef struct rt_recorder_desc {
     const char *folder; /* made on first use */
     uint64_t quota_bytes;
-    void (*log)(const char *line);
+    void (*log)(const char *format, ...);
 } rt_recorder_desc;
 
 rt_recorder *rt_recorder_create(const rt_recorder_desc *desc);

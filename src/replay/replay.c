@@ -230,8 +230,7 @@ static rt_result survey_parts(rt_replay *replay, const char *name, rt_error *err
     return RT_OK;
 }
 
-/* Takes over the file's bytes. */
-static rt_replay *adopt(rt_bytes file, const char *name, rt_error *error)
+rt_replay *rt_replay_adopt(rt_bytes file, const char *name, rt_error *error)
 {
     uint32_t version;
     rt_replay *replay = RT_NEW(rt_replay, 1);
@@ -250,16 +249,11 @@ static rt_replay *adopt(rt_bytes file, const char *name, rt_error *error)
     return NULL;
 }
 
-rt_replay *rt_replay_read(rt_bytes file, const char *name, rt_error *error)
-{
-    return adopt((rt_bytes){rt_duplicate(file.data, file.size), file.size}, name, error);
-}
-
 rt_replay *rt_replay_open(const char *path, rt_error *error)
 {
     rt_bytes file;
     if (rt_read_file(path, RT_MAX_REPLAY_BYTES, &file))
-        return adopt(file, path, error);
+        return rt_replay_adopt(file, path, error);
     rt_fail(error, RT_ERROR_SYSTEM, "cannot read %s: %s", path, strerror(errno));
     return NULL;
 }

@@ -70,7 +70,8 @@ typedef struct rt_replay {
 /* NULL, and a sentence that names the file, if it is damaged, of another version or no replay, or
  * if it is cut before anything can be played. */
 rt_replay *rt_replay_open(const char *path, rt_error *error);
-rt_replay *rt_replay_read(rt_bytes file, const char *name, rt_error *error);
+/* The same for a file's bytes, which it takes over. */
+rt_replay *rt_replay_adopt(rt_bytes file, const char *name, rt_error *error);
 void rt_replay_destroy(rt_replay *replay);
 
 #endif

@@ -18,6 +18,7 @@
 #include <roomtick/common.h>
 
 enum {
+    RT_MAX_MESSAGE_BYTES = 1 << 20, /* the fields of one message; its framing comes on top */
     RT_MAX_SCHEMA_BYTES = 256 * 1024,
     RT_MAX_FIELDS = 64,   /* in a record, an entity's `owner` and `team` included */
     RT_MAX_LEAVES = 4096, /* in a record, through its nested structs */

@@ -102,11 +102,6 @@ static void *run(void *context)
     return NULL;
 }
 
-static void log_line(const char *line)
-{
-    rt_log_line("%s", line);
-}
-
 rt_archive *rt_archive_create(const char *data_dir, uint64_t replay_quota_bytes)
 {
     rt_archive *archive = RT_NEW(rt_archive, 1);
@@ -114,7 +109,7 @@ rt_archive *rt_archive_create(const char *data_dir, uint64_t replay_quota_bytes)
         (rt_archive){data_dir, .lock = PTHREAD_MUTEX_INITIALIZER, .news = PTHREAD_COND_INITIALIZER};
     snprintf(archive->replays, sizeof archive->replays, "%s/replays", data_dir);
     archive->recorder =
-        rt_recorder_create(&(rt_recorder_desc){archive->replays, replay_quota_bytes, log_line});
+        rt_recorder_create(&(rt_recorder_desc){archive->replays, replay_quota_bytes, rt_log_line});
     int cause = pthread_create(&archive->thread, NULL, run, archive);
     if (cause == 0)
         return archive;

@@ -93,14 +93,9 @@ rt_result rt_join_cluster(rt_node *node, rt_error *error)
     return RT_OK;
 }
 
-static void log_line(const char *line)
-{
-    rt_log_line("%s", line);
-}
-
 void rt_serve_cluster(rt_node *node)
 {
-    rt_registry_collect(node->membership->registry, node->lobby, log_line);
+    rt_registry_collect(node->membership->registry, node->lobby, rt_log_line);
 }
 
 void rt_flush_cluster(rt_node *node)

@@ -7,6 +7,13 @@
 
 enum { SCALE = 400, FIRST_STEP = 64, LAST_STEP = 16, GAMES_TO_HALFWAY = 10, BOUND = 1000000 };
 
+typedef struct rated {
+    int32_t rating;
+    uint32_t games;
+    uint32_t team;    /* any number; in a free-for-all, each player has a different one */
+    uint32_t placing; /* lower is better and equal is a draw; a team has its best member's */
+} rated;
+
 typedef struct side {
     uint32_t team, placing, size;
     double strength, surprise;
@@ -28,7 +35,7 @@ static void compare(side *a, side *b)
     b->surprise -= result - expected;
 }
 
-void rt_rate(rt_rated *players, uint32_t count, bool asymmetric)
+static void rate(rated *players, uint32_t count, bool asymmetric)
 {
     side *sides = RT_NEW(side, count + 1);
     uint32_t side_count = 0;
@@ -50,7 +57,7 @@ void rt_rate(rt_rated *players, uint32_t count, bool asymmetric)
             compare(&sides[i], &sides[other]);
     }
     for (uint32_t i = 0; side_count > 1 && i < count; i++) {
-        rt_rated *player = &players[i];
+        rated *player = &players[i];
         double newness = GAMES_TO_HALFWAY / ((double)player->games + GAMES_TO_HALFWAY);
         double step = LAST_STEP + (FIRST_STEP - LAST_STEP) * newness;
         double change = round(step * side_of(sides, player->team)->surprise / (side_count - 1));
@@ -72,11 +79,10 @@ bool rt_rate_rows(rt_store_row *rows, uint32_t count, bool asymmetric)
 {
     if (rt_blank_repeated_players(rows, count))
         return false;
-    rt_rated *players = RT_NEW(rt_rated, count + 1);
+    rated *players = RT_NEW(rated, count + 1);
     for (uint32_t i = 0; i < count; i++)
-        players[i] =
-            (rt_rated){(int32_t)rows[i].amount, rows[i].games, rows[i].team, rows[i].placing};
-    rt_rate(players, count, asymmetric);
+        players[i] = (rated){(int32_t)rows[i].amount, rows[i].games, rows[i].team, rows[i].placing};
+    rate(players, count, asymmetric);
     for (uint32_t i = 0; i < count; i++) {
         if (!rows[i].player[0])
             continue;

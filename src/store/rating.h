@@ -7,20 +7,11 @@
 
 enum { RT_FIRST_RATING = 1500 };
 
-typedef struct rt_rated {
-    int32_t rating;
-    uint32_t games;
-    uint32_t team;    /* any number; in a free-for-all, each player has a different one */
-    uint32_t placing; /* lower is better and equal is a draw; a team has its best member's */
-} rt_rated;
-
-/* Updates each `rating` and `games`, unless there is only one team. A team is as strong as its mean
- * rating, and a larger one is expected to win unless the game is `asymmetric` by design. */
-void rt_rate(rt_rated *players, uint32_t count, bool asymmetric);
-
 /* The answer to one row of RATINGS. */
 rt_store_row rt_rating_row(const rt_store_row *asked, int32_t rating, uint32_t games);
-/* Turns such rows into the answer to RATE. False if a player is among them twice. */
+/* Turns such rows into the answer to RATE. False if a player is among them twice. Nothing changes
+ * if there is only one team. A team is as strong as its mean rating, and a larger one is expected
+ * to win unless the game is `asymmetric` by design. */
 bool rt_rate_rows(rt_store_row *rows, uint32_t count, bool asymmetric);
 
 #endif

@@ -2,6 +2,7 @@
 #include "asks/node.h"
 
 #include "base/random.h"
+#include "base/rooms.h"
 #include "replay/playback.h"
 #include "replay/recorder.h"
 #include "room/determinism.h"
@@ -256,7 +257,7 @@ TEST(receipts_from_before_a_restart_go_with_their_room)
 TEST(a_dropped_event_asks_nothing_and_a_dropped_answer_is_not_awaited)
 {
     rt_rules *code = make_rules(LEDGER_SCHEMA, &rules);
-    rt_room *room = rt_room_create(code, 1, NULL, (rt_room_hooks){0});
+    rt_room *room = create_room(code, 1, NULL, (rt_room_hooks){0});
     admit(room, "Ada", false);
     admit(room, "Bo", false);
     assert_true(happen(room, RT_EVENT_LEAVE | RT_EVENT_DROPPED, 1, RT_REASON_LEFT));
@@ -279,7 +280,7 @@ static void ask_unrepeatably(rt_room *room)
 TEST(the_determinism_check_names_an_ask_that_differs)
 {
     rt_rules *code = make_rules(LEDGER_SCHEMA, &(Rules){.tick = ask_unrepeatably});
-    rt_room *room = rt_room_create(code, 1, NULL, (rt_room_hooks){0});
+    rt_room *room = create_room(code, 1, NULL, (rt_room_hooks){0});
     run_ticks(room, 1);
     rt_error difference;
     assert_false(rt_room_is_repeatable(room, &difference));

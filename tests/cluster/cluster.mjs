@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 
 import { startRedis } from "../support/redis.mjs";
 import { loadGame } from "../support/sdk.mjs";
-import { binary, root } from "../support/server.mjs";
+import { binary, root, signalAll } from "../support/server.mjs";
 import { enter, serve, until } from "../survive/stage.mjs";
 
 export const till = join(dirname(binary), "tests/cluster/till.so");
@@ -22,8 +22,7 @@ export async function redisFor(t, settings) {
 export async function startNode(t, redis, args) {
   const workers = args.includes("--workers") ? [] : ["--workers", 1];
   const node = await serve(t, [...args, ...workers, "--redis", redis.url, "--max-load", 1]);
-  const children = () => readFileSync(`/proc/${node.pid}/task/${node.pid}/children`, "utf8").split(" ").filter(Boolean);
-  const signal = (name) => [node.pid, ...children()].forEach((pid) => process.kill(Number(pid), name));
+  const signal = (name) => signalAll(node, name);
   const get = (path) => fetch(node.origin + path);
   return {
     ...node,

@@ -6,7 +6,7 @@ import { test } from "node:test";
 
 import WebSocket from "ws";
 
-import { binary } from "../support/server.mjs";
+import { binary, processesOf } from "../support/server.mjs";
 import { roomtick, scratch, serve, until } from "../survive/stage.mjs";
 
 const parlour = join(dirname(binary), "tests/dialects/parlour.so");
@@ -37,10 +37,7 @@ async function enter(t, server) {
   return caller;
 }
 
-function gatewayOf({ pid }) {
-  const children = readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").trim().split(" ");
-  return Number(children.find((child) => readFileSync(`/proc/${child}/comm`, "utf8").includes("gate")));
-}
+const gatewayOf = (server) => processesOf(server).find((pid) => readFileSync(`/proc/${pid}/comm`, "utf8").includes("gate"));
 
 test("clients play over WebSocket, and find the port and its status", async (t) => {
   const server = await serveParlour(t);

@@ -1,6 +1,8 @@
 // What a server's processes hold, as Linux tells it.
 import { readdirSync, readFileSync } from "node:fs";
 
+import { processesOf } from "../support/server.mjs";
+
 function look(pid) {
   const status = readFileSync(`/proc/${pid}/status`, "utf8");
   return {
@@ -12,9 +14,8 @@ function look(pid) {
 
 /** By process id, the supervisor first. `kib` is the resident memory that no file backs. */
 export function holdings(server) {
-  const children = readFileSync(`/proc/${server.pid}/task/${server.pid}/children`, "utf8").split(" ").filter(Boolean);
   const all = new Map();
-  for (const pid of [server.pid, ...children.map(Number)])
+  for (const pid of processesOf(server))
     try {
       all.set(pid, look(pid));
     } catch {

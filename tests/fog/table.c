@@ -1,4 +1,5 @@
 #include "table.h"
+#include "base/rooms.h"
 
 static void forbid_log(void *context, const char *line)
 {
@@ -16,7 +17,7 @@ rt_room *open_lobby(uint64_t seed)
     rt_error error;
     rt_rules *rules = rt_rules_create(&rt_this_game, &error);
     require(rules, "%s", error.text);
-    rt_room *room = rt_room_create(rules, seed, NULL, (rt_room_hooks){.log = forbid_log});
+    rt_room *room = create_room(rules, seed, NULL, (rt_room_hooks){.log = forbid_log});
     rt_fill_with_bots(room, 0);
     rt_writer bytes = {0};
     for (rt_seat seat = 0; seat < Figure_MAX; seat++) {

@@ -4,6 +4,7 @@
  * A room that this restores, or carries to another schema, must run on, replicate, and survive its
  * own checkpoint. The input is also read as an image. */
 #include "../room/driver.h"
+#include "base/rooms.h"
 #include "room/carry.h"
 #include "room/image.h"
 #include "room/journal.h"
@@ -88,7 +89,7 @@ static rt_rules *create_rules(const char *source)
 
 static rt_room *create_model(const char *source)
 {
-    rt_room *room = rt_room_create(create_rules(source), 1, NULL, (rt_room_hooks){0});
+    rt_room *room = create_room(create_rules(source), 1, NULL, (rt_room_hooks){0});
     admit(room, "ada", false);
     admit(room, "bo", true);
     for (int32_t what = 1; what <= 3; what++)

@@ -1,5 +1,6 @@
 /* The input is blobs, each a byte that picks a seat and an event, and then a deed. Whatever they
  * are, nobody changes what is another's, and the journal makes the same room again. */
+#include "base/rooms.h"
 #include "room/room.h"
 
 #include <stdlib.h>
@@ -39,7 +40,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static rt_rules *rules;
     if (!rules)
         rules = rt_rules_create(&game, NULL);
-    rt_room *room = rt_room_create(rules, 1, NULL, (rt_room_hooks){0});
+    rt_room *room = create_room(rules, 1, NULL, (rt_room_hooks){0});
     for (int i = 0; i < SEATS; i++)
         join(room);
     const rt_type *record = rules->schema->entities.items[0].record;

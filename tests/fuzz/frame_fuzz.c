@@ -1,6 +1,7 @@
 /* The input is frames, each a byte of length and then its bytes. If the first byte is odd, they
  * follow a real room's first frame. Whatever they hold, the mirror stays safe to read. */
 #include "../room/driver.h"
+#include "base/rooms.h"
 #include "sync/mirror.h"
 #include "sync/snapshot.h"
 
@@ -17,7 +18,7 @@ static const char source[] =
 
 static rt_writer write_first_frame(rt_rules *rules)
 {
-    rt_room *room = rt_room_create(rules, 1, NULL, (rt_room_hooks){0});
+    rt_room *room = create_room(rules, 1, NULL, (rt_room_hooks){0});
     rt_seat seat = admit(room, "", false);
     uint64_t random = 1;
     rt_value_randomise(rules->schema->state, room->state, &random, 3);

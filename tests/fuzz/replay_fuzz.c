@@ -1,5 +1,6 @@
 /* The input is parts, which go after a real start in a block with right checks; it is also read as
  * a file. What opens must play, seek, verify and print without a fault. */
+#include "base/rooms.h"
 #include "replay/playback.h"
 #include "replay/room_json.h"
 
@@ -14,7 +15,8 @@ static const rt_game game = {RT_GAME_ABI,
 static void play(rt_bytes file)
 {
     rt_error error;
-    rt_replay *replay = rt_replay_read(file, "fuzz", &error);
+    rt_replay *replay =
+        rt_replay_adopt((rt_bytes){rt_duplicate(file.data, file.size), file.size}, "fuzz", &error);
     if (!replay)
         return;
     rt_rules **rules = RT_NEW(rt_rules *, replay->codes.count);
@@ -41,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static ZSTD_CCtx *packer;
     if (!packer) {
         rt_rules *rules = rt_rules_create(&game, NULL);
-        rt_room *room = rt_room_create(rules, 1, NULL, (rt_room_hooks){0});
+        rt_room *room = create_room(rules, 1, NULL, (rt_room_hooks){0});
         rt_room_checkpoint(room);
         rt_part_write(&start, &(rt_part){RT_PART_CODE, .bytes = rt_bytes_of_text(game.schema)});
         rt_part_write(&start, &(rt_part){RT_PART_KEYFRAME, .bytes = rt_written(&room->checkpoint)});

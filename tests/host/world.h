@@ -2,7 +2,7 @@
 #ifndef RT_TESTS_HOST_WORLD_H
 #define RT_TESTS_HOST_WORLD_H
 
-#include "base/testing.h"
+#include "base/loops.h"
 #include "client/core.h"
 #include "probe.h"
 #include "server/hosting.h"
@@ -54,20 +54,13 @@ void add_code(const char *more_schema, const Rules *rules);
 int end_world(void **state);
 #define WORLD_TEST(name) cmocka_unit_test_teardown(name, end_world)
 
-/* The heads of `for` loops. */
-#define EACH_TRANSPORT(name)              \
-    rt_transport name = RT_TRANSPORT_UDP; \
-    (name) <= RT_TRANSPORT_WEBSOCKET;     \
-    (name)++
+/* The head of a `for` loop. */
 #define EACH_PACE(name) \
     pace name = TICKED; \
     (name) <= TICKLESS; \
     (name)++
 
 void run_ms(uint64_t duration_ms);
-#define RUN_UNTIL(condition, most_ms)                                       \
-    for (uint64_t waited_ms = 0; !(condition); waited_ms += 10, run_ms(10)) \
-    require(waited_ms < (uint64_t)(most_ms), "still not %s after %d ms", #condition, most_ms)
 
 /* The first only starts to join; the second runs until the player plays. */
 player *add_player(rt_client_desc desc);

@@ -2,8 +2,8 @@
 #ifndef RT_TESTS_JOIN_HALL_H
 #define RT_TESTS_JOIN_HALL_H
 
+#include "base/loops.h"
 #include "base/random.h"
-#include "base/testing.h"
 #include "client/core.h"
 #include "lobby/question.h"
 #include "meet.h"
@@ -51,20 +51,13 @@ void add_edition(const char *settings);
 int close_hall(void **state);
 #define HALL_TEST(name) cmocka_unit_test_teardown(name, close_hall)
 
-/* The heads of `for` loops. */
-#define EACH_TRANSPORT(name)              \
-    rt_transport name = RT_TRANSPORT_UDP; \
-    (name) <= RT_TRANSPORT_WEBSOCKET;     \
-    (name)++
+/* The head of a `for` loop. */
 #define EACH_ROUTE(name)              \
     uint32_t name = 1;                \
     (name) <= hall.sim->desc.workers; \
     (name)++
 
 void run_ms(uint64_t duration_ms);
-#define RUN_UNTIL(condition, most_ms)                                       \
-    for (uint64_t waited_ms = 0; !(condition); waited_ms += 50, run_ms(50)) \
-    require(waited_ms < (uint64_t)(most_ms), "still not %s after %d ms", #condition, most_ms)
 
 /* The first only starts to join. The others run until it plays; waits; or is refused, and give the
  * detail. The rules turn away whoever is called Mallory. */

@@ -204,7 +204,7 @@ TEST(each_party_in_turn_gets_a_valid_match_exactly_when_one_exists)
             if (rt_matchmaker_add(maker, &parties[id], NULL) != RT_OK)
                 parties[id].size = 0;
         }
-        uint32_t count = PASS(0), seen = 0, left = 0;
+        uint32_t count = PASS(0), seen = 0;
         for (int id = 0; id < FEW; id++)
             if (could_match(teams, parties, 0, id)) {
                 require(seen < count, "round %d missed a match", (int)round);
@@ -212,9 +212,8 @@ TEST(each_party_in_turn_gets_a_valid_match_exactly_when_one_exists)
                 check_match(&matches[seen++], teams, parties);
             }
         for (int id = 0; id < FEW; id++)
-            left += parties[id].size > 0;
+            assert_int_equal(rt_matchmaker_cancel(maker, id), parties[id].size > 0);
         assert_int_equal(seen, count);
-        assert_int_equal(rt_matchmaker_waiting(maker), left);
         made += count;
         rt_matchmaker_destroy(maker);
     }

@@ -1,6 +1,7 @@
 /* Orbit's rules, in a room without a network. */
 #include "staging.h"
 
+#include "base/rooms.h"
 #include "room/room.h"
 
 #include <stdio.h>
@@ -18,7 +19,7 @@ static void fail_on_log(void *context, const char *line)
 static void open_room(Mode mode, bool bots, uint64_t seed)
 {
     rt_room_destroy(room);
-    room = rt_room_create(rules, seed, &(Options){mode, bots}, (rt_room_hooks){.log = fail_on_log});
+    room = create_room(rules, seed, &(Options){mode, bots}, (rt_room_hooks){.log = fail_on_log});
 }
 
 static Ship *join_as(const char *name, const char *player)

@@ -1,4 +1,5 @@
 /* Readying up, as real clients meet it on the simulator. */
+#include "base/loops.h"
 #include "ready/heat_rules.h"
 
 #include "base/text.h"
@@ -27,10 +28,6 @@ static void run_ms(uint64_t duration_ms)
 {
     rt_sim_run(sim, duration_ms * 1000);
 }
-
-#define RUN_UNTIL(condition, most_ms)                                       \
-    for (uint64_t waited_ms = 0; !(condition); waited_ms += 10, run_ms(10)) \
-    require(waited_ms < (uint64_t)(most_ms), "still not %s after %d ms", #condition, most_ms)
 
 static int end_sim(void **state)
 {

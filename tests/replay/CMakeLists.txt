@@ -6,6 +6,6 @@ target_compile_definitions(game_other_tally PRIVATE STRIDE=0.25F)
 
 # It loads games, so it exports all of the room's calls.
 add_executable(replay_record tool/record.c studio.c $<TARGET_OBJECTS:rt_client>)
-target_include_directories(replay_record PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(replay_record PRIVATE .. ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(replay_record PRIVATE roomtick_library)
 set_target_properties(replay_record PROPERTIES ENABLE_EXPORTS ON)

@@ -1,6 +1,8 @@
 /* Recording rooms, playing them back and showing them, through files in a folder of each test's
  * own. */
+#include "base/rooms.h"
 #include "base/testing.h"
+#include "base/text.h"
 #include "link/units.h"
 #include "net/files.h"
 #include "replay/playback.h"
@@ -28,10 +30,13 @@ static int log_lines;
 static rt_rules *rules;
 static rt_recorder *recorder;
 
-static void note_line(const char *line)
+static void note_line(const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
+    rt_format_line(last_line, sizeof last_line, format, arguments);
+    va_end(arguments);
     log_lines++;
-    RT_SET_TEXT(last_line, line);
 }
 
 static void restart_recorder(uint64_t quota_bytes)
@@ -68,7 +73,7 @@ static int tear_down(void **state)
 
 static studio start(uint64_t id)
 {
-    studio set = {rt_room_create(rules, 1, NULL, (rt_room_hooks){0}), recorder, id, 0xc0de, id};
+    studio set = {create_room(rules, 1, NULL, (rt_room_hooks){0}), recorder, id, 0xc0de, id};
     studio_join(&set, "Ada");
     return set;
 }
@@ -264,7 +269,8 @@ TEST(every_cut_is_told_as_one_and_every_damaged_byte_is_refused)
     uint32_t reached = 0;
     rt_error error;
     for (size_t at = 0; at < file.size; at++) {
-        rt_replay *replay = rt_replay_read((rt_bytes){bytes, at}, "match.replay", &error);
+        rt_replay *replay =
+            rt_replay_adopt((rt_bytes){rt_duplicate(bytes, at), at}, "match.replay", &error);
         if (replay) {
             assert_true(replay->is_cut && replay->last_tick >= reached);
             if (replay->last_tick > reached)
@@ -277,7 +283,8 @@ TEST(every_cut_is_told_as_one_and_every_damaged_byte_is_refused)
         rt_replay_destroy(replay);
 
         bytes[at] ^= 1 << at % 8;
-        assert_null(rt_replay_read(file, "match.replay", &error));
+        assert_null(rt_replay_adopt((rt_bytes){rt_duplicate(bytes, file.size), file.size},
+                                    "match.replay", &error));
         assert_contains(error.text, "match.replay is ");
         assert_contains(error.text, "corrupt");
         bytes[at] ^= 1 << at % 8;
@@ -406,7 +413,7 @@ TEST(a_show_goes_on_over_a_change_of_schema)
     studio set = start(1);
     studio_play(&set, 20);
     rt_room_destroy(set.room);
-    set.room = rt_room_create(each[1], 1, NULL, (rt_room_hooks){0});
+    set.room = create_room(each[1], 1, NULL, (rt_room_hooks){0});
     set.room->tick = 20;
     set.code++;
     rt_room_checkpoint(set.room);

@@ -1,4 +1,5 @@
 /* A room goes on under other code and another schema, or says what is in the way. */
+#include "base/rooms.h"
 #include "room/carry.h"
 #include "room/scramble_game.h"
 #include "room/story.h"
@@ -388,7 +389,7 @@ static void assert_same_bytes(rt_room *a, rt_room *b)
 
 static rt_room *play_scramble(uint64_t *random)
 {
-    rt_room *room = rt_room_create(scramble_rules(*random % 3), *random, NULL, (rt_room_hooks){0});
+    rt_room *room = create_room(scramble_rules(*random % 3), *random, NULL, (rt_room_hooks){0});
     for (int i = 0; i < 400; i++)
         scramble_event(room, random);
     happen(room, RT_EVENT_CLAIM, 0, 9);

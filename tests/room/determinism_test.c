@@ -1,4 +1,5 @@
 /* Rules that lean on a global are caught in their first tick, and told which field. */
+#include "base/rooms.h"
 #include "room/determinism.h"
 #include "room/scramble_game.h"
 #include "room/story.h"
@@ -169,8 +170,8 @@ TEST(sound_rules_pass_and_are_not_disturbed)
 {
     for (uint64_t seed = 1; seed <= 4; seed++) {
         rt_rules *sound = scramble_rules(seed % 2);
-        rt_room *room = rt_room_create(sound, seed, NULL, (rt_room_hooks){0});
-        rt_room *unchecked = rt_room_create(sound, seed, NULL, (rt_room_hooks){0});
+        rt_room *room = create_room(sound, seed, NULL, (rt_room_hooks){0});
+        rt_room *unchecked = create_room(sound, seed, NULL, (rt_room_hooks){0});
         uint64_t random[2] = {seed, seed};
         for (int i = 0; i < 1000; i++) {
             scramble_event(room, &random[0]);

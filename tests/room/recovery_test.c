@@ -1,4 +1,5 @@
 /* What a host needs to bring a room back: the journal's hook, the watch, tombstones, rollbacks. */
+#include "base/rooms.h"
 #include "room/journal.h"
 #include "room/story.h"
 #include "yard.h"
@@ -329,7 +330,7 @@ TEST(the_watch_names_every_kind_of_callback)
 
 TEST(the_hook_gets_each_byte_of_the_journal_once_and_before_the_rules_run)
 {
-    rt_room *room = rt_room_create(open_with_ada("")->rules, 1, NULL, (rt_room_hooks){0});
+    rt_room *room = create_room(open_with_ada("")->rules, 1, NULL, (rt_room_hooks){0});
     rt_room_checkpoint(room);
     room->hooks = (rt_room_hooks){.journal = on_journal, .context = &told_journal, .id = 77};
     admit(room, "ada", false);

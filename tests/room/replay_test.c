@@ -1,5 +1,6 @@
 /* A checkpoint and its journal make the room again. */
 #include "base/random.h"
+#include "base/rooms.h"
 #include "room/image.h"
 #include "room/scramble_game.h"
 #include "room/story.h"
@@ -24,7 +25,7 @@ static void assert_same_room(rt_room *room, rt_room *copy)
 static void restore_at_random_moments(bool ticks, uint64_t seed)
 {
     rt_rules *rules = scramble_rules(ticks);
-    rt_room *room = rt_room_create(rules, seed, NULL, (rt_room_hooks){0});
+    rt_room *room = create_room(rules, seed, NULL, (rt_room_hooks){0});
     uint64_t random = seed;
     for (int round = 0; round < 40; round++) {
         if (rt_random_below(&random, 2))
@@ -55,7 +56,7 @@ TEST(a_room_restored_at_any_moment_is_the_same_and_goes_on_the_same)
 TEST(a_long_run_with_floats_and_trigonometry_has_this_hash_on_every_machine)
 {
     rt_rules *rules = scramble_rules(true);
-    rt_room *room = rt_room_create(rules, 1, NULL, (rt_room_hooks){0});
+    rt_room *room = create_room(rules, 1, NULL, (rt_room_hooks){0});
     uint64_t random = 1;
     while (room->tick < 10000) {
         scramble_event(room, &random);

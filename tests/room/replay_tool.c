@@ -1,5 +1,6 @@
 /* `record` plays a long game and writes its first checkpoint and its whole journal; `replay` reads
  * those and runs them. Both print the room's hash. compilers.test.mjs builds this. */
+#include "base/rooms.h"
 #include "room/scramble_game.h"
 
 #include <stdio.h>
@@ -25,7 +26,7 @@ static rt_bytes load(const char *path, rt_writer *bytes)
 
 static rt_room *record(rt_rules *rules, rt_writer *checkpoint, rt_writer *journal)
 {
-    rt_room *room = rt_room_create(rules, 7, NULL, (rt_room_hooks){0});
+    rt_room *room = create_room(rules, 7, NULL, (rt_room_hooks){0});
     uint64_t random = 7;
     for (int i = 0; i < WARM_UP_EVENTS; i++)
         scramble_event(room, &random);

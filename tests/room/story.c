@@ -1,4 +1,5 @@
 #include "room/story.h"
+#include "base/rooms.h"
 
 #include <stdio.h>
 
@@ -108,7 +109,7 @@ rt_room *open_room(const char *schema, const char *settings, const void *callbac
     char text[4096];
     snprintf(text, sizeof text, "%s\n%s\n", schema, settings);
     close_room(NULL);
-    current = rt_room_create(make_rules(text, callbacks), 1, NULL,
-                             (rt_room_hooks){on_unseat, on_log, NULL});
+    current =
+        create_room(make_rules(text, callbacks), 1, NULL, (rt_room_hooks){on_unseat, on_log, NULL});
     return current;
 }

@@ -1,5 +1,6 @@
 /* Ticks, timers and random numbers. */
 #include "base/random.h"
+#include "base/rooms.h"
 #include "room/story.h"
 #include "yard.h"
 
@@ -160,7 +161,7 @@ TEST(the_seed_decides_the_numbers_and_the_options_reach_the_room)
     rt_rules *rules = open_at("")->rules;
     int32_t drawn[3];
     for (int i = 0; i < 3; i++) {
-        rt_room *room = rt_room_create(rules, i / 2, i ? &(Options){8} : NULL, (rt_room_hooks){0});
+        rt_room *room = create_room(rules, i / 2, i ? &(Options){8} : NULL, (rt_room_hooks){0});
         assert_int_equal(Options_of(room)->size, i ? 8 : 3);
         drawn[i] = rt_random_int(room, 0, INT32_MAX);
         rt_room_destroy(room);

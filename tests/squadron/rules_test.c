@@ -1,6 +1,7 @@
 /* Squadron's rules, in a bare room. */
 #include "base/testing.h"
 
+#include "base/rooms.h"
 #include "room/room.h"
 #include "rules.h"
 
@@ -30,7 +31,7 @@ static rt_room *board(rt_seat pilots)
     rt_error error;
     rt_rules *rules = rt_rules_create(&rt_this_game, &error);
     require(rules, "%s", error.text);
-    rt_room *room = rt_room_create(rules, 1, NULL, (rt_room_hooks){.log = forbid_log});
+    rt_room *room = create_room(rules, 1, NULL, (rt_room_hooks){.log = forbid_log});
     rt_writer bytes = {0};
     rt_write_joiner(&bytes, &(rt_joiner){.team = RT_NO_TEAM});
     for (rt_seat seat = 0; seat < pilots; seat++)

@@ -288,22 +288,29 @@ TEST(a_result_is_applied_once_and_bots_keep_no_rating)
     rt_store_close(store);
 }
 
+#define ROW(name, rating, played, side, place)                                                    \
+    {                                                                                             \
+        .player = name, .amount = (rating), .games = (played), .team = (side), .placing = (place) \
+    }
+
 TEST(ratings_follow_placings_draws_sizes_and_experience)
 {
-    rt_rated three[] = {{1500, 0, 9, 3}, {1500, 0, 4, 2}, {1500, 10, 7, 1}};
-    rt_rate(three, 3, false);
-    assert_true(three[0].rating == 1468 && three[1].rating == 1500 && three[2].rating == 1520);
-    rt_rated draw[] = {{1900, 0, 0, 1}, {1500, 0, 1, 1}};
-    rt_rate(draw, 2, false);
-    assert_true(draw[0].rating == 1874 && draw[1].rating == 1526);
+    rt_store_row three[] = {ROW("a", 1500, 0, 9, 3), ROW("b", 1500, 0, 4, 2),
+                            ROW("c", 1500, 10, 7, 1)};
+    rt_rate_rows(three, 3, false);
+    assert_true(three[0].amount == 1468 && three[1].amount == 1500 && three[2].amount == 1520);
+    rt_store_row draw[] = {ROW("d", 1900, 0, 0, 1), ROW("e", 1500, 0, 1, 1)};
+    rt_rate_rows(draw, 2, false);
+    assert_true(draw[0].amount == 1874 && draw[1].amount == 1526);
     for (int asymmetric = 0; asymmetric < 2; asymmetric++) {
-        rt_rated uneven[] = {{1500, 0, 0, 1}, {1500, 0, 1, 2}, {1500, 0, 1, 2}};
-        rt_rate(uneven, 3, asymmetric);
-        assert_int_equal(uneven[0].rating, asymmetric ? 1532 : 1543);
+        rt_store_row uneven[] = {ROW("f", 1500, 0, 0, 1), ROW("g", 1500, 0, 1, 2),
+                                 ROW("h", 1500, 0, 1, 2)};
+        rt_rate_rows(uneven, 3, asymmetric);
+        assert_int_equal(uneven[0].amount, asymmetric ? 1532 : 1543);
     }
-    rt_rated alone = {1500};
-    rt_rate(&alone, 1, false);
-    assert_true(alone.rating == 1500 && alone.games == 0);
+    rt_store_row alone = ROW("a", 1500, 0, 0, 0);
+    rt_rate_rows(&alone, 1, false);
+    assert_true(alone.amount == 1500 && alone.games == 0);
 }
 
 TEST(bans_hold_for_their_game_and_their_time)

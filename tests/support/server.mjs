@@ -1,6 +1,6 @@
 // A real server on a free loopback port, with a data folder of its own.
 import { spawn } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -58,3 +58,8 @@ export async function startServer(args = [], launcher = []) {
     },
   };
 }
+
+/** The ids of a server's processes, the supervisor's first. */
+export const processesOf = ({ pid }) => [pid, ...readFileSync(`/proc/${pid}/task/${pid}/children`, "utf8").split(" ").filter(Boolean).map(Number)];
+
+export const signalAll = (server, name) => processesOf(server).forEach((pid) => process.kill(pid, name));

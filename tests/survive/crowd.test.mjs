@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
-import { readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
+import { readdirSync, readlinkSync, statSync } from "node:fs";
 import { test } from "node:test";
 
+import { processesOf } from "../support/server.mjs";
 import { enterRelay, library, seated, serve, startBots, startCounters, until } from "./stage.mjs";
 
 const filesOf = (pid) => readdirSync(`/proc/${pid}/fd`).map((file) => `/proc/${pid}/fd/${file}`);
@@ -47,8 +48,7 @@ test("dead workers leave no files open and no processes behind", async (t) => {
   const counters = await startCounters(t, server.url, 2);
   async function usage() {
     const [{ pid }] = await server.admin("workers");
-    const children = readFileSync(`/proc/${server.pid}/task/${server.pid}/children`, "utf8");
-    return [filesOf(server.pid).length, filesOf(pid).length, children.trim().split(" ").length];
+    return [filesOf(server.pid).length, filesOf(pid).length, processesOf(server).length - 1];
   }
   const before = await usage();
   for (let kills = 0; kills < 25; kills++) await server.kill(1);

@@ -1,4 +1,5 @@
 #include "sync/stage.h"
+#include "base/rooms.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@ static void forget(stage *on, watcher *person)
 stage *stage_open(const char *schema, const void *callbacks)
 {
     stage *on = RT_NEW(stage, 1);
-    on->room = rt_room_create(make_rules(schema, callbacks), 1, NULL, (rt_room_hooks){0});
+    on->room = create_room(make_rules(schema, callbacks), 1, NULL, (rt_room_hooks){0});
     assert_true(rt_all_seats(on->room->schema) <= STAGE_SEATS);
     rt_encoder_init(&on->encoder, on->room->rules);
     rt_snapshot_init(&on->snapshot, &on->encoder, on->room);

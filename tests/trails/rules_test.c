@@ -1,6 +1,7 @@
 /* The rules of Trails, in a bare room and with real clients on virtual time. */
 #include "base/testing.h"
 
+#include "base/rooms.h"
 #include "room/room.h"
 #include "rules.h"
 #include "server/sim.h"
@@ -29,7 +30,7 @@ static rt_room *open_room(uint64_t seed, Options options, int people)
     rt_error error;
     rt_rules *rules = rt_rules_create(&rt_this_game, &error);
     require(rules, "%s", error.text);
-    rt_room *room = rt_room_create(rules, seed, &options, (rt_room_hooks){.log = forbid_log});
+    rt_room *room = create_room(rules, seed, &options, (rt_room_hooks){.log = forbid_log});
     for (int i = 0; i < people; i++)
         sit(room);
     return room;

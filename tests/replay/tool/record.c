@@ -2,6 +2,7 @@
  * With WORD, the first player says "hi" each second. If WORD is "boom", that is said at the end,
  * and the journal is kept as a fault's. */
 #include "../studio.h"
+#include "base/rooms.h"
 #include "room/journal.h"
 #include "server/library.h"
 
@@ -40,7 +41,7 @@ int main(int count, char **words)
         fprintf(stderr, "%s\n", error.text);
         return 1;
     }
-    studio set = {rt_room_create(rules, 1, NULL, (rt_room_hooks){0}),
+    studio set = {create_room(rules, 1, NULL, (rt_room_hooks){0}),
                   rt_recorder_create(&(rt_recorder_desc){words[2], 1 << 30, NULL}), 7, library.code,
                   1};
     for (long player = 0; player < strtol(words[4], NULL, 10); player++) {
