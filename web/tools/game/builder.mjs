@@ -1,11 +1,12 @@
 // Makes a game's library, WebAssembly and page in a scratch folder. A Builder that is used again
-// makes only what has changed.
+// makes only what has changed, and a new one compiles only that.
 import * as fs from "node:fs";
 import { basename, join, resolve } from "node:path";
 
 import { filesIn, root, wasmFlags, wasmLinking, wasmShrinking } from "../wasm.mjs";
 import { wordsOf } from "./compiler.mjs";
 import { digest, findSchema, haveSameBytes, listFolder, pathsLike } from "./folder.mjs";
+import { Objects } from "./objects.mjs";
 import { Failure, finishAll, hasColour, isOnPath, notInstalled } from "./programs.mjs";
 import { run, shortPath } from "./programs.mjs";
 
@@ -58,6 +59,7 @@ export class Builder {
     process.on("exit", () => fs.rmSync(this.scratch, { recursive: true, force: true }));
     this.include = join(isPageOnly ? this.scratch : this.work, "include");
     fs.mkdirSync(this.include, { recursive: true });
+    this.objects = new Objects(join(isPageOnly ? this.scratch : this.work, "objects"));
     if (!isPageOnly) this.#helpEditors();
   }
 
@@ -99,7 +101,7 @@ export class Builder {
   /** @returns {Promise<Survey>} */
   async survey(listing = this.list()) {
     const schema = findSchema(this.folder, listing);
-    /** @type {(...words: string[]) => Promise<void>} */
+    /** @type {(...words: string[]) => Promise<unknown>} */
     const generate = (...words) =>
       run([this.call.program, "gen", shortPath(schema), ...words], "the schema gives no code");
     const fresh = await this.#unlessMade("generated", digest(listing, /\.schema$/i), (path) => {
@@ -130,12 +132,13 @@ export class Builder {
    * @param {[path: string, stamp: string][]} sources
    */
   async #compileAndLink(name, { compile, link, libraries = [], sentence }, sources) {
+    const compiler = [...compile, "-I", shortPath(this.include)];
     const objects = await finishAll(
       sources.map(([path, stamp], index) =>
         this.#unlessMade(`${name}.${index}.o`, path + stamp, (object) =>
-          run(
-            [...compile, "-I", shortPath(this.include), "-c", shortPath(path), "-o", object],
-            `${shortPath(path)} does not compile`,
+          this.objects.compile(
+            { slot: `${this.call.command} ${name} ${path}`, compiler, source: shortPath(path), stamp },
+            object,
           ),
         ),
       ),

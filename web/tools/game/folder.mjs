@@ -52,12 +52,12 @@ export function listFolder(folder, except) {
 export const pathsLike = (listing, pattern) =>
   [...listing.keys()].filter((path) => pattern.test(path));
 
+/** @param {string} text */
+export const hashOf = (text) => createHash("sha256").update(text).digest("hex").slice(0, 16);
+
 /** One short text that changes whenever one of these files does. */
 export const digest = (/** @type {Listing} */ listing, pattern = /^/) =>
-  createHash("sha256")
-    .update(JSON.stringify([...listing].filter(([path]) => pattern.test(path))))
-    .digest("hex")
-    .slice(0, 16);
+  hashOf(JSON.stringify([...listing].filter(([path]) => pattern.test(path))));
 
 /** @type {(folder: string, listing: Listing) => string} */
 export function findSchema(folder, listing) {

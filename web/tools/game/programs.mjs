@@ -76,13 +76,14 @@ export async function attempt([program, ...words], env = process.env) {
 }
 
 /**
- * Shows the program's warnings, or throws its errors with `sentence` after them.
- * @type {(command: string[], sentence: string, env?: NodeJS.ProcessEnv) => Promise<void>}
+ * Shows and gives the program's warnings, or throws its errors with `sentence` after them.
+ * @type {(command: string[], sentence: string, env?: NodeJS.ProcessEnv) => Promise<string>}
  */
 export async function run(command, sentence, env) {
   const { ok, log } = await attempt(command, env);
   if (!ok) throw Failure.of(sentence, log);
   process.stderr.write(log);
+  return log;
 }
 
 /**
