@@ -9,7 +9,7 @@
 #include <sodium.h>
 #include <stdio.h>
 
-enum { TIMEOUT_MS = 30000, RUN_BYTES = 512 << 10 };
+enum { TIMEOUT_MS = 30000, RUN_BYTES = 512 << 10, MOST_JOINED_WORDS = 1000 };
 
 #define TEXT(column) ((const char *)sqlite3_column_text(row, (column)))
 #define NUMBER(column) ((int64_t)sqlite3_column_int64(row, (column)))
@@ -23,7 +23,9 @@ typedef struct copier {
     redisContext *redis;
     rt_redis_script script;
     rt_redis_words words;
-    char format[64]; /* what its key holds */
+    uint32_t last, open; /* the places of the last ended command, and of the one after it; or 0 */
+    bool adds;           /* the open one takes any number of members */
+    char format[64];     /* what its key holds */
     rt_database *database;
     rt_result result;
     rt_error *error;
@@ -42,29 +44,73 @@ static redisReply *checked(copier *copy, redisReply *reply)
     return NULL;
 }
 
+static bool are_same(const rt_redis_words *words, uint32_t first, uint32_t second)
+{
+    rt_word_span a = words->list.items[first], b = words->list.items[second];
+    return a.size == b.size &&
+           memcmp(words->bytes.data + a.start, words->bytes.data + b.start, a.size) == 0;
+}
+
+/* Redis spends far more on a command than on a member, so those that add to one key become one. */
+static bool join_last(copier *copy)
+{
+    rt_redis_words *words = &copy->words;
+    uint32_t last = copy->last, open = copy->open;
+    if (!last || !copy->adds || open - last > MOST_JOINED_WORDS || !are_same(words, last, open) ||
+        !are_same(words, last + 1, open + 1))
+        return false;
+    words->list.count -= 2;
+    memmove(&words->list.items[open], &words->list.items[open + 2],
+            (words->list.count - open) * sizeof(rt_word_span));
+    return true;
+}
+
+/* Puts the count of the last command's words before it. */
+static void count_last(copier *copy, uint32_t end)
+{
+    if (!copy->last)
+        return;
+    rt_words_number(&copy->words, end - copy->last);
+    rt_words_move_last(&copy->words, copy->last);
+}
+
+static void end_command(copier *copy)
+{
+    if (copy->open && !join_last(copy)) {
+        count_last(copy, copy->open);
+        copy->last = copy->open + (copy->last > 0);
+    }
+    copy->open = 0;
+}
+
 static void flush(copier *copy)
 {
+    end_command(copy);
+    count_last(copy, copy->words.list.count);
+    copy->last = 0;
     if (copy->result == RT_OK && copy->words.list.count)
         freeReplyObject(checked(copy, rt_words_run(&copy->words, copy->redis, &copy->script)));
     rt_words_clear(&copy->words);
 }
 
-/* Begins one; add its arguments to what this gives. */
-static rt_redis_words *command(copier *copy, const char *name, int argument_count)
+/* Begins one; add its key and other arguments to what this gives. */
+static rt_redis_words *command(copier *copy, const char *name)
 {
     rt_redis_words *words = &copy->words;
+    end_command(copy);
     if (words->list.count == 0) {
         rt_words_key(words, RT_KEY_FORMAT);
         rt_words_text(words, copy->format);
     }
-    rt_words_number(words, 1 + argument_count);
+    copy->open = words->list.count;
+    copy->adds = strcmp(name, "HSET") == 0 || strcmp(name, "ZADD") == 0;
     rt_words_text(words, name);
     return words;
 }
 
 static void copy_record(copier *copy, sqlite3_stmt *row)
 {
-    rt_redis_words *words = command(copy, "HSET", 5);
+    rt_redis_words *words = command(copy, "HSET");
     rt_words_key(words, RT_KEY_RECORD, TEXT(0), TEXT(1), TEXT(2));
     rt_words_text(words, "version");
     rt_words_number(words, NUMBER(3));
@@ -74,7 +120,7 @@ static void copy_record(copier *copy, sqlite3_stmt *row)
 
 static void copy_deletion(copier *copy, sqlite3_stmt *row)
 {
-    rt_redis_words *words = command(copy, "HSET", 3);
+    rt_redis_words *words = command(copy, "HSET");
     rt_words_key(words, RT_KEY_DELETIONS);
     rt_words_text(words, TEXT(0));
     rt_words_number(words, NUMBER(1));
@@ -82,7 +128,7 @@ static void copy_deletion(copier *copy, sqlite3_stmt *row)
 
 static void copy_counter(copier *copy, sqlite3_stmt *row)
 {
-    rt_redis_words *words = command(copy, "HSET", 3);
+    rt_redis_words *words = command(copy, "HSET");
     rt_words_key(words, RT_KEY_COUNTERS, TEXT(0), TEXT(1));
     rt_words_text(words, TEXT(2));
     rt_words_number(words, NUMBER(3));
@@ -90,7 +136,7 @@ static void copy_counter(copier *copy, sqlite3_stmt *row)
 
 static void copy_claim(copier *copy, sqlite3_stmt *row)
 {
-    rt_redis_words *words = command(copy, "SET", 4);
+    rt_redis_words *words = command(copy, "SET");
     rt_words_key(words, RT_KEY_CLAIM, TEXT(0), TEXT(1), TEXT(2));
     rt_words_number(words, NUMBER(3));
     rt_words_text(words, "PX");
@@ -102,13 +148,13 @@ static void copy_claim(copier *copy, sqlite3_stmt *row)
 
 static void copy_board(copier *copy, sqlite3_stmt *row)
 {
-    rt_redis_words *words = command(copy, "HSET", 3);
+    rt_redis_words *words = command(copy, "HSET");
     rt_words_key(words, RT_KEY_BOARD ":players", BOARD_OF_ROW);
     rt_words_text(words, "");
     rt_words_number(words, NUMBER(5));
     if (NUMBER(3) == RT_BOARD_ALL_TIME)
         return;
-    rt_words_key(command(copy, "ZADD", 3), RT_KEY_PERIODS, NUMBER(3));
+    rt_words_key(command(copy, "ZADD"), RT_KEY_PERIODS, NUMBER(3));
     rt_words_number(words, NUMBER(4));
     rt_words_key(words, RT_KEY_BOARD, BOARD_OF_ROW);
 }
@@ -122,18 +168,23 @@ static void add_score(rt_redis_words *words, sqlite3_stmt *row)
 
 static void copy_score(copier *copy, sqlite3_stmt *row)
 {
-    rt_redis_words *words = command(copy, "ZADD", 3);
+    rt_redis_words *words = command(copy, "ZADD");
     rt_words_key(words, RT_KEY_BOARD, BOARD_OF_ROW);
     rt_words_number(words, 0);
     add_score(words, row);
-    rt_words_key(command(copy, "HSET", 3), RT_KEY_BOARD ":players", BOARD_OF_ROW);
+}
+
+static void copy_scorer(copier *copy, sqlite3_stmt *row)
+{
+    rt_redis_words *words = command(copy, "HSET");
+    rt_words_key(words, RT_KEY_BOARD ":players", BOARD_OF_ROW);
     rt_words_text(words, TEXT(8));
     add_score(words, row);
 }
 
 static void copy_rating(copier *copy, sqlite3_stmt *row)
 {
-    rt_redis_words *words = command(copy, "HSET", 3);
+    rt_redis_words *words = command(copy, "HSET");
     rt_words_key(words, RT_KEY_RATINGS, TEXT(0));
     rt_words_text(words, TEXT(1));
     rt_write_rating(&words->bytes, NUMBER(2), NUMBER(3));
@@ -142,14 +193,14 @@ static void copy_rating(copier *copy, sqlite3_stmt *row)
 
 static void copy_ban(copier *copy, sqlite3_stmt *row)
 {
-    rt_redis_words *words = command(copy, "HSET", 3);
+    rt_redis_words *words = command(copy, "HSET");
     rt_words_key(words, RT_KEY_BANS);
     rt_write_ban_name(&words->bytes, TEXT(0), TEXT(1));
     rt_words_end(words);
     rt_write_ban(&words->bytes, NUMBER(2), TEXT(3));
     rt_words_end(words);
     for (int by_end = 0; by_end < 2; by_end++) {
-        rt_words_key(command(copy, "ZADD", 3), by_end ? RT_KEY_BANS ":ends" : RT_KEY_BANS ":names");
+        rt_words_key(command(copy, "ZADD"), by_end ? RT_KEY_BANS ":ends" : RT_KEY_BANS ":names");
         rt_words_number(words, by_end ? NUMBER(2) : 0);
         rt_write_ban_name(&words->bytes, TEXT(0), TEXT(1));
         rt_words_end(words);
@@ -159,19 +210,19 @@ static void copy_ban(copier *copy, sqlite3_stmt *row)
 static void copy_receipt(copier *copy, sqlite3_stmt *row)
 {
     rt_once once = {NUMBER(0), NUMBER(1), NUMBER(2)};
-    rt_redis_words *words = command(copy, "HSET", 3);
+    rt_redis_words *words = command(copy, "HSET");
     rt_words_key(words, RT_KEY_RECEIPTS, once.room);
     rt_write_receipt_name(&words->bytes, once);
     rt_words_end(words);
     rt_write_bits(&words->bytes, RT_WHOLE_ANSWER, 8);
     rt_words_add(words, rt_sql_blob(row, 3));
-    rt_words_key(command(copy, "PEXPIRE", 2), RT_KEY_RECEIPTS, once.room);
+    rt_words_key(command(copy, "PEXPIRE"), RT_KEY_RECEIPTS, once.room);
     rt_words_number(words, (int64_t)RT_RECEIPT_DAYS * RT_DAY_MS);
 }
 
 static void copy_event(copier *copy, sqlite3_stmt *row)
 {
-    rt_redis_words *words = command(copy, "HSET", 3);
+    rt_redis_words *words = command(copy, "HSET");
     rt_words_key(words, RT_KEY_LEDGER);
     rt_words_number(words, NUMBER(0));
     rt_store_write_event(&words->bytes, NUMBER(0), rt_sql_blob(row, 4));
@@ -180,7 +231,7 @@ static void copy_event(copier *copy, sqlite3_stmt *row)
     for (int column = GAME; column <= ROOM; column++) {
         if (column == ROOM ? !NUMBER(ROOM) : !*TEXT(column))
             continue;
-        command(copy, "ZADD", 3);
+        command(copy, "ZADD");
         if (column == ROOM)
             rt_words_key(words, RT_KEY_ROOM_EVENTS, (uint64_t)NUMBER(ROOM));
         else
@@ -193,7 +244,7 @@ static void copy_event(copier *copy, sqlite3_stmt *row)
 
 static void copy_head(copier *copy, sqlite3_stmt *row)
 {
-    rt_redis_words *words = command(copy, "SET", 2);
+    rt_redis_words *words = command(copy, "SET");
     rt_words_key(words, RT_KEY_LEDGER ":head");
     rt_bytes hash = rt_sql_blob(row, 1);
     rt_write_u64(&words->bytes, NUMBER(0));
@@ -223,9 +274,12 @@ static void copy_tables(copier *copy, rt_copied *copied)
         copy_rows(copy, copy_counter, "SELECT game, player, key, amount FROM counters");
     copy_rows(copy, copy_claim, "SELECT game, key, player, until_ms FROM claims");
     copy_rows(copy, copy_board, "SELECT " BOARD_COLUMNS ", arrivals FROM boards WHERE game != ''");
-    copied->scores = copy_rows(copy, copy_score,
-                               "SELECT " BOARD_COLUMNS ", sort, arrival, room, player, name"
-                               " FROM boards JOIN scores ON board = id WHERE game != ''");
+    /* In the order of their ranks, which is that of the file and of a sorted set. */
+    static const char scores[] = "SELECT " BOARD_COLUMNS ", sort, arrival, room, player, name"
+                                 " FROM boards CROSS JOIN scores ON board = id WHERE game != ''"
+                                 " ORDER BY id, sort, arrival";
+    copied->scores = copy_rows(copy, copy_score, scores);
+    copy_rows(copy, copy_scorer, scores);
     copied->ratings =
         copy_rows(copy, copy_rating, "SELECT game, player, rating, games FROM ratings");
     copied->bans = copy_rows(copy, copy_ban, "SELECT player, game, until_ms, reason FROM bans");
@@ -254,7 +308,7 @@ static uint64_t sweep(copier *copy, bool deletes)
                 continue;
             count++;
             if (deletes)
-                rt_words_add(command(copy, "UNLINK", 1), rt_redis_bytes(key));
+                rt_words_add(command(copy, "UNLINK"), rt_redis_bytes(key));
         }
         freeReplyObject(page);
         flush(copy);
@@ -264,7 +318,7 @@ static uint64_t sweep(copier *copy, bool deletes)
 
 static void set_format(copier *copy, const char *format)
 {
-    rt_words_key(command(copy, "SET", 2), RT_KEY_FORMAT);
+    rt_words_key(command(copy, "SET"), RT_KEY_FORMAT);
     rt_words_text(&copy->words, format);
     flush(copy);
     RT_SET_TEXT(copy->format, format);
@@ -305,7 +359,7 @@ static void copy_all(copier *copy, const char *folder, rt_bytes secret, rt_copie
         copy->result = rt_fail(copy->error, RT_ERROR_SYSTEM, "cannot read %s/roomtick.db: %s",
                                folder, rt_store_status_text(status));
     if (secret.size) {
-        rt_redis_words *words = command(copy, "SET", 2);
+        rt_redis_words *words = command(copy, "SET");
         rt_write_bytes(&words->bytes, words->prefix, strlen(words->prefix));
         rt_words_text(words, "key");
         rt_words_add(words, secret);
