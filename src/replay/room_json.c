@@ -5,7 +5,6 @@
 #include <float.h>
 #include <math.h>
 #include <sodium.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 static json_t *text_json(const char *text, size_t capacity)
@@ -13,17 +12,28 @@ static json_t *text_json(const char *text, size_t capacity)
     return json_stringn(text, rt_text_valid_bytes(text, strnlen(text, capacity)));
 }
 
+/* `number` is a decimal but for its last bits, so it must be clear of the floats on either side. */
+static bool stands_for(double number, float value)
+{
+    const double doubt = 1e-14;
+    return fabs(number) < FLT_MAX && (float)(number * (1 - doubt)) == value &&
+           (float)(number * (1 + doubt)) == value;
+}
+
 static json_t *float_json(float value)
 {
     if (!isfinite(value))
         return json_null();
-    char text[32];
-    for (int digits = FLT_DIG; digits <= FLT_DECIMAL_DIG; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (strtof(text, NULL) == value)
-            break;
+    if (value == 0)
+        return json_real(value);
+    /* The shortest decimal that is still this float. Printing each to try it is far slower. */
+    double scale = pow(10, FLT_DIG - 1 - floor(log10(fabsf(value))));
+    for (int digits = FLT_DIG; digits < FLT_DECIMAL_DIG; digits++, scale *= 10) {
+        double rounded = rint(value * scale) / scale;
+        if (stands_for(rounded, value))
+            return json_real(rounded);
     }
-    return json_real(strtod(text, NULL));
+    return json_real(value);
 }
 
 static json_t *bytes_json(const rt_type *type, const void *value)
@@ -45,7 +55,8 @@ static json_t *field_json(const rt_field *field, const void *record)
 static json_t *add_fields(json_t *object, const rt_type *type, const void *value)
 {
     for (uint32_t i = 0; i < type->field_count; i++)
-        json_object_set_new(object, type->fields[i].name, field_json(&type->fields[i], value));
+        json_object_set_new_nocheck(object, type->fields[i].name,
+                                    field_json(&type->fields[i], value));
     return object;
 }
 

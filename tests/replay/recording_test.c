@@ -11,8 +11,10 @@
 #include "studio.h"
 
 #include <fcntl.h>
+#include <float.h>
 #include <ftw.h>
 #include <limits.h>
+#include <math.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -459,6 +461,29 @@ TEST(a_room_as_json_has_every_kind_of_value)
     rt_room_destroy(set.room);
 }
 
+TEST(a_float_as_json_is_itself_in_the_fewest_digits)
+{
+    static const float edges[] = {0,     -0.0F,  FLT_MAX,    FLT_MIN,      FLT_TRUE_MIN,
+                                  1e10F, 0.001F, 999.99994F, 1.6183999e10F};
+    uint64_t random = 1;
+    for (uint32_t i = 0; i < 20000; i++) {
+        uint32_t bits = rt_random_below(&random, UINT32_MAX);
+        float value = i < RT_LENGTH(edges) ? edges[i] : (float)(bits >> 14) / 128;
+        if (i >= RT_LENGTH(edges) && i % 2)
+            memcpy(&value, &bits, sizeof value);
+        json_t *json = rt_value_json(&(rt_type){.kind = RT_KIND_FLOAT}, &value);
+        char *text = json_dumps(json, JSON_ENCODE_ANY | RT_JSON_FLOATS), shortest[32] = "nan";
+        for (int digits = FLT_DIG; isfinite(value) && strtof(shortest, NULL) != value; digits++)
+            snprintf(shortest, sizeof shortest, "%.*g", digits, value);
+        assert_true(isfinite(value) ? strtof(text, NULL) == value : json_is_null(json));
+        /* Above this, a short decimal may lie just halfway between two floats. */
+        if (fabsf(value) < 1 << FLT_MANT_DIG)
+            assert_true(strtod(text, NULL) == strtod(shortest, NULL));
+        free(text);
+        json_decref(json);
+    }
+}
+
 /* Other versions of zstd may pack the parts differently, so the file's bytes are only read. */
 TEST(the_format_keeps_its_bytes)
 {
@@ -511,6 +536,7 @@ int main(void)
         IN_A_FOLDER(a_show_waits_for_a_watcher_and_keeps_its_speed_with_and_without_a_tick),
         IN_A_FOLDER(a_show_goes_on_over_a_change_of_schema),
         IN_A_FOLDER(a_room_as_json_has_every_kind_of_value),
+        cmocka_unit_test(a_float_as_json_is_itself_in_the_fewest_digits),
         cmocka_unit_test(the_format_keeps_its_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
