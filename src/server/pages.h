@@ -26,6 +26,9 @@ void rt_write_metric(FILE *out, const char *name, const char *help, uint64_t val
 
 /* web_files.c */
 rt_route_handler rt_serve_game_file;
+/* Tags the answer, so that a browser asks each time and a rebuilt page shows at once. If the
+ * browser holds what has this `tag`, which is in quotes, answers 304 and gives true. */
+bool rt_answer_if_held(rt_node *node, const rt_http_request *request, const char *tag);
 /* Answers with the file at `path` in the folder, or with the index.html of a folder there. Nothing
  * is sent that lies outside, by a link or otherwise, or under a name that starts with a dot. */
 void rt_serve_folder(rt_node *node, const rt_http_request *request, const char *folder,

@@ -1,12 +1,21 @@
 #include "server/sdk_files.h"
 
+#include "base/random.h"
 #include "net/home.h"
 #include "net/sdk.h"
 #include "schema/generate.h"
 
+#include <inttypes.h>
+#include <stdlib.h>
+
 static void answer_script(rt_node *node, const rt_http_request *request, char *text, size_t size)
 {
-    rt_http_answer(node->http, request->id, (rt_page){200, "text/javascript", text, size});
+    char tag[24];
+    snprintf(tag, sizeof tag, "\"%" PRIx64 "\"", rt_hash(0, (rt_bytes){(uint8_t *)text, size}));
+    if (rt_answer_if_held(node, request, tag))
+        free(text);
+    else
+        rt_http_answer(node->http, request->id, (rt_page){200, "text/javascript", text, size});
 }
 
 void rt_serve_sdk(rt_node *node, const rt_http_request *request)

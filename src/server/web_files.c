@@ -80,23 +80,28 @@ static void send_to_folder(rt_node *node, const rt_http_request *request)
     free(place);
 }
 
-/* A browser asks each time, so a rebuilt page shows at once; an unchanged one is not sent again. */
+bool rt_answer_if_held(rt_node *node, const rt_http_request *request, const char *tag)
+{
+    rt_http_add_header(node->http, request->id, "etag", tag);
+    rt_http_add_header(node->http, request->id, "cache-control", "no-cache");
+    char *held = rt_http_header(request, "if-none-match");
+    bool is_held = held && strstr(held, tag);
+    free(held);
+    if (is_held)
+        rt_http_answer(node->http, request->id, (rt_page){.status = 304});
+    return is_held;
+}
+
 static void send_file(rt_node *node, const rt_http_request *request, const char *type, int file,
                       const struct stat *status)
 {
     char tag[80];
     snprintf(tag, sizeof tag, "\"%jx-%jx-%jx\"", (uintmax_t)status->st_size,
              (uintmax_t)status->st_mtim.tv_sec, (uintmax_t)status->st_mtim.tv_nsec);
-    rt_http_add_header(node->http, request->id, "etag", tag);
-    rt_http_add_header(node->http, request->id, "cache-control", "no-cache");
-    char *held = rt_http_header(request, "if-none-match");
-    if (held && strstr(held, tag)) {
+    if (rt_answer_if_held(node, request, tag))
         close(file);
-        rt_http_answer(node->http, request->id, (rt_page){.status = 304});
-    } else {
+    else
         rt_http_answer_file(node->http, request->id, type, file, (size_t)status->st_size);
-    }
-    free(held);
 }
 
 void rt_serve_folder(rt_node *node, const rt_http_request *request, const char *folder,

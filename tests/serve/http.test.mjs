@@ -116,6 +116,19 @@ test("a file is sent again only once it has changed", async (t) => {
   assert.deepEqual([changed.status, await changed.text()], [200, ""]);
 });
 
+test("the SDK's scripts are not sent to a browser that holds them", async (t) => {
+  const { origin } = await serveFolder(t);
+  const tags = new Set();
+  for (const path of ["index.js", "kit.js", "wallet.js", "games/arena.js"]) {
+    const ask = (tag) => fetch(`${origin}/sdk/${path}`, { headers: { "if-none-match": tag } });
+    const first = await ask('"another"');
+    assert.match(await first.text(), /export/);
+    assert.equal((await ask(first.headers.get("etag"))).status, 304, path);
+    tags.add(first.headers.get("etag"));
+  }
+  assert.equal(tags.size, 4);
+});
+
 test("a POST has a body of up to 64 KiB, whose length is given", async (t) => {
   const { origin, port, data } = await serveFolder(t);
   const headers = { authorization: `Bearer ${readFileSync(join(data, "admin.token"), "utf8").split("\n")[1]}` };
