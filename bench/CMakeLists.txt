@@ -79,6 +79,7 @@ add_bench_program(ledger_players roomtick_library ledger/players.c)
 add_bench_program(record roomtick_library ../tests/replay/tool/record.c ../tests/replay/studio.c
                   $<TARGET_OBJECTS:rt_client>)
 set_target_properties(bench_record PROPERTIES ENABLE_EXPORTS ON)
+target_include_directories(bench_record PRIVATE ${PROJECT_SOURCE_DIR}/tests)
 foreach(name matchmaker store stock ledger_players record)
     target_include_directories(bench_${name} PRIVATE ${PROJECT_SOURCE_DIR}/src)
 endforeach()
