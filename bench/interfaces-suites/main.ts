@@ -9,7 +9,19 @@ import { requests, stored } from "./stored.ts";
 import type { Cost, Costs, Suite } from "./suite.ts";
 import { builds, schemas } from "./workshop.ts";
 
-const suites: Record<string, Suite> = { games, files, visitors, rooms, state, archive, stored, requests, replays, builds, schemas };
+const suites: Record<string, Suite> = {
+  games,
+  files,
+  visitors,
+  rooms,
+  state,
+  archive,
+  stored,
+  requests,
+  replays,
+  builds,
+  schemas,
+};
 const binaries = join(import.meta.dirname, "../../build");
 
 function rounded(value: number, digits: number): string {
@@ -18,7 +30,11 @@ function rounded(value: number, digits: number): string {
 
 function formatTime(ms: number | undefined): string {
   if (ms === undefined) return "–";
-  return ms < 1 ? `${rounded(ms * 1000, 2)} µs` : ms < 1000 ? `${rounded(ms, 2)} ms` : `${rounded(ms / 1000, 2)} s`;
+  return ms < 1
+    ? `${rounded(ms * 1000, 2)} µs`
+    : ms < 1000
+      ? `${rounded(ms, 2)} ms`
+      : `${rounded(ms / 1000, 2)} s`;
 }
 
 function formatCost({ cpuMs, wallMs, bytes }: Cost = {}): string {
@@ -33,8 +49,16 @@ function formatGrowth(small: Cost, large: Cost = {}): string {
 }
 
 function formatSuite(suite: Suite, small: Costs, large: Costs): string {
-  const rows = Object.entries(small).map(([name, cost]) => [name, formatCost(cost), formatCost(large[name]), formatGrowth(cost, large[name])]);
-  const [header, ...body] = [["CPU / wait / memory", suite.small.label, suite.large.label, "Growth"], ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  const rows = Object.entries(small).map(([name, cost]) => [
+    name,
+    formatCost(cost),
+    formatCost(large[name]),
+    formatGrowth(cost, large[name]),
+  ]);
+  const [header, ...body] = [
+    ["CPU / wait / memory", suite.small.label, suite.large.label, "Growth"],
+    ...rows,
+  ].map((cells) => `| ${cells.join(" | ")} |`);
   return [header, "|---|---|---|---|", ...body].join("\n");
 }
 

@@ -116,7 +116,11 @@ export class Node {
   async addBots(game: string, count: number): Promise<{ bots: Child; room: string }> {
     const args = ["bots", this.url, "--game", game, "--clients", count, "--seconds", 600];
     const bots = this.#run.start("load", join(this.#run.binaries, "roomtick"), args);
-    for (let tries = 0; (await this.rows<{ players: number }>("games"))[0]?.players !== count; tries++) {
+    for (
+      let tries = 0;
+      (await this.rows<{ players: number }>("games"))[0]?.players !== count;
+      tries++
+    ) {
       if (tries === 600) throw new Error("the bots did not all join in a minute");
       await sleep(100);
     }

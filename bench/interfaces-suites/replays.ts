@@ -13,7 +13,13 @@ const KEYFRAME_TICKS = 900;
 async function measureTheatre(run: Run, file: string, ticks: number): Promise<Costs> {
   const port = await run.freePort();
   const began = performance.now();
-  const theatre = run.start("server", join(run.binaries, "roomtick"), ["replay", file, "--serve", "--port", port]);
+  const theatre = run.start("server", join(run.binaries, "roomtick"), [
+    "replay",
+    file,
+    "--serve",
+    "--port",
+    port,
+  ]);
   const cpuSeconds = startCpuClock(theatre.pid);
   await theatre.ready();
   const start = { cpuMs: cpuSeconds() * 1000, wallMs: performance.now() - began };
@@ -31,7 +37,9 @@ async function measureTheatre(run: Run, file: string, ticks: number): Promise<Co
   let stepped = ticks - 1;
   const costs = {
     "`--serve`, until it listens": start,
-    "A seek between its ends": await timeCalls(theatre.pid, () => seek(turn++ % 2 ? ticks - 1 : KEYFRAME_TICKS - 1)),
+    "A seek between its ends": await timeCalls(theatre.pid, () =>
+      seek(turn++ % 2 ? ticks - 1 : KEYFRAME_TICKS - 1),
+    ),
     "A step back": await timeCalls(theatre.pid, () => seek(--stepped)),
     "A step forward": await timeCalls(theatre.pid, () => seek(stepped++ - KEYFRAME_TICKS / 2)),
   };
@@ -41,7 +49,12 @@ async function measureTheatre(run: Run, file: string, ticks: number): Promise<Co
 
 export const replays = scaled("minutes of Trails", [2, 120], async (run, minutes) => {
   const ticks = minutes * TICKS_A_MINUTE;
-  await runProgram(run, "bench/record", [join(run.binaries, "games/trails/trails.so"), run.scratch, ticks, 4]);
+  await runProgram(run, "bench/record", [
+    join(run.binaries, "games/trails/trails.so"),
+    run.scratch,
+    ticks,
+    4,
+  ]);
   const file = join(run.scratch, "trails-7.replay");
   return {
     "`roomtick replay`": await timeCommand(run, "replay", file),

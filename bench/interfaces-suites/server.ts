@@ -75,7 +75,8 @@ export const visitors = scaled("open connections", [40, 4000], async (run, count
 export const archive = scaled("replays", [200, 20000], async (run, count) => {
   const folder = join(dataOf(run), "replays");
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  for (let room = 1; room <= count; room++) await writeFile(join(folder, `bench-${room}.replay`), "");
+  for (let room = 1; room <= count; room++)
+    await writeFile(join(folder, `bench-${room}.replay`), "");
   const node = await Node.serve(run, await writeGame(run, TABLE));
   return {
     Start: node.start,
@@ -102,7 +103,9 @@ async function measureBundled(run: Run, games: string[]): Promise<Costs> {
     "The same, unchanged": await node.timeGetAgain("/sdk/wallet.js"),
     "`/sdk/games/GAME.js`": await node.timeGet("/sdk/games/trails.js"),
     "`/admin/`": await node.timeGet("/admin/"),
-    "A wallet's challenge and sign-in": await timeCalls(node.pid, () => wallets.signIn(node.url, wallet)),
+    "A wallet's challenge and sign-in": await timeCalls(node.pid, () =>
+      wallets.signIn(node.url, wallet),
+    ),
     Stop: await node.stop(),
   };
 }

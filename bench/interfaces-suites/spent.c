@@ -22,7 +22,7 @@ int main(int count, char **words)
         execvp(words[2], words + 2);
         fail(words[2]);
     }
-    int status;
+    int status = 0;
     struct rusage usage;
     require(child > 0 && wait4(child, &status, 0, &usage) == child, "cannot run the program");
     printf("{\"cpuMs\": %f, \"wallMs\": %f, \"bytes\": %ld}\n",

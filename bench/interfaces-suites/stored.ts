@@ -5,9 +5,18 @@ import { join } from "node:path";
 import { startRedis } from "../../tests/support/redis.mjs";
 import type { Run } from "../harness/system.ts";
 import { dataOf, Node, writeGame } from "./node.ts";
-import { type Cost, type Costs, outputOf, runProgram, scaled, timeCommand, timeOnce } from "./suite.ts";
+import {
+  type Cost,
+  type Costs,
+  outputOf,
+  runProgram,
+  scaled,
+  timeCalls,
+  timeCommand,
+  timeOnce,
+} from "./suite.ts";
 
-/** Filling a database takes longer than all that is measured on it, so the build folder keeps it. */
+/** Filling a database takes longer than measuring on it, so the build folder keeps it. */
 async function stockData(run: Run, rows: number): Promise<void> {
   const kept = join(run.binaries, `bench/stock-${rows}`);
   if (!existsSync(kept)) {
@@ -19,12 +28,25 @@ async function stockData(run: Run, rows: number): Promise<void> {
   await cp(kept, dataOf(run), { recursive: true });
 }
 
+async function openFeed(node: Node, cursor: number): Promise<void> {
+  const { body } = await fetch(`${node.url}/api/ledger/feed?cursor=${cursor}`);
+  const reader = body?.getReader();
+  if ((await reader?.read())?.done !== false) throw new Error("the feed gave no record");
+  await reader?.cancel();
+}
+
 async function measureServer(run: Run, rows: number): Promise<Costs> {
-  const node = await Node.serve(run, await writeGame(run, "seats 1..1\nleaderboard points latest\n"));
+  const node = await Node.serve(
+    run,
+    await writeGame(run, "seats 1..1\nleaderboard points latest\n"),
+  );
   const board = "/api/leaderboards/bench/points?count=100";
-  const deep = await node.json<{ next: string; rows: { player: string }[] }>(`${board}&rank=${rows - 300}`);
+  const deep = await node.json<{ next: string; rows: { player: string }[] }>(
+    `${board}&rank=${rows - 300}`,
+  );
   const events = `/api/ledger/events?limit=100`;
-  const player = (await node.json<{ events: { event: { player: string } }[] }>(events)).events[0]?.event.player;
+  const player = (await node.json<{ events: { event: { player: string } }[] }>(events)).events[0]
+    ?.event.player;
   const costs: Costs = {
     Start: node.start,
     "A board's first 100": await node.timeGet(board),
@@ -33,6 +55,7 @@ async function measureServer(run: Run, rows: number): Promise<Costs> {
     "100 `around` a player": await node.timeGet(`${board}&around=${deep.rows[0]?.player}`),
     "100 records of the ledger": await node.timeGet(`${events}&cursor=${rows / 40}`),
     "One player's records": await node.timeGet(`${events}&player=${player}`),
+    "A live feed's first record": await timeCalls(node.pid, () => openFeed(node, rows / 40)),
     "`roomtick ledger export`": await timeCommand(run, "ledger", "export", node.url),
   };
   const exported = join(run.scratch, "ledger.jsonl");

@@ -52,7 +52,7 @@ export async function timeCalls(pid: number, call: () => Promise<unknown>): Prom
   await call();
   const waits: number[] = [];
   const cpuSeconds = startCpuClock(pid);
-  for (const end = performance.now() + ENOUGH_MS; waits.length < MOST_CALLS; ) {
+  for (const end = performance.now() + ENOUGH_MS; waits.length < MOST_CALLS;) {
     const start = performance.now();
     if (start > end && waits.length >= 3) break;
     await call();
@@ -62,7 +62,11 @@ export async function timeCalls(pid: number, call: () => Promise<unknown>): Prom
 }
 
 /** Runs a program of the build folder to its end, on any core, and gives what it printed. */
-export async function runProgram(run: Run, program: string, words: readonly Word[]): Promise<string> {
+export async function runProgram(
+  run: Run,
+  program: string,
+  words: readonly Word[],
+): Promise<string> {
   return (await promisify(execFile)(join(run.binaries, program), words.map(String))).stdout;
 }
 
@@ -79,7 +83,7 @@ export async function timeOnce(run: Run, ...words: Word[]): Promise<Required<Cos
 /** For a `roomtick` command that can be repeated: the run with the median CPU time. */
 export async function timeCommand(run: Run, ...words: Word[]): Promise<Cost> {
   const costs: Required<Cost>[] = [];
-  for (const end = performance.now() + ENOUGH_MS; performance.now() < end; ) {
+  for (const end = performance.now() + ENOUGH_MS; performance.now() < end;) {
     costs.push(await timeOnce(run, ...words));
   }
   const cpuMs = median(costs.map((cost) => cost.cpuMs));

@@ -27,7 +27,7 @@ static json_t *float_json(float value)
     if (value == 0)
         return json_real(value);
     /* The shortest decimal that is still this float. Printing each to try it is far slower. */
-    double scale = pow(10, FLT_DIG - 1 - floor(log10(fabsf(value))));
+    double scale = pow(10, FLT_DIG - 1 - floor(log10(fabs((double)value))));
     for (int digits = FLT_DIG; digits < FLT_DECIMAL_DIG; digits++, scale *= 10) {
         double rounded = rint(value * scale) / scale;
         if (stands_for(rounded, value))

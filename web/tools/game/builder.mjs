@@ -137,7 +137,12 @@ export class Builder {
       sources.map(([path, stamp], index) =>
         this.#unlessMade(`${name}.${index}.o`, path + stamp, (object) =>
           this.objects.compile(
-            { slot: `${this.call.command} ${name} ${path}`, compiler, source: shortPath(path), stamp },
+            {
+              slot: `${this.call.command} ${name} ${path}`,
+              compiler,
+              source: shortPath(path),
+              stamp,
+            },
             object,
           ),
         ),

@@ -49,7 +49,11 @@ export class Objects {
     const flagsAt = compiler.findIndex((word) => word.startsWith("-"));
     const asking = [...compiler.slice(0, flagsAt), "--version"];
     const name = asking.join(" ");
-    if (!this.#versions.has(name)) this.#versions.set(name, attempt(asking).then(({ out }) => out));
+    if (!this.#versions.has(name))
+      this.#versions.set(
+        name,
+        attempt(asking).then(({ out }) => out),
+      );
     const { CPATH, C_INCLUDE_PATH } = process.env;
     const surroundings = [await this.#versions.get(name), process.cwd(), CPATH, C_INCLUDE_PATH];
     return hashOf(JSON.stringify([compiler, source, stamp, surroundings]));
@@ -64,7 +68,9 @@ export class Objects {
       const origin = JSON.parse(bytes.toString("utf8", 0, end));
       const object = bytes.subarray(end + 1);
       const isFresh = origin.inputs.every(([path, stamp]) => stampOf(path) === stamp);
-      return origin.recipe === recipe && origin.size === object.length && isFresh ? object : undefined;
+      return origin.recipe === recipe && origin.size === object.length && isFresh
+        ? object
+        : undefined;
     } catch {
       return undefined;
     }
