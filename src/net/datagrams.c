@@ -8,7 +8,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum { BATCH = 64, SLOT_BYTES = 1500 }; /* a browser's DTLS is larger than Roomtick's own */
+enum {
+    BATCH = RT_DATAGRAM_BATCH,
+    SLOT_BYTES = 1500
+}; /* a browser's DTLS is larger than Roomtick's own */
 
 typedef struct ends {
     struct sockaddr_in6 remote; /* or a sockaddr_in */
@@ -34,6 +37,8 @@ typedef struct batch {
 struct rt_datagrams {
     batch in, out;
     uint32_t waiting;
+    rt_batch_preview *preview;
+    void *preview_context;
 };
 
 static void prepare(batch *group, uint32_t i)
@@ -57,6 +62,12 @@ rt_datagrams *rt_datagrams_create(void)
         prepare(&datagrams->out, i);
     }
     return datagrams;
+}
+
+void rt_datagrams_preview(rt_datagrams *datagrams, rt_batch_preview *preview, void *context)
+{
+    datagrams->preview = preview;
+    datagrams->preview_context = context;
 }
 
 void rt_datagrams_destroy(rt_datagrams *datagrams)
@@ -97,13 +108,18 @@ uint32_t rt_datagrams_receive(rt_datagrams *datagrams, int socket, rt_datagram_h
     batch *in = &datagrams->in;
     int received = recvmmsg(socket, in->headers, BATCH, MSG_DONTWAIT, NULL);
     uint32_t count = (uint32_t)RT_MAX(received, 0);
+    rt_bytes packets[BATCH];
+    for (uint32_t i = 0; i < count; i++)
+        packets[i] = (rt_bytes){in->slots[i].bytes, in->headers[i].msg_len};
+    if (count > 1 && datagrams->preview)
+        datagrams->preview(datagrams->preview_context, packets, count);
     for (uint32_t i = 0; i < count; i++) {
         slot *place = &in->slots[i];
         place->ends.socket = socket;
         read_local_address(&in->headers[i].msg_hdr, &place->ends);
         rt_address from;
         memcpy(&from, &place->ends, sizeof from);
-        handle(context, &from, (rt_bytes){place->bytes, in->headers[i].msg_len});
+        handle(context, &from, packets[i]);
         prepare(in, i);
     }
     *more = count == BATCH;

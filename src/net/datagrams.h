@@ -8,7 +8,13 @@
 typedef struct rt_datagrams rt_datagrams;
 typedef void rt_datagram_handler(void *context, const rt_address *from, rt_bytes bytes);
 
+typedef void rt_batch_preview(void *context, const rt_bytes *packets, uint32_t count);
+
+enum { RT_DATAGRAM_BATCH = 64 };
+
 rt_datagrams *rt_datagrams_create(void);
+/* From now on it is shown each batch before the handler is given the first of it. */
+void rt_datagrams_preview(rt_datagrams *datagrams, rt_batch_preview *preview, void *context);
 void rt_datagrams_destroy(rt_datagrams *datagrams);
 
 /* Reads one batch, and gives how many it held; `more` says whether it was full. */

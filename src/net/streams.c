@@ -13,6 +13,7 @@
 enum {
     READ_BYTES = 128, /* each connection has a buffer of this size, and an input is far smaller */
     MAX_READS_AT_ONCE = 64,
+    OWNER_BYTES = 640, /* about; it is loaded while the kernel reads */
     /* Past this the kernel takes no more, so a slow client's backlog stays where frames can still
      * be skipped. */
     UNSENT_BYTES = 16384,
@@ -277,6 +278,7 @@ bool rt_streams_service(rt_streams *streams, int socket, uint32_t events)
     if ((uint32_t)socket >= streams->by_socket.count)
         return false;
     stream *state = &streams->by_socket.items[socket];
+    rt_prefetch(state->owner, OWNER_BYTES);
     if (events & EPOLLOUT && state->watching_writes) {
         offer_write(streams, socket);
         if (!watch_writes(streams, socket) && state->owner)

@@ -186,21 +186,32 @@ void rt_refresh_owned(rt_room *room, uint32_t type)
     }
 }
 
-void rt_mend_entities(rt_room *room)
+static void mend_run(rt_room *room, const rt_pool *pool, uint32_t first, uint32_t end)
 {
     int32_t seats = (int32_t)room->schema->max_seats;
     int32_t teams = (int32_t)rt_team_limit(room->schema);
+    for (uint32_t slot = first; slot < end; slot++) {
+        rt_entity *entity = rt_pool_item(pool, slot);
+        entity->id = pool->ids[slot];
+        /* Clamped from below, an owner or a team that cannot be becomes none and not the last. */
+        entity->owner = entity->owner < seats ? entity->owner : INT32_MIN;
+        entity->team = entity->team < teams ? entity->team : INT32_MIN;
+        /* Or the next person in that seat would see what was its owner's alone. */
+        if (entity->owner >= 0 && room->seats[entity->owner].occupant == RT_NOBODY)
+            entity->owner = RT_NO_SEAT;
+    }
+    rt_mend_all_and_report(room, pool->type->record, rt_pool_item(pool, first), end - first);
+}
+
+/* Neighbours are checked together, a field at a time. */
+void rt_mend_entities(rt_room *room)
+{
     for (rt_pool *pool = room->pools; pool < room->pools + room->schema->entities.count; pool++)
-        RT_EACH_BIT(slot, pool->alive, pool->words) {
-            rt_entity *entity = rt_pool_item(pool, slot);
-            entity->id = pool->ids[slot];
-            /* Clamped from below, an owner or a team that cannot be becomes none and not the last.
-             */
-            entity->owner = entity->owner < seats ? entity->owner : INT32_MIN;
-            entity->team = entity->team < teams ? entity->team : INT32_MIN;
-            rt_mend_and_report(room, pool->type->record, entity);
-            /* Or the next person in that seat would see what was its owner's alone. */
-            if (entity->owner != RT_NO_SEAT && room->seats[entity->owner].occupant == RT_NOBODY)
-                entity->owner = RT_NO_SEAT;
-        }
+        for (uint32_t word = 0; word < pool->words; word++)
+            for (uint64_t left = pool->alive[word]; left;) {
+                uint64_t after = left + (left & -left);
+                uint32_t end = after ? (uint32_t)__builtin_ctzll(after) : 64;
+                mend_run(room, pool, 64 * word + (uint32_t)__builtin_ctzll(left), 64 * word + end);
+                left &= after;
+            }
 }

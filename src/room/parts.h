@@ -34,6 +34,7 @@ rt_room *rt_room_allocate(rt_rules *rules, rt_room_hooks hooks);
 char *rt_copy_detail(const char *detail);
 /* Mends what the rules wrote, and logs the first fault in each field. */
 void rt_mend_and_report(rt_room *room, const rt_type *record, void *value);
+void rt_mend_all_and_report(rt_room *room, const rt_type *record, void *values, uint32_t count);
 
 /* checkpoint.c */
 /* Runs `save`. The bytes last until the next room is saved or restored. */

@@ -236,11 +236,14 @@ static void report(rt_room *room, const rt_type *record, const rt_leaf *leaf)
                leaf->path);
 }
 
+void rt_mend_all_and_report(rt_room *room, const rt_type *record, void *values, uint32_t count)
+{
+    for (const rt_leaf *leaf = record->leaves; leaf < record->leaves + record->leaf_count; leaf++)
+        if (rt_values_mend(leaf->type, rt_at(values, leaf->offset), count, record->size))
+            report(room, record, leaf);
+}
+
 void rt_mend_and_report(rt_room *room, const rt_type *record, void *value)
 {
-    for (const rt_leaf *leaf = record->leaves; leaf < record->leaves + record->leaf_count; leaf++) {
-        void *field = rt_at(value, leaf->offset);
-        if (!rt_are_plainly_right(leaf->type, field, 1, 0) && rt_value_mend(leaf->type, field))
-            report(room, record, leaf);
-    }
+    rt_mend_all_and_report(room, record, value, 1);
 }

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_LINKS = 4096 };
+enum { MAX_LINKS = 4096, MOST_PREFETCHED = 256 };
 static const uint32_t end_of_chain = UINT32_MAX;
 
 typedef struct crossing {
@@ -256,6 +256,11 @@ static void update_type(rt_room *room, uint32_t type)
         if (!is_sorted)
             sort_pool(room, &room->pools[type]);
         is_sorted = true;
+        const rt_ids *next =
+            seat + 1 < (rt_seat)rt_all_seats(room->schema) ? room->seats[seat + 1].visible : NULL;
+        if (next)
+            rt_prefetch(next[type].items,
+                        RT_MIN(next[type].count, MOST_PREFETCHED) * sizeof(rt_id));
         replace_view(room, type, seat);
     }
 }

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 
@@ -202,18 +203,43 @@ static bool mend_float(const rt_type *type, float *value)
     return !isfinite(was);
 }
 
-/* Of values that lie `stride` bytes apart, one leaf at a time. */
-static bool mend_each(const rt_type *type, void *first, uint32_t count, size_t stride)
+/* Whether they are scalars that need no mending. */
+static inline bool are_plainly_right(const rt_type *type, const void *first, size_t count,
+                                     size_t stride)
+{
+    uint32_t wrong = 0;
+    if (type->kind == RT_KIND_INT || type->kind == RT_KIND_ENUM) {
+        uint32_t low = (uint32_t)(int32_t)type->low;
+        for (size_t i = 0; i < count; i++)
+            wrong |= *(const uint32_t *)rt_at(first, i * stride) - low > type->highest;
+    } else if (type->kind == RT_KIND_BOOL) {
+        for (size_t i = 0; i < count; i++)
+            wrong |= *(const uint8_t *)rt_at(first, i * stride) > 1;
+    } else if (type->kind >= RT_KIND_QUANTISED && type->kind <= RT_KIND_FLOAT) {
+        bool is_any = type->kind == RT_KIND_FLOAT;
+        float low = is_any ? -FLT_MAX : (float)type->low;
+        float high = is_any ? FLT_MAX : type->kind == RT_KIND_ANGLE ? 6.283F : (float)type->high;
+        for (size_t i = 0; i < count; i++) {
+            float value = *(const float *)rt_at(first, i * stride);
+            wrong |= !(value >= low) | !(value <= high);
+        }
+    } else {
+        return type->kind == RT_KIND_REF;
+    }
+    return !wrong;
+}
+
+bool rt_values_mend(const rt_type *type, void *first, uint32_t count, size_t stride)
 {
     bool fault = false;
     if (RT_FAVOURS_SPEED && type->kind == RT_KIND_STRUCT) {
         for (const rt_leaf *leaf = type->leaves; leaf < type->leaves + type->leaf_count; leaf++)
-            fault |= mend_each(leaf->type, rt_at(first, leaf->offset), count, stride);
+            fault |= rt_values_mend(leaf->type, rt_at(first, leaf->offset), count, stride);
         return fault;
     }
     /* With a stride that it knows, the compiler vectorises the test. */
-    if (RT_FAVOURS_SPEED && (stride == 4 ? rt_are_plainly_right(type, first, count, 4)
-                                         : rt_are_plainly_right(type, first, count, stride)))
+    if (RT_FAVOURS_SPEED && (stride == 4 ? are_plainly_right(type, first, count, 4)
+                                         : are_plainly_right(type, first, count, stride)))
         return false;
     for (uint32_t i = 0; i < count; i++)
         fault |= rt_value_mend(type, rt_at(first, i * stride));
@@ -226,7 +252,7 @@ static bool mend_sequence(const rt_type *type, void *value)
     bool fault = count != *(uint32_t *)value;
     *(uint32_t *)value = count;
     if (type->item)
-        fault |= mend_each(type->item, rt_item(type, value, 0), count, type->item->size);
+        fault |= rt_values_mend(type->item, rt_item(type, value, 0), count, type->item->size);
     if (type->kind == RT_KIND_MAP)
         fault |= sort_map(type, value);
     return fault;

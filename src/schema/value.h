@@ -11,8 +11,6 @@
 
 #include "schema/schema.h"
 
-#include <float.h>
-
 typedef enum rt_precision {
     RT_WIRE,  /* quantised; reading checks every range */
     RT_EXACT, /* every scalar but a bool as its 32 bits; reading checks only sizes */
@@ -86,32 +84,8 @@ int rt_entry_compare(const rt_type *map, const void *a, const void *b);
 /* Brings the value into its range: clamps numbers and counts, cuts broken text, sorts a map and
  * drops repeated keys. Angles are wrapped, which is no fault. True if there was a fault. */
 bool rt_value_mend(const rt_type *type, void *value);
-/* Whether they are scalars that need no mending. They lie `stride` bytes apart. */
-static inline bool rt_are_plainly_right(const rt_type *type, const void *first, size_t count,
-                                        size_t stride)
-{
-    uint32_t wrong = 0;
-    if (type->kind == RT_KIND_INT || type->kind == RT_KIND_ENUM) {
-        uint32_t low = (uint32_t)(int32_t)type->low;
-        for (size_t i = 0; i < count; i++)
-            wrong |= *(const uint32_t *)rt_at(first, i * stride) - low > type->highest;
-    } else if (type->kind == RT_KIND_BOOL) {
-        for (size_t i = 0; i < count; i++)
-            wrong |= *(const uint8_t *)rt_at(first, i * stride) > 1;
-    } else if (type->kind >= RT_KIND_QUANTISED && type->kind <= RT_KIND_FLOAT) {
-        bool is_any = type->kind == RT_KIND_FLOAT;
-        float low = is_any ? -FLT_MAX : (float)type->low;
-        float high = is_any ? FLT_MAX : type->kind == RT_KIND_ANGLE ? 6.283F : (float)type->high;
-        for (size_t i = 0; i < count; i++) {
-            float value = *(const float *)rt_at(first, i * stride);
-            wrong |= !(value >= low) | !(value <= high);
-        }
-    } else {
-        return type->kind == RT_KIND_REF;
-    }
-    return !wrong;
-}
-
+/* Likewise for values that lie `stride` bytes apart, and far quicker than one by one. */
+bool rt_values_mend(const rt_type *type, void *first, uint32_t count, size_t stride);
 /* Mends a record, and gives the first leaf that needed it, or NULL. */
 const rt_leaf *rt_record_mend(const rt_type *record, void *value);
 

@@ -203,8 +203,6 @@ static bool take_sealed(rt_host *host, const rt_address *from, rt_bytes packet)
         reply(host, from, RT_BYTES_OF(reset));
         return false;
     }
-    rt_prefetch(udp, sizeof *udp);
-    rt_prefetch(udp->peer, sizeof *udp->peer);
     uint8_t space[RT_MAX_DATAGRAM_BYTES];
     rt_bytes plain;
     uint64_t expected = udp->seal.arrivals.expected;
@@ -221,6 +219,26 @@ static bool take_sealed(rt_host *host, const rt_address *from, rt_bytes packet)
         packet.size >= CHALLENGE_PACKET_BYTES)
         try_new_path(host, udp, from);
     return true;
+}
+
+/* Each pass follows one more pointer for all of them, so that their misses overlap. */
+void rt_host_expect_datagrams(const rt_host *host, const rt_bytes *packets, uint32_t count)
+{
+    enum { MOST = 64 };
+    const rt_udp_peer *senders[MOST];
+    uint32_t found = 0;
+    for (const rt_bytes *packet = packets; packet < packets + RT_MIN(count, MOST); packet++) {
+        if (rt_packet_kind_of(*packet) != RT_PACKET_SEALED)
+            continue;
+        senders[found] = (rt_udp_peer *)rt_index_find(&host->udp_peers, key_of(packet->data + 1));
+        found += senders[found] != NULL;
+    }
+    for (uint32_t i = 0; i < found; i++)
+        rt_prefetch(senders[i]->peer, sizeof(rt_peer));
+    for (uint32_t i = 0; i < found; i++)
+        rt_peer_prefetch(senders[i]->peer);
+    for (uint32_t i = 0; i < found; i++)
+        rt_prefetch(senders[i]->peer->link.stream->flights.items, 1);
 }
 
 void rt_host_datagram(rt_host *host, uint64_t now_us, const rt_address *from, rt_bytes bytes)

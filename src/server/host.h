@@ -72,6 +72,8 @@ rt_result rt_host_add_code(rt_host *host, uint64_t code, const rt_game *game, rt
 bool rt_host_remove_code(rt_host *host, uint64_t code);
 void rt_host_take(rt_host *host, uint64_t now_us, const rt_memo *memo);
 
+/* Starts to load what these will need, which has left the cache since the last tick. */
+void rt_host_expect_datagrams(const rt_host *host, const rt_bytes *packets, uint32_t count);
 void rt_host_datagram(rt_host *host, uint64_t now_us, const rt_address *from, rt_bytes bytes);
 
 /* `stream` is the caller's name for a WebSocket. The peer lasts until either side closes it. */

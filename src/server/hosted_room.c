@@ -291,6 +291,19 @@ static void end_holds(rt_hosted_room *hosted)
     }
 }
 
+/* All of it has left the cache since the last tick. */
+static void prefetch_peers(const rt_hosted_room *hosted)
+{
+    enum { MOST_SEATS = 32 }; /* of more, the first would be pushed out again */
+    uint32_t count = RT_MIN(hosted->room->schema->max_seats, MOST_SEATS);
+    for (uint32_t seat = 0; seat < count; seat++)
+        rt_prefetch(hosted->seats[seat].peer, sizeof(rt_peer));
+    rt_snapshot_prefetch(&hosted->snapshot);
+    for (uint32_t seat = 0; seat < count; seat++)
+        if (hosted->seats[seat].peer)
+            rt_peer_prefetch(hosted->seats[seat].peer);
+}
+
 static void tick(rt_hosted_room *hosted)
 {
     const rt_schema *schema = hosted->room->schema;
@@ -303,6 +316,7 @@ static void tick(rt_hosted_room *hosted)
     host->stats->skipped_ticks += skipped;
     plan_tick(hosted, hosted->next_slice + SLICES * (1 + skipped));
 
+    prefetch_peers(hosted);
     for (uint32_t seat = 0; seat < schema->max_seats; seat++)
         if (hosted->seats[seat].peer)
             rt_peer_apply_inputs(hosted->seats[seat].peer);
@@ -314,11 +328,14 @@ static void for_each_peer(rt_hosted_room *hosted, void (*visit)(rt_peer *peer))
 {
     const rt_hosted_seat *seats = hosted->seats;
     uint32_t count = rt_all_seats(hosted->room->schema);
+    bool makes_frames = visit == rt_peer_put_frame;
     for (uint32_t seat = 0; seat < count; seat++) {
-        if (seat + 2 < count)
-            rt_prefetch(seats[seat + 2].peer, sizeof(rt_peer));
-        if (seat + 1 < count && seats[seat + 1].peer)
-            rt_peer_prefetch(seats[seat + 1].peer);
+        if (seat + 3 < count)
+            rt_prefetch(seats[seat + 3].peer, sizeof(rt_peer));
+        if (seat + 2 < count && seats[seat + 2].peer)
+            rt_peer_prefetch(seats[seat + 2].peer);
+        if (makes_frames && seat + 1 < count && seats[seat + 1].peer)
+            rt_viewer_prefetch(&hosted->snapshot, &seats[seat + 1].peer->viewer, (rt_seat)seat + 1);
         if (seats[seat].peer)
             visit(seats[seat].peer);
     }

@@ -312,6 +312,7 @@ static inline void rt_peer_prefetch(const rt_peer *peer)
     rt_prefetch(peer->udp, sizeof *peer->udp);
     rt_prefetch(peer->link.stream, sizeof *peer->link.stream);
     rt_prefetch(peer->link.outgoing.data, 128);
+    rt_prefetch(peer->inputs.queue.data, 1);
     rt_prefetch(peer->viewer.known, 1);
     if (peer->room)
         rt_prefetch(rt_peer_seat(peer), sizeof(rt_seat_state));

@@ -213,8 +213,8 @@ static bool was_held_up(const rt_peer *peer, bool after_loss)
 
 static void receive(rt_peer *peer, rt_bytes bytes, bool after_loss, bool is_from_channel)
 {
-    rt_prefetch(peer, sizeof *peer);
-    rt_peer_prefetch(peer);
+    if (!peer->udp)
+        rt_peer_prefetch(peer);
     uint64_t now_us = peer->host->now_us;
     const rt_stream *stream = peer->link.stream;
     /* Of a dismissed client, only acknowledgements matter. */

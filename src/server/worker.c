@@ -117,6 +117,11 @@ static void on_datagram(void *context, const rt_address *from, rt_bytes bytes)
         rt_host_datagram(self->host, self->now_us, from, bytes);
 }
 
+static void on_batch(void *context, const rt_bytes *packets, uint32_t count)
+{
+    rt_host_expect_datagrams(((worker *)context)->host, packets, count);
+}
+
 static void *on_opened(void *context, int socket, uint64_t network)
 {
     worker *self = context;
@@ -350,6 +355,7 @@ static bool start(worker *self)
     host.io = (rt_host_io){self, send_datagram, send_stream, close_stream,
                            tell, keep,          log_line,    rt_network_of};
     self->datagrams = rt_datagrams_create();
+    rt_datagrams_preview(self->datagrams, on_batch, self);
     self->poller = epoll_create1(EPOLL_CLOEXEC);
     self->webrtc = (rt_worker_rtc){self->datagrams, &self->now_us, .poller = self->poller};
     host.channels = rt_worker_rtc_start(&self->webrtc, desc);

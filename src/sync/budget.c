@@ -6,8 +6,9 @@
 
 enum {
     CHANGE_HEAD_BITS = 12, /* about */
-    /* Urgencies are the bits of floats that are not negative, which sort as the floats do. */
-    INFINITE_URGENCY = 0x7f800000,
+    /* An urgency is the upper bits of a float that is not negative, and these sort as floats do. */
+    DROPPED_BITS = 15,
+    INFINITE_URGENCY = 0x7f800000 >> DROPPED_BITS,
 };
 
 static float urgency(const rt_snapshot *snapshot, const rt_change *change, rt_seat seat)
@@ -38,8 +39,8 @@ static uint64_t bits_above(const rt_encoder *encoder, int32_t level)
     return bits;
 }
 
-/* The lowest urgency for which all that is more urgent fits. A few passes that vectorise cost a
- * tenth of a sort. */
+/* The lowest urgency for which all that is more urgent fits. A dozen passes that vectorise cost
+ * less than a sort. */
 static int32_t find_level(const rt_encoder *encoder, int32_t low, int32_t high,
                           uint64_t budget_bits)
 {
@@ -72,6 +73,7 @@ bool rt_keep_to_budget(rt_snapshot *snapshot, rt_seat seat, uint64_t budget_bits
         float weight = urgency(snapshot, &changes[i], seat);
         int32_t level;
         memcpy(&level, &weight, sizeof level);
+        level >>= DROPPED_BITS;
         RT_APPEND(encoder->urgencies) = level;
         RT_APPEND(encoder->costs) = (int32_t)(changes[i].body.bits + CHANGE_HEAD_BITS);
         low = RT_MIN(low, level);

@@ -78,21 +78,20 @@ static rt_piece cache_catch_up(rt_snapshot *snapshot, uint32_t index, uint32_t s
     return cache->catch_up = write_catch_up(snapshot, index, slot, since);
 }
 
-static void plan_update(rt_snapshot *snapshot, rt_change change, uint32_t slot, rt_known *known)
+static void plan_update(rt_snapshot *snapshot, rt_change *change, uint32_t slot, rt_known *known)
 {
-    const rt_layer_state *state = &snapshot->layers[change.layer];
+    const rt_layer_state *state = &snapshot->layers[change->layer];
     bool one_behind = state->changed_before[slot] <= known->since;
     /* The client had it right until then, so that is when its wait began. */
     if (one_behind)
         known->since = state->changed_at[slot] - 1;
     if (one_behind && state->changed_at[slot] == snapshot->tick) {
-        change.kind = RT_CHANGE_DELTA;
-        change.body = snapshot->encoder->caches[change.layer][slot].delta;
+        change->kind = RT_CHANGE_DELTA;
+        change->body = snapshot->encoder->caches[change->layer][slot].delta;
     } else {
-        change.kind = RT_CHANGE_CATCH_UP;
-        change.body = cache_catch_up(snapshot, change.layer, slot, known->since);
+        change->kind = RT_CHANGE_CATCH_UP;
+        change->body = cache_catch_up(snapshot, change->layer, slot, known->since);
     }
-    RT_APPEND(snapshot->encoder->changes) = change;
 }
 
 /* How many entities, from the first, are in both lists alike and need nothing. Most do. */
@@ -114,8 +113,6 @@ static uint32_t plan_layer(rt_snapshot *snapshot, uint32_t index, rt_known_list 
     const rt_table *table = &snapshot->tables[layer_at(snapshot, index)->type];
     const uint32_t *changed_at = snapshot->layers[index].changed_at;
     uint32_t mask = encoder->shape.slot_mask;
-    rt_prefetch(old.items, RT_MIN(old.count, PREFETCHED) * sizeof *old.items);
-    rt_prefetch(visible.items, RT_MIN(visible.count, PREFETCHED) * sizeof *visible.items);
     rt_known_list next = encoder->next[index];
     next.count = 0;
     while (next.capacity <= visible.count)
@@ -127,7 +124,8 @@ static uint32_t plan_layer(rt_snapshot *snapshot, uint32_t index, rt_known_list 
             uint32_t run = settled_run(old.items + at, visible.items + i,
                                        RT_MIN(old.count - at, visible.count - i), changed_at, mask,
                                        table->shape->first_slot);
-            memcpy(next.items + next.count, old.items + at, run * sizeof *old.items);
+            if (run > 0)
+                memcpy(next.items + next.count, old.items + at, run * sizeof *old.items);
             next.count += run;
             at += run;
             i += run;
@@ -152,9 +150,9 @@ static uint32_t plan_layer(rt_snapshot *snapshot, uint32_t index, rt_known_list 
             RT_APPEND(encoder->changes) =
                 (rt_change){RT_CHANGE_ARRIVE, index, slot, next.count, whole, false};
         } else if (changed_at[slot] > known.since) {
-            plan_update(snapshot,
-                        (rt_change){.layer = index, .place = rank, .next_index = next.count}, slot,
-                        &known);
+            rt_change *change = &RT_APPEND(encoder->changes);
+            *change = (rt_change){.layer = index, .place = rank, .next_index = next.count};
+            plan_update(snapshot, change, slot, &known);
         }
         rank += !known.waiting;
         next.items[next.count++] = known;
@@ -371,6 +369,18 @@ static rt_ids visible_to(const rt_snapshot *snapshot, rt_seat seat, uint32_t ind
     return snapshot->layers[index].shared ? snapshot->alive[type]
            : visible                      ? visible[type]
                                           : (rt_ids){0};
+}
+
+void rt_viewer_prefetch(const rt_snapshot *snapshot, const rt_viewer *viewer, rt_seat seat)
+{
+    for (uint32_t index = 0; viewer->known && index < snapshot->encoder->shape.layers.count;
+         index++) {
+        rt_known_list old = viewer->known[index];
+        rt_ids visible = visible_to(snapshot, seat, index);
+        rt_prefetch(old.items, RT_MIN(old.count, PREFETCHED) * sizeof *old.items);
+        rt_prefetch(visible.items,
+                    RT_MIN(old.count, RT_MIN(visible.count, PREFETCHED)) * sizeof(rt_id));
+    }
 }
 
 bool rt_frame_write(rt_writer *out, rt_snapshot *snapshot, rt_viewer *viewer, rt_seat seat,

@@ -5,7 +5,17 @@
 
 #include <stdlib.h>
 
-enum { KEPT_PIECES_BYTES = 4 << 20 };
+enum { KEPT_PIECES_BYTES = 4 << 20, MOST_MASKED_BYTES = 256, MOST_PREFETCHED_BYTES = 8192 };
+
+static uint32_t *mask_plain_leaves(const rt_layer *layer, const rt_type *record)
+{
+    if (record->size % sizeof(uint32_t) || record->size > MOST_MASKED_BYTES)
+        return NULL;
+    uint32_t *mask = rt_allocate(1, record->size);
+    for (uint32_t i = layer->smooth_count; i < layer->leaf_count; i++)
+        memset(rt_at(mask, layer->leaves[i].offset), 0xff, layer->leaves[i].type->size);
+    return mask;
+}
 
 void rt_encoder_init(rt_encoder *encoder, const rt_rules *rules)
 {
@@ -14,9 +24,13 @@ void rt_encoder_init(rt_encoder *encoder, const rt_rules *rules)
     encoder->next = RT_NEW(rt_known_list, encoder->shape.layers.count);
     encoder->turns = RT_NEW(rt_turn, RT_MAX_LEAVES);
     encoder->caches = RT_NEW(rt_entity_cache *, encoder->shape.layers.count);
-    for (uint32_t i = 0; i < encoder->shape.layers.count; i++)
-        encoder->caches[i] =
-            RT_NEW(rt_entity_cache, encoder->shape.tables[encoder->shape.layers.items[i].type].max);
+    encoder->plain_masks = RT_NEW(uint32_t *, encoder->shape.layers.count);
+    for (uint32_t i = 0; i < encoder->shape.layers.count; i++) {
+        const rt_layer *layer = &encoder->shape.layers.items[i];
+        encoder->caches[i] = RT_NEW(rt_entity_cache, encoder->shape.tables[layer->type].max);
+        encoder->plain_masks[i] =
+            mask_plain_leaves(layer, encoder->shape.tables[layer->type].record);
+    }
     for (uint32_t type = 0; type < rules->schema->entities.count; type++)
         encoder->has_views |= rt_has_views(rules, type);
 }
@@ -26,7 +40,9 @@ void rt_encoder_free(rt_encoder *encoder)
     for (uint32_t i = 0; i < encoder->shape.layers.count; i++) {
         free(encoder->next[i].items);
         free(encoder->caches[i]);
+        free(encoder->plain_masks[i]);
     }
+    free((void *)encoder->plain_masks);
     free((void *)encoder->caches);
     rt_shape_free(&encoder->shape);
     free(encoder->next);
@@ -87,6 +103,21 @@ void rt_snapshot_free(rt_snapshot *snapshot)
     free(snapshot->layers);
 }
 
+void rt_snapshot_prefetch(const rt_snapshot *snapshot)
+{
+    const rt_schema *schema = snapshot->room->schema;
+    for (uint32_t type = 0; type < schema->entities.count; type++) {
+        const rt_pool *pool = &snapshot->room->pools[type];
+        const rt_table *table = &snapshot->tables[type];
+        size_t bytes = (size_t)table->shape->max * pool->size;
+        /* A longer one the processor follows by itself. */
+        if (bytes > MOST_PREFETCHED_BYTES || pool->count < table->shape->max / 4)
+            continue;
+        rt_prefetch(pool->items, bytes);
+        rt_prefetch(table->ids, (size_t)(table->values + bytes - (char *)table->ids));
+    }
+}
+
 /* One layer of one entity, in the room and in the snapshot. */
 typedef struct subject {
     const rt_layer *layer;
@@ -124,12 +155,15 @@ static bool choose_turns(const subject *entity, bool teleported, rt_turn *turns)
         const rt_leaf *leaf = &entity->layer->leaves[i];
         float *was = rt_at(entity->was, leaf->offset);
         float is = *(const float *)rt_at(entity->is, leaf->offset);
-        rt_track_advance(leaf->type, &entity->tracks[i], 1);
+        /* Read back whole just after half of it was written, a track would stall the processor. */
+        rt_track track = entity->tracks[i];
+        rt_track_advance(leaf->type, &track, 1);
+        entity->tracks[i] = track;
         if (teleported) {
             turns[i] = (rt_turn){RT_TURN_JUMP, (int32_t)rt_scalar_code(leaf->type, &is)};
             entity->motions[i] = (rt_motion){0};
         } else {
-            turns[i] = rt_choose_turn(leaf->type, entity->tracks[i], &entity->motions[i], *was, is);
+            turns[i] = rt_choose_turn(leaf->type, track, &entity->motions[i], *was, is);
         }
         any |= turns[i].kind != RT_TURN_KEEP;
         *was = is;
@@ -151,6 +185,16 @@ static uint32_t next_changed_leaf(const subject *entity, uint32_t from)
     return from;
 }
 
+/* Most entities have not one bit changed, which this tells in a few vector steps. */
+static bool is_plainly_same(const subject *entity, const uint32_t *mask, size_t size)
+{
+    uint32_t differences = !mask;
+    for (size_t i = 0; mask && i < size / sizeof *mask; i++)
+        differences |=
+            (((const uint32_t *)entity->was)[i] ^ ((const uint32_t *)entity->is)[i]) & mask[i];
+    return differences == 0;
+}
+
 /* True if it wrote a delta. */
 static bool write_delta(const rt_snapshot *snapshot, uint32_t index, const subject *entity,
                         bool teleported)
@@ -159,8 +203,10 @@ static bool write_delta(const rt_snapshot *snapshot, uint32_t index, const subje
     rt_meter *meter = snapshot->meter;
     uint32_t tick = snapshot->tick;
     const rt_layer *layer = entity->layer;
+    bool is_same = is_plainly_same(entity, encoder->plain_masks[index],
+                                   encoder->shape.tables[layer->type].record->size);
     bool turned = choose_turns(entity, teleported, encoder->turns);
-    uint32_t changed = next_changed_leaf(entity, layer->smooth_count);
+    uint32_t changed = is_same ? layer->leaf_count : next_changed_leaf(entity, layer->smooth_count);
     if (!turned && changed == layer->leaf_count)
         return false;
 

@@ -49,6 +49,7 @@ typedef struct rt_encoder {
     RT_ARRAY(int32_t) urgencies, costs; /* of each change: see budget.c */
     rt_known_list *next;                /* by layer */
     rt_entity_cache **caches;           /* by layer, then slot */
+    uint32_t **plain_masks; /* by layer: the bytes of its leaves that are not smooth, or NULL */
     uint32_t captures;
     rt_ids chosen;
     rt_turn *turns;
@@ -105,6 +106,10 @@ bool rt_frame_write(rt_writer *out, rt_snapshot *snapshot, rt_viewer *viewer, rt
 void rt_frame_skip(rt_snapshot *snapshot, rt_viewer *viewer);
 /* Its next frame is a first one. */
 void rt_viewer_reset(const rt_snapshot *snapshot, rt_viewer *viewer);
+
+/* These start to load what the next capture, or the viewer's next frame, will read. */
+void rt_snapshot_prefetch(const rt_snapshot *snapshot);
+void rt_viewer_prefetch(const rt_snapshot *snapshot, const rt_viewer *viewer, rt_seat seat);
 
 /* Between this folder's files. */
 void rt_encode_shared_layers(rt_snapshot *snapshot);
