@@ -2,7 +2,7 @@
 import type { Cell, Row } from "./targets.ts";
 import type { Result } from "./trials.ts";
 
-function formatNumber(value: number): string {
+export function formatNumber(value: number): string {
   return value >= 100 ? value.toFixed(0) : value.toPrecision(3);
 }
 

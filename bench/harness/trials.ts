@@ -83,7 +83,7 @@ async function addLoad(
   };
 }
 
-async function measureScenario(run: Run, system: System, scenario: Scenario): Promise<Result> {
+export async function measureScenario(run: Run, system: System, scenario: Scenario): Promise<Result> {
   const { workload, network } = scenario;
   const server = await system.serve(run, scenario);
   const relay = network && (await startRelay(run, server.port, network));

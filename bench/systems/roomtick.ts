@@ -1,46 +1,11 @@
 /** Roomtick, as `roomtick serve` runs it by default. The games and clients are in roomtick/. */
 import { join } from "node:path";
-import type { Child } from "../harness/child.ts";
-import type { Churn, Decoding, Delivery, Run, ServerReport, System } from "../harness/system.ts";
+import { compare, type Metrics, readMetrics, startServer, urlOf } from "../harness/roomtick.ts";
+import type { Churn, Decoding, Delivery, Run, System } from "../harness/system.ts";
 import { arena, joins, lossy, type Transport } from "../harness/workloads.ts";
 
 const RECORDING_SECONDS = 6;
 const STRAGGLER_SECONDS = 30;
-
-type Metrics = ReadonlyMap<string, number>;
-
-async function startServer(run: Run, game: string): Promise<{ child: Child; port: number }> {
-  const port = await run.freePort();
-  const library = game === "arena" ? game : join(run.binaries, `bench/${game}.so`);
-  const args = ["serve", library, "--port", port, "--data", run.scratch];
-  return { child: await run.start("server", join(run.binaries, "roomtick"), args).ready(), port };
-}
-
-function urlOf(port: number): string {
-  return `http://127.0.0.1:${port}`;
-}
-
-async function readMetrics(port: number): Promise<Metrics> {
-  const text = await (await fetch(`${urlOf(port)}/metrics`)).text();
-  const samples = [...text.matchAll(/^roomtick_(\S+) (\S+)$/gm)];
-  return new Map(samples.map(([, name, value]) => [name ?? "", Number(value)]));
-}
-
-/** Lateness comes from a histogram, and each rounding goes against Roomtick. */
-function compare(before: Metrics, after: Metrics, periodMs: number): ServerReport {
-  const grown = (name: string): number => (after.get(name) ?? 0) - (before.get(name) ?? 0);
-  const ticks = grown("ticks_total");
-  const buckets = [...after.keys()].flatMap((name) => {
-    const bound = /^tick_lateness_seconds_bucket\{le="([\d.e-]+)"\}$/.exec(name)?.[1];
-    return bound ? [{ ms: Number(bound) * 1000, count: grown(name) }] : [];
-  });
-  const inTime = buckets.findLast(({ ms }) => ms <= periodMs)?.count ?? 0;
-  return {
-    clientTicks: grown("frames_total"),
-    skippedTicks: grown("skipped_ticks_total") + grown("skipped_frames_total") + ticks - inTime,
-    latenessP99Ms: buckets.find(({ count }) => count >= ticks * 0.99)?.ms ?? Infinity,
-  };
-}
 
 async function churn(run: Run, transport: Transport): Promise<Churn> {
   const { child, port } = await startServer(run, "arena");

@@ -1,7 +1,7 @@
-/* The arena and crowd workloads. Each schema gives these rules its own size. */
+/* The arena and crowd workloads. A crowd's side is the value of CROWD. */
 #ifdef CROWD
 #include "crowd.h"
-enum { SIDE = 4096, SEATS = 500 };
+enum { SIDE = CROWD, SEATS = 500 };
 #else
 #include "arena.h"
 enum { SIDE = 1024, SEATS = 16 };

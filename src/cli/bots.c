@@ -1,5 +1,6 @@
 #include "base/random.h"
 #include "cli/load.h"
+#include "client/core.h"
 #include "net/now.h"
 #include "net/swarm.h"
 #include "server/autoplay.h"
@@ -17,6 +18,7 @@ typedef struct bot {
     rt_swarm_member member;
     rt_autoplay autoplay;
     rt_mail_count mail;
+    const char *never; /* names of messages, until it knows the schema */
 } bot;
 
 static volatile sig_atomic_t is_interrupted;
@@ -27,9 +29,30 @@ static void interrupt(int signal)
     is_interrupted = 1;
 }
 
+static void withhold(rt_autoplay *autoplay, const rt_schema *schema, const char *names)
+{
+    while (*(names += strspn(names, ", "))) {
+        size_t size = strcspn(names, ", ");
+        char *name = rt_duplicate(names, size);
+        int32_t type = rt_find_message_type(schema, name);
+        if (type < 0 || !schema->messages.items[type].from_client)
+            exit(rt_complain(RT_EXIT_USAGE, "--never: clients of %s have no message `%s`",
+                             schema->game, name));
+        autoplay->message_due_us[type] = RT_NEVER;
+        free(name);
+        names += size;
+    }
+}
+
 static uint64_t play(rt_swarm_member *member, uint64_t now_us)
 {
-    return rt_autoplay_step(&((bot *)member)->autoplay, member->client, now_us);
+    bot *self = (bot *)member;
+    uint64_t due_us = rt_autoplay_step(&self->autoplay, member->client, now_us);
+    if (self->never && self->autoplay.message_due_us) {
+        withhold(&self->autoplay, member->client->ours, self->never);
+        self->never = NULL;
+    }
+    return due_us;
 }
 
 static uint32_t count_with(const bot *bots, uint32_t count, rt_status status)
@@ -114,12 +137,15 @@ int rt_command_bots(char **words)
     const char *game = "trails";
     const char *token = NULL;
     const char *code = NULL;
+    const char *never = NULL;
     bool queues = false;
     rt_flag flags[] = {
         [RT_LOAD_FLAG_COUNT] = {"--game", "NAME", "What they play (trails)", .text = &game},
         {"--token", "JWT", "Who they all are (each a new guest)", .text = &token},
         {"--code", "CODE", "Join the room with this code", .text = &code},
         {"--queue", NULL, "Wait to be matched", .on = &queues},
+        {"--never", "MESSAGE,...", "What they do not send, such as what ends a match",
+         .text = &never},
     };
     rt_load_flags(&load, flags);
     rt_usage usage = {
@@ -143,6 +169,8 @@ int rt_command_bots(char **words)
     sigaction(SIGINT, &once, NULL);
     sigaction(SIGTERM, &once, NULL);
     bot *bots = RT_NEW(bot, (size_t)load.clients);
+    for (size_t i = 0; i < (size_t)load.clients; i++)
+        bots[i].never = never;
     uint32_t count = 0;
     progress line = {.is_shown = !load.json && isatty(STDERR_FILENO)};
     rt_result result = join_all(&swarm, bots, &count, &load, desc, &line, &error);

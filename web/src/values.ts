@@ -33,15 +33,19 @@ export function read(heap: Heap, type: Type, at: number, old?: unknown): unknown
       const list = (old ?? []) as unknown[];
       const count = heap.int(at);
       if (list.length > count) list.length = count;
-      for (let i = 0; i < count; i++)
-        list[i] = read(heap, item, at + itemsOffset + i * item.size, list[i]);
+      // A map of tiles is read again whenever one changes, so it has a loop of its own.
+      if (item.kind === Kind.Int)
+        for (let i = 0, { ints } = heap; i < count; i++) list[i] = ints[(at >> 2) + 1 + i];
+      else
+        for (let i = 0; i < count; i++)
+          list[i] = read(heap, item, at + itemsOffset + i * item.size, list[i]);
       return list;
     }
     case Kind.Map: {
       const { size, fields } = type.item!;
       const [key, value] = fields as [Field, Field];
       const map = (old ?? new Map()) as Map<unknown, unknown>;
-      const before = new Map(map);
+      const before = new Map(value.type.kind > Kind.Bytes ? map : []);
       map.clear();
       for (let i = 0, entry = at + itemsOffset; i < heap.int(at); i++, entry += size) {
         const name = read(heap, key.type, entry);

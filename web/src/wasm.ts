@@ -100,9 +100,10 @@ export class Heap {
   }
 
   text(at: number, mostBytes = Infinity): string {
-    const bytes = this.refresh().bytes.subarray(at, at + mostBytes);
-    const size = bytes.indexOf(0);
-    return at ? decoder.decode(size < 0 ? bytes : bytes.subarray(0, size)) : "";
+    const { bytes } = this.refresh();
+    let end = at;
+    while (at && end < at + mostBytes && bytes[end]) end++;
+    return decoder.decode(bytes.subarray(at, end));
   }
 
   /** Writes the whole characters that fit, and then a zero. */
