@@ -32,7 +32,8 @@ export interface NativeFrames {
   readonly frameMicroseconds: number;
 }
 
-const CLIENTS_PER_PROCESS = 10_000;
+/** A WebSocket client has three open files. */
+const CLIENTS_PER_PROCESS = 5000;
 const JOINING_MS = 60_000;
 
 async function gather(run: Run, port: number, crowd: Crowd): Promise<Child[]> {

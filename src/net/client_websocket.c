@@ -7,6 +7,7 @@
 #include "net/now.h"
 #include "net/websocket.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +35,12 @@ static void fail(rt_native *native, const char *cause)
     rt_client_wire_failed(native->client, rt_now_us(), error.text);
 }
 
+static void fail_to_open(rt_native *native)
+{
+    fail(native, errno == EMFILE ? "too many files are open, and a WebSocket takes three"
+                                 : "no WebSocket could be opened");
+}
+
 static int on_event(struct lws *connection, enum lws_callback_reasons reason, void *user, void *in,
                     size_t size)
 {
@@ -54,7 +61,7 @@ static int on_event(struct lws *connection, enum lws_callback_reasons reason, vo
     case LWS_CALLBACK_CLIENT_WRITEABLE:
         return rt_websocket_write(connection, &websocket->writing, LWS_WRITE_BINARY);
     case LWS_CALLBACK_CLIENT_CONNECTION_ERROR:
-        fail(native, "no WebSocket could be opened");
+        fail_to_open(native);
         return 0;
     case LWS_CALLBACK_CLIENT_CLOSED:
         fail(native, "the WebSocket was closed");
@@ -103,6 +110,7 @@ void rt_websocket_open(rt_native *native, uint32_t path, uint32_t place)
     if (url->tls)
         pthread_once(&tls_started, start_tls);
     struct lws_context_creation_info setup = context_info(native, 0);
+    errno = 0;
     websocket->context = lws_create_context(&setup);
     setup.options |= url->tls ? LWS_SERVER_OPTION_DO_SSL_GLOBAL_INIT : 0;
     struct lws_vhost *vhost =
@@ -122,7 +130,7 @@ void rt_websocket_open(rt_native *native, uint32_t path, uint32_t place)
                                            .retry_and_idle_policy = &rt_no_pings};
     struct lws *connecting = vhost ? lws_client_connect_via_info(&info) : NULL;
     if (!connecting) {
-        fail(native, "no WebSocket could be opened");
+        fail_to_open(native);
         return;
     }
     /* Where connecting takes no time the request leaves now, and its answer wakes the owner. */
@@ -159,6 +167,7 @@ void rt_websocket_receive(rt_native *native)
     rt_client_websocket *websocket = native->websocket;
     for (int i = 0; websocket->context && i < MAX_READS_AT_ONCE; i++) {
         websocket->read_bytes = 0;
+        errno = 0;
         lws_service(websocket->context, -1);
         if (websocket->read_bytes < READ_BYTES / 2)
             return;

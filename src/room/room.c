@@ -45,13 +45,6 @@ rt_room *rt_room_prepare(rt_rules *rules, uint64_t seed, const void *options, rt
     return room;
 }
 
-rt_room *rt_room_create(rt_rules *rules, uint64_t seed, const void *options, rt_room_hooks hooks)
-{
-    rt_room *room = rt_room_prepare(rules, seed, options, hooks);
-    rt_room_apply(room, (rt_event){.kind = RT_EVENT_CREATE});
-    return room;
-}
-
 void rt_room_destroy(rt_room *room)
 {
     if (!room)

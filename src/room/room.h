@@ -273,8 +273,6 @@ typedef struct rt_event {
 /* A room that waits for RT_EVENT_CREATE, with its checkpoint. `options` has the layout of the
  * schema's; NULL gives the defaults. */
 rt_room *rt_room_prepare(rt_rules *rules, uint64_t seed, const void *options, rt_room_hooks hooks);
-/* Prepares a room and runs `create`. */
-rt_room *rt_room_create(rt_rules *rules, uint64_t seed, const void *options, rt_room_hooks hooks);
 void rt_room_destroy(rt_room *room);
 
 /* Journals the event and runs it. A message that breaks the schema becomes a refusal; that, and

@@ -102,12 +102,6 @@ static void keep(void *context, rt_bytes bytes)
     raise(SIGKILL);
 }
 
-static void log_line(void *context, const char *line)
-{
-    (void)context;
-    rt_log_line("%s", line);
-}
-
 static void on_datagram(void *context, const rt_address *from, rt_bytes bytes)
 {
     worker *self = context;
@@ -353,7 +347,7 @@ static bool start(worker *self)
     const rt_worker_desc *desc = self->desc;
     rt_host_desc host = desc->host;
     host.io = (rt_host_io){self, send_datagram, send_stream, close_stream,
-                           tell, keep,          log_line,    rt_network_of};
+                           tell, keep,          rt_log_for,  rt_network_of};
     self->datagrams = rt_datagrams_create();
     rt_datagrams_preview(self->datagrams, on_batch, self);
     self->poller = epoll_create1(EPOLL_CLOEXEC);

@@ -62,6 +62,24 @@ test("bots say why they could not join", async (t) => {
   }
 });
 
+test("bots that run out of files say so", async (t) => {
+  const { url } = await serve(t);
+  for (const most of [40, 41, 42]) {
+    const command = `ulimit -n ${most}; "$0" bots "$1" --game arena --transport ws --clients 20 --seconds 0.1`;
+    assert.match((await run("sh", ["-c", command, binary, url])).stderr, /too many files are open/);
+  }
+});
+
+test("bots leave out the messages that they are told to", async (t) => {
+  const server = await startServer(["squadron"]);
+  t.after(() => server.stop());
+  const play = (never) => roomtick("bots", server.url, "--game", "squadron", "--clients", 40, "--seconds", 0.5, "--never", never, "--json");
+  assert.equal(JSON.parse((await play("Start, Aboard,Disband")).stdout).messages_sent, 0);
+  assert.ok(JSON.parse((await play("Disband")).stdout).messages_sent > 0);
+  for (const never of ["Quit", "Explosion"])
+    assert.match((await play(never)).stderr, new RegExp(`clients of squadron have no message \`${never}\``));
+});
+
 test("a client joins through a forwarded port", async (t) => {
   const port = await forward(t, createServer(), "connection", await serve(t));
   assertPlayed(await roomtick("bots", `http://127.0.0.1:${port}`, "--transport", "ws", ...PLAY));
