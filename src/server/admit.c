@@ -293,12 +293,13 @@ void rt_take_answer(rt_host *host, const rt_memo *memo)
     }
 }
 
-bool rt_admit(rt_peer *peer, rt_bytes body)
+void rt_admit(rt_peer *peer, rt_bytes body)
 {
     rt_join join;
     if (!rt_read_join(body, &join))
-        return false;
-    if (join.version != RT_PROTOCOL_VERSION)
+        rt_peer_dismiss(peer, RT_REASON_MALFORMED,
+                        "the JOIN is wrong, or one of its texts is too long");
+    else if (join.version != RT_PROTOCOL_VERSION)
         rt_peer_dismiss(peer, RT_REASON_INCOMPATIBLE, "the server speaks another protocol version");
     else if (peer->host->stopping)
         rt_peer_see_off(peer);
@@ -306,5 +307,4 @@ bool rt_admit(rt_peer *peer, rt_bytes body)
         honour_ticket(peer, &join, body, 0);
     else
         ask_lobby(peer, body, 0);
-    return true;
 }

@@ -213,7 +213,7 @@ void rt_peer_see_off(rt_peer *peer);
 void rt_peer_expel(rt_peer *peer, rt_reason reason, const char *detail);
 
 /* admit.c */
-bool rt_admit(rt_peer *peer, rt_bytes body);
+void rt_admit(rt_peer *peer, rt_bytes body);
 void rt_take_answer(rt_host *host, const rt_memo *memo);
 /* Tells the lobby, if that has its JOIN. */
 void rt_stop_asking(rt_peer *peer);

@@ -166,7 +166,9 @@ static bool take_unit(void *context, const rt_unit *unit)
     }
     if (peer->stage == RT_PEER_NEW) {
         rt_tenants_remove(&peer->host->strangers, &peer->stranger);
-        return unit->kind == RT_UNIT_JOIN && rt_admit(peer, unit->body);
+        if (unit->kind == RT_UNIT_JOIN)
+            rt_admit(peer, unit->body);
+        return unit->kind == RT_UNIT_JOIN;
     }
     if (peer->stage == RT_PEER_ASKING) {
         if (unit->kind == RT_UNIT_CLOSE)
@@ -237,7 +239,8 @@ static void receive(rt_peer *peer, rt_bytes bytes, bool after_loss, bool is_from
         rt_peer_expel(peer, RT_REASON_TOO_FREQUENT, "the client sends too much");
     else if (!(is_from_channel ? rt_link_receive_from_channel
                                : rt_link_receive)(&peer->link, bytes, now_us, take_unit, peer))
-        rt_peer_expel(peer, RT_REASON_MALFORMED, "the client broke the protocol");
+        rt_peer_expel(peer, RT_REASON_MALFORMED,
+                      "the client broke the protocol, or passed a limit of size");
     if (stream && stream->acked != acked)
         peer->progress_us = now_us;
     rt_peer_schedule(peer);
