@@ -63,3 +63,21 @@ json_t *rt_describe_room(const rt_lobby_room *room, bool in_full)
         json_object_set_new(object, "entities", read_entities(&facts, schema));
     return object;
 }
+
+rt_bytes rt_summary_of(rt_lobby_room *room)
+{
+    if (!room->summary.data) {
+        json_t *object = rt_describe_room(room, false);
+        char *text = json_dumps(object, JSON_COMPACT | RT_JSON_FLOATS);
+        RT_ASSERT(text, "out of memory");
+        room->summary = rt_bytes_of_text(text);
+        json_decref(object);
+    }
+    return room->summary;
+}
+
+void rt_forget_summary(rt_lobby_room *room)
+{
+    free((void *)room->summary.data);
+    room->summary = (rt_bytes){0};
+}

@@ -11,4 +11,9 @@
  * {entities: {TYPE: [...]}}. Dump it with RT_JSON_FLOATS. */
 json_t *rt_describe_room(const rt_lobby_room *room, bool in_full);
 
+/* The same as text, and not in full. The room keeps it until rt_forget_summary, which follows each
+ * change, so a list of thousands costs little more than copying it. */
+rt_bytes rt_summary_of(rt_lobby_room *room);
+void rt_forget_summary(rt_lobby_room *room);
+
 #endif

@@ -72,7 +72,8 @@ typedef struct rt_lobby_room {
     const rt_edition *edition;
     rt_charter charter;
     void *options;
-    rt_bytes facts; /* see room/facts.h; empty until its host has told them */
+    rt_bytes facts;   /* see room/facts.h; empty until its host has told them */
+    rt_bytes summary; /* see lobby/catalogue.h; empty unless asked for since the last change */
     rt_room_stage stage;
     uint8_t route;
     bool recorded, from_disk;

@@ -2,6 +2,7 @@
 #include "lobby/lobbying.h"
 
 #include "base/text.h"
+#include "lobby/catalogue.h"
 
 #include "store/rating.h"
 
@@ -108,6 +109,7 @@ void rt_free_room(rt_lobby_room *room)
     rt_free_berth(room);
     rt_free_bill(room);
     free((void *)room->facts.data);
+    rt_forget_summary(room);
     free(room->vacated.items);
     free(room->options);
     free(room);
@@ -191,6 +193,7 @@ void rt_set_edition(rt_lobby *lobby, rt_lobby_room *room, const rt_edition *edit
 {
     if (edition != room->edition)
         rt_set_facts(lobby, room, (rt_bytes){0});
+    rt_forget_summary(room);
     room->edition = edition;
     free(room->options);
     room->options = rt_duplicate(options, edition->schema->options->size);

@@ -3,7 +3,6 @@
 
 #include "base/random.h"
 #include "lobby/catalogue.h"
-#include "replay/room_json.h"
 
 #include <stdlib.h>
 
@@ -24,18 +23,15 @@ void rt_add_notice(rt_writer *out, rt_notice notice)
 }
 
 /* It is in the lobby's scratch space. */
-static rt_bytes info_of(rt_lobby *lobby, const rt_lobby_room *room)
+static rt_bytes info_of(rt_lobby *lobby, rt_lobby_room *room)
 {
     const rt_listing *listing = &room->entry.listing;
-    json_t *object = rt_describe_room(room, false);
-    char *text = json_dumps(object, JSON_COMPACT | RT_JSON_FLOATS);
+    const char *text = (const char *)rt_summary_of(room).data;
     lobby->scratch.bits = 0;
     rt_write_room_info(&lobby->scratch,
                        &(rt_room_info){listing->id, listing->players, listing->bots,
                                        listing->spectators, listing->seats, rt_takes_players(room),
                                        rt_has_password(room), text});
-    free(text);
-    json_decref(object);
     return rt_written(&lobby->scratch);
 }
 
@@ -129,6 +125,7 @@ void rt_drop_watchers(rt_lobby *lobby, uint32_t route)
 void rt_note_news(rt_lobby *lobby, rt_lobby_room *room)
 {
     rt_lobby_game_entry *game = &lobby->games.items[room->edition->game];
+    rt_forget_summary(room);
     if (game->watchers == 0 || room->has_news || !rt_is_listed(room))
         return;
     room->has_news = true;

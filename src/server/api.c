@@ -38,11 +38,17 @@ static rt_page list_rooms(const rt_node *node, const char *game)
     const rt_edition *only = game ? rt_lobby_find_game(node->lobby, rt_bytes_of_text(game)) : NULL;
     if (game && !only)
         return no_such_game(game);
-    json_t *all = json_array();
-    RT_EACH_KNOWN_ROOM(room, node->lobby)
-        if (rt_is_listed(room) && (!only || room->edition->game == only->game))
-            json_array_append_new(all, rt_describe_room(room, false));
-    return rt_json_page(all);
+    rt_queue all = {0};
+    rt_queue_push(&all, rt_bytes_of_text("["));
+    RT_EACH_KNOWN_ROOM(room, node->lobby) {
+        if (!rt_is_listed(room) || (only && room->edition->game != only->game))
+            continue;
+        if (rt_queue_size(&all) > 1)
+            *rt_queue_extend(&all, 1) = ',';
+        rt_queue_push(&all, rt_summary_of(room));
+    }
+    *rt_queue_extend(&all, 1) = ']';
+    return (rt_page){200, json_media, (char *)all.data, rt_queue_size(&all)};
 }
 
 void rt_serve_rooms(rt_node *node, const rt_http_request *request)
