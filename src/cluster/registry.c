@@ -347,8 +347,8 @@ static void destroy(rt_registry *registry)
         free(queues[i].data);
     close(registry->wakes_thread);
     close(registry->wakes_owner);
-    sodium_memzero(registry, sizeof *registry);
     free(registry->front.data);
+    sodium_memzero(registry, sizeof *registry);
     free(registry);
 }
 
