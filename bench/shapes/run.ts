@@ -1,8 +1,14 @@
-/** Times what `make bench` leaves out: other games, other shapes of state, clients and growth. */
+/**
+ * Times what `make bench` leaves out: other games, other shapes of state, clients and growth.
+ * `--only PATTERN` picks the rows whose "section: row" matches it.
+ */
+import { writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { type Settings, withRun } from "../harness/sandbox.ts";
+import type { System } from "../harness/system.ts";
 import { formatNumber } from "../harness/table.ts";
+import type { Transport } from "../harness/workloads.ts";
 import colyseus from "../systems/colyseus.ts";
 import roomtick from "../systems/roomtick.ts";
 import { findCapacity } from "./capacity.ts";
@@ -58,7 +64,7 @@ function growth(usual: Crowd, tenfold: Crowd): () => Promise<Cells> {
 
 function frames(serves: string, others: number): () => Promise<Cells> {
   const crowd = crowdOf(serves, others);
-  const folder = serves === crowd.game && serves in bundled ? join(root, "games") : join(settings.binaries, "bench");
+  const folder = serves in bundled ? join(root, "games") : join(settings.binaries, "bench");
   return async () => {
     const schema = join(folder, serves, `${crowd.game}.schema`);
     const { udp, ws, page } = await withRun(settings, (run) => measureClients(run, crowd, schema));
@@ -77,8 +83,8 @@ function idle(transport?: "ws"): () => Promise<Cells> {
   };
 }
 
-function capacity(...[system, transport]: [typeof roomtick | typeof colyseus, "udp" | "tcp"]) {
-  return async (): Promise<Cells> => {
+function capacity(system: System, transport: Transport): () => Promise<Cells> {
+  return async () => {
     const found = await findCapacity({ ...settings, warmUpSeconds: 2 }, system, transport);
     const { cpuPercentOfCore = NaN, latenessP99Ms = NaN } = found.figures;
     return [String(found.clients), cpuPercentOfCore, latenessP99Ms, found.beyond];
@@ -151,6 +157,7 @@ function printRow(cells: Cells): void {
   console.log(`| ${texts.join(" | ")} |`);
 }
 
+const report: Record<string, Cells> = {};
 const wanted = new RegExp(values.only ?? "", "i");
 for (const [name, { columns, rows }] of Object.entries(sections)) {
   const chosen = Object.entries(rows).filter(([row]) => wanted.test(`${name}: ${row}`));
@@ -162,5 +169,7 @@ for (const [name, { columns, rows }] of Object.entries(sections)) {
       return [error.message];
     });
     printRow([row, ...cells]);
+    report[`${name}: ${row}`] = cells;
   }
 }
+writeFileSync(join(settings.binaries, "bench-shapes.json"), `${JSON.stringify(report, null, 2)}\n`);
