@@ -50,10 +50,22 @@ static bool refuse_unless(const rt_question *asked, bool allowed, rt_limit limit
     return allowed;
 }
 
+/* Load tests come from here; but so do guesses through a proxy that hides their address. */
+static bool is_exempt(const rt_question *asked, rt_limit limit)
+{
+    return asked->memo->network == RT_THIS_MACHINE && limit < RT_LIMIT_GUESSES;
+}
+
+void rt_spend_more(const rt_question *asked, rt_limit limit, uint64_t count)
+{
+    if (!is_exempt(asked, limit))
+        rt_limiter_charge(limiter_for(asked->lobby, limit), bucket_key(asked, 0), count,
+                          asked->lobby->now_us);
+}
+
 bool rt_spend(const rt_question *asked, rt_limit limit, uint64_t subject)
 {
-    /* Load tests come from here; but so do guesses through a proxy that hides their address. */
-    if (asked->memo->network == RT_THIS_MACHINE && limit < RT_LIMIT_GUESSES)
+    if (is_exempt(asked, limit))
         return true;
     rt_limiter *limiter = limiter_for(asked->lobby, limit);
     return refuse_unless(

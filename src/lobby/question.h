@@ -76,6 +76,8 @@ bool rt_identify(rt_question *asked);
 /* A limit is counted for each network and `subject`. */
 bool rt_spend(const rt_question *asked, rt_limit limit, uint64_t subject);
 bool rt_may_spend(const rt_question *asked, rt_limit limit, uint64_t subject);
+/* After rt_spend without a subject, for what has turned out to cost as much as several. */
+void rt_spend_more(const rt_question *asked, rt_limit limit, uint64_t count);
 bool rt_check_bans(const rt_question *asked, const rt_edition *edition);
 
 /* ledger_shares.c: false if it was refused a room with these options */

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 enum { NEWS_EVERY_US = 250000, MAX_WATCHERS = 20000 };
+/* Each gets a copy, so a long list counts as several against its network's rate. */
+enum { LIST_BYTES_PER_WATCHER = 64 << 10 };
 
 typedef struct watcher {
     rt_indexed by_key;
@@ -96,6 +98,7 @@ void rt_start_watching(const rt_question *asked)
     if (game->list.bits == 0)
         write_list(lobby, added->game, &game->list);
     send_list(lobby, added, &game->list);
+    rt_spend_more(asked, RT_LIMIT_WAITERS, rt_written(&game->list).size / LIST_BYTES_PER_WATCHER);
 }
 
 static void remove_watcher(rt_lobby *lobby, watcher *gone)

@@ -165,6 +165,17 @@ TEST(a_network_gets_a_third_of_the_watchers_places_however_slowly_it_asks)
     assert_int_equal(watch_slowly(SCHOOL + 2), 0);
 }
 
+TEST(a_network_is_sent_only_so_many_bytes_of_a_long_list_at_once)
+{
+    open_hall((rt_sim_desc){.seed = 8}, "");
+    for (uint32_t room = 0; room < 2000; room++)
+        ask(RT_THIS_MACHINE, (rt_join){.how = RT_JOIN_NEW});
+    uint64_t count = count_until_refused(SCHOOL, (rt_join){.how = RT_WATCH_ROOMS}, RT_REASON_NONE);
+    uint64_t list_bytes = rt_written(&hall.sim->lobby->games.items[0].list).size;
+    assert_in_range(count * list_bytes, 256 << 20, 320 << 20);
+    assert_int_equal(ask(SCHOOL + 1, (rt_join){.how = RT_WATCH_ROOMS}), RT_REASON_NONE);
+}
+
 /* Rooms that each take `room_us` of a second are asked for all at once. Gives the stretches of
  * timing until none waits. */
 static uint32_t burst(uint32_t wanted, uint32_t room_us)
@@ -207,6 +218,7 @@ int main(void)
         HALL_TEST(real_clients_are_counted_by_their_network_over_either_transport),
         HALL_TEST(odd_options_cannot_crowd_other_networks_or_the_usual_line_out_of_the_queue),
         HALL_TEST(a_network_gets_a_third_of_the_watchers_places_however_slowly_it_asks),
+        HALL_TEST(a_network_is_sent_only_so_many_bytes_of_a_long_list_at_once),
         HALL_TEST(a_burst_of_rooms_gets_in_only_as_far_as_the_worker_can_carry_them),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
