@@ -5,6 +5,8 @@ foreach(name datagrams visitors)
 endforeach()
 roomtick_schema(flood_visitors ${PROJECT_SOURCE_DIR}/games/arena/arena.schema)
 
+roomtick_game(brim games/brim.schema ${CMAKE_CURRENT_BINARY_DIR} games/brim.c)
+
 # The soak's WebRTC clients. It runs without sanitizers.
 if(TARGET bench_arena_webrtc_load AND NOT ROOMTICK_SANITIZE)
   add_dependencies(flood_visitors bench_arena_webrtc_load)

@@ -9,10 +9,10 @@ import { Picture } from "./frames.mjs";
 import { parseSchema } from "./schema.mjs";
 import { meaning, readValue, writeValue } from "./values.mjs";
 
-const Kind = { frame: 0, input: 1, post: 2, part: 3, loosePost: 4, confirm: 5, report: 6, join: 8, seated: 9, close: 10, notice: 14 };
+export const Kind = { frame: 0, input: 1, post: 2, part: 3, loosePost: 4, confirm: 5, report: 6, join: 8, seated: 9, close: 10, notice: 14 };
 const [REDIRECT, LEFT, AS_TOOL, NEVER] = [0, 1, 2, 65535];
 
-/** Emits "frame", "message" (name, value), "reply" (number, value), "refusal" (number, reason,
+/** Emits "frame", "notice" (kind), "message" (name, value), "reply" (number, value), "refusal" (number, reason,
  * detail), "close" (reason, detail) and "error". What it sends is given as codes: see values.mjs. */
 export class Client extends EventEmitter {
   seated = { ticket: "", turn: 0, epoch: 0 };
@@ -20,9 +20,10 @@ export class Client extends EventEmitter {
   lastPost = 0;
   sentPosts = 0;
 
-  constructor(origin, { game, name = "", options = "" }) {
+  /** `texts` are the first of the JOIN's eight. */
+  constructor(origin, { game, name = "", options = "", room = 0, spectate = 0, how = 0, texts = [] }) {
     super();
-    Object.assign(this, { origin, game, name, options });
+    Object.assign(this, { origin, game, name, options, room, spectate, how, texts });
     this.dial(0);
   }
 
@@ -72,8 +73,9 @@ export class Client extends EventEmitter {
   join() {
     const { ticket, turn, epoch } = this.seated;
     const join = new Writer().varint(1).blob(this.game).bits(64, 0).blob(this.name).blob(this.options);
-    join.varint(0).bits(8, 0).blob(ticket).varint(this.lastPost).varint(turn).bytes(this.nonce).varint(epoch);
-    if (!ticket) join.varint(0).varint(AS_TOOL).varint(0).bytes(Buffer.alloc(8));
+    join.varint(this.room).bits(8, this.spectate).blob(ticket).varint(this.lastPost).varint(turn).bytes(this.nonce).varint(epoch);
+    if (!ticket) join.varint(this.how).varint(AS_TOOL).varint(0);
+    for (let text = 0; !ticket && text < 8; text++) join.blob(this.texts[text] ?? "");
     this.picture = null;
     this.send(Kind.join, join);
   }
@@ -95,6 +97,8 @@ export class Client extends EventEmitter {
       this.takePost(reader);
     } else if (kind === Kind.notice && reader.varint() === REDIRECT) {
       this.dial(reader.varint());
+    } else if (kind === Kind.notice) {
+      this.emit("notice", body[0]);
     } else if (kind === Kind.close) {
       this.hangUp();
       this.emit("close", reader.varint(), reader.text());

@@ -17,7 +17,7 @@ export class Picture {
   note = (name) => this.met.add(name);
 
   constructor({ entities, state }) {
-    this.placeBits = bitsFor(entities.reduce((sum, { max }) => sum + max, 0) - 1);
+    this.placeBits = bitsFor(Math.max(0, entities.reduce((sum, { max }) => sum + max, 0) - 1));
     let firstPlace = 0;
     for (const { name, max, record } of [...entities, { name: "", max: 1, record: state }]) {
       for (const audience of [0, 1, 2]) {

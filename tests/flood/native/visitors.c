@@ -1,15 +1,18 @@
-/* flood_visitors URL udp|ws visit|stay|create|guess COUNT PER_SECOND
+/* flood_visitors URL udp|ws visit|stay|create|guess|watch COUNT PER_SECOND [GAME]
  *
  * New guests join the arena. They leave at once, unless they `stay` until all have had an answer.
- * Prints for each outcome how many had it, the longest that it took, and its last detail. */
+ * Prints for each outcome how many had it, the longest that it took, and its last detail.
+ * With a GAME they join that one, and stay until the standard input ends. */
 #include "arena.h"
 #include "net/now.h"
 #include "net/swarm.h"
 
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { MAX_REASONS = 64, TURN_US = 2000 };
 
@@ -30,7 +33,7 @@ static bool stays;
 static void on_status(rt_client *client, rt_status status)
 {
     visitor *self = rt_client_user(client);
-    if (self->has_answer || (status != RT_STATUS_PLAYING && status != RT_STATUS_CLOSED))
+    if (self->has_answer || status == RT_STATUS_CONNECTING || status == RT_STATUS_RESUMING)
         return;
     const char *detail = "";
     struct outcome *had = &outcomes[rt_client_reason(client, &detail)];
@@ -65,10 +68,14 @@ static void print_outcomes(void)
 
 int main(int argc, char **argv)
 {
-    RT_ASSERT(argc == 6, "the usage is at the top of its source");
-    rt_client_desc desc = {.url = argv[1], .schema = ARENA_SCHEMA, .on.status = on_status};
+    RT_ASSERT(argc == 6 || argc == 7, "the usage is at the top of its source");
+    const char *game = argv[6];
+    rt_client_desc desc = {
+        .url = argv[1], .schema = game ? NULL : ARENA_SCHEMA, .game = game, .on.status = on_status};
     desc.transport = strcmp(argv[2], "udp") == 0 ? RT_TRANSPORT_UDP : RT_TRANSPORT_WEBSOCKET;
-    stays = strcmp(argv[3], "stay") == 0;
+    stays = game || strcmp(argv[3], "stay") == 0;
+    if (strcmp(argv[3], "watch") == 0)
+        desc.how = RT_WATCH_ROOMS;
     if (strcmp(argv[3], "create") == 0)
         desc.how = RT_JOIN_NEW;
     if (strcmp(argv[3], "guess") == 0)
@@ -89,6 +96,9 @@ int main(int argc, char **argv)
             rt_swarm_wake(&swarm, &all[come].member);
         }
     print_outcomes();
+    fflush(stdout);
+    while (game && poll(&(struct pollfd){STDIN_FILENO, POLLIN, 0}, 1, 0) == 0)
+        rt_swarm_run(&swarm, rt_now_us() + TURN_US);
     for (uint32_t i = 0; i < count; i++)
         rt_client_destroy(all[i].member.client);
     free(all);
