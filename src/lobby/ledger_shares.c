@@ -55,7 +55,7 @@ void rt_note_payer(rt_lobby *lobby, rt_lobby_room *room, uint32_t seat, uint64_t
     if (!room->bill)
         room->bill = RT_NEW(struct rt_bill, 1);
     while (room->bill->by_seat.count <= seat)
-        RT_APPEND(room->bill->by_seat) = (payer){RT_THIS_MACHINE};
+        RT_APPEND(room->bill->by_seat) = (payer){.network = RT_THIS_MACHINE};
     room->bill->by_seat.items[seat].network = network;
     room->bill->last_seated = seat;
 }
