@@ -28,10 +28,11 @@ export async function findCapacity(
     const result = await withRun(settings, (run) => measureScenario(run, system, scenario)).catch(
       (error: Error): Result => ({ figures: {}, problems: [error.message] }),
     );
-    const { latenessP99Ms = Infinity, cpuPercentOfCore = NaN } = result.figures;
+    const { latenessP99Ms = 0, cpuPercentOfCore } = result.figures;
     const problems = result.stalled ? [] : [...result.problems];
     if (latenessP99Ms > ON_TIME_MS) problems.unshift(`p99 lateness ${latenessP99Ms.toFixed(0)} ms`);
-    const outcome = `${rooms * arena.seats} at ${cpuPercentOfCore.toFixed(0)}% of the core`;
+    const load = cpuPercentOfCore ? ` at ${cpuPercentOfCore.toFixed(0)}% of the core` : "";
+    const outcome = `${rooms * arena.seats}${load}`;
     console.error(`  ${outcome}: ${problems.join("; ") || "on time"}`);
     if (problems.length === 0) [held, figures] = [rooms, result.figures];
     else [failed, beyond] = [rooms, `${outcome}: ${problems[0]}`];

@@ -126,7 +126,7 @@ const sections: Record<string, Section> = {
     rows: {
       arena: frames("arena", 12),
       trails: frames("trails", 8),
-      quest: frames("quest", 100),
+      orbit: frames("orbit", 12),
       "flock of 64": frames("flock", 1),
       "flock of 2,048": frames("flock_large", 1),
       "papers, small": frames("papers", 1),

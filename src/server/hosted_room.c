@@ -1,8 +1,8 @@
 /* Running a room in time: its ticks, its timers, its held seats, and the frames after each change.
  *
  * A period is cut into slices on a grid that all rooms of one rate share. Each room ticks in one
- * of them, so the host wakes a few times a period however many rooms there are, and no tick's time
- * depends on the one before it. */
+ * of them, so a few rooms share each of the host's wake-ups, and no tick's time depends on the one
+ * before it. */
 #include "server/hosting.h"
 
 #include "room/facts.h"
@@ -12,7 +12,9 @@
 #include <stdlib.h>
 
 enum {
-    SLICES = 4,
+    SLICES = RT_SLICES,
+    SLICES_AT_ONCE = 4,
+    ROOMS_BEFORE_MORE_SLICES = 4,
     FACTS_PER_S = 2,
     MAX_CATCH_UP_US = 250000,
     REDIAL_WITHIN_US = 5000000, /* after a handover, or else the seat is away */
@@ -28,6 +30,25 @@ static void plan_tick(rt_hosted_room *hosted, uint64_t slice)
 {
     hosted->next_slice = slice;
     hosted->tick_due_us = slice_time_us(slice, hosted->room->schema->tick_hz);
+}
+
+/* Four slices are filled in turn, and then the four that lie between those, and so on. So a few
+ * rooms need few wake-ups, and of very many none waits for a long line of others. */
+static uint32_t choose_slice(const rt_host *host)
+{
+    uint32_t best = 0;
+    uint32_t best_rank = UINT32_MAX;
+    for (uint32_t turn = 0; turn < SLICES; turn++) {
+        uint32_t slice = 0;
+        for (uint32_t bit = 1; bit < SLICES; bit *= 2)
+            slice = 2 * slice + (turn / bit) % 2;
+        uint32_t rooms = host->rooms_by_slice[slice];
+        uint32_t round = rooms / ROOMS_BEFORE_MORE_SLICES * SLICES + turn / SLICES_AT_ONCE;
+        uint32_t rank = round * ROOMS_BEFORE_MORE_SLICES + rooms % ROOMS_BEFORE_MORE_SLICES;
+        best = rank < best_rank ? slice : best;
+        best_rank = RT_MIN(rank, best_rank);
+    }
+    return best;
 }
 
 static void count_deeds(rt_host_stats *stats, rt_deed_counts *counts)
@@ -167,7 +188,7 @@ uint64_t rt_hosted_room_origin(const rt_hosted_room *hosted)
 
 void rt_hosted_room_move_in(rt_hosted_room *hosted, rt_room *room, uint64_t origin)
 {
-    const rt_host *host = hosted->host;
+    rt_host *host = hosted->host;
     uint32_t tick_hz = room->schema->tick_hz;
     uint64_t start = (uint64_t)((int64_t)origin >> 1);
     hosted->room = room;
@@ -177,9 +198,11 @@ void rt_hosted_room_move_in(rt_hosted_room *hosted, rt_room *room, uint64_t orig
     hosted->born_us = origin ? start : host->now_us - room->time_ms * 1000;
     rt_snapshot_init(&hosted->snapshot, &hosted->game->encoder, room);
     uint64_t slice = host->now_us * tick_hz / (1000000 / SLICES) + 1;
-    if (tick_hz)
-        plan_tick(hosted, origin ? start + SLICES * (uint64_t)room->tick
-                                 : slice + (hosted->alarm.order - slice) % SLICES);
+    if (!tick_hz)
+        return;
+    plan_tick(hosted, origin ? start + SLICES * (uint64_t)room->tick
+                             : slice + (choose_slice(host) - slice) % SLICES);
+    host->rooms_by_slice[hosted->next_slice % SLICES]++;
 }
 
 static void set_absence(rt_hosted_room *hosted, rt_seat seat, uint64_t for_us)
@@ -211,6 +234,8 @@ void rt_hosted_room_move_out(rt_hosted_room *hosted)
 {
     if (!hosted->room)
         return;
+    if (hosted->room->schema->tick_hz)
+        hosted->host->rooms_by_slice[hosted->next_slice % SLICES]--;
     for (uint32_t seat = 0; seat < rt_all_seats(hosted->room->schema); seat++)
         free(hosted->seats[seat].spent_us);
     free(hosted->seats);

@@ -10,6 +10,8 @@
 #include "server/host.h"
 #include "sync/snapshot.h"
 
+enum { RT_SLICES = 32 }; /* of a tick's period: see hosted_room.c */
+
 typedef struct rt_hosted_game {
     rt_rules *rules;
     rt_encoder encoder;
@@ -156,6 +158,7 @@ struct rt_host {
     rt_tenants strangers; /* those from anywhere that have sent no JOIN */
     rt_limiter *networks_handshakes, *all_handshakes;
     rt_heap room_alarms, peer_alarms;
+    uint32_t rooms_by_slice[RT_SLICES];
     rt_writer body, packet, record;
     uint64_t vault_bytes, kept_bytes; /* ever; and those that rooms still need */
     rt_hosted_room *first_kept, *last_kept;

@@ -187,6 +187,32 @@ TEST(after_a_stall_a_room_catches_up_by_a_quarter_second_at_most)
     }
 }
 
+static uint32_t slices_in_use(const rt_host *host, uint32_t most_rooms)
+{
+    uint32_t used = 0;
+    for (uint32_t slice = 0; slice < RT_SLICES; slice++) {
+        assert_in_range(host->rooms_by_slice[slice], 0, most_rooms);
+        used += host->rooms_by_slice[slice] > 0;
+    }
+    return used;
+}
+
+TEST(a_few_rooms_share_four_slices_and_more_spread_out)
+{
+    start_world(1, TICKED);
+    player *players[20];
+    for (size_t i = 0; i < RT_LENGTH(players); i++) {
+        players[i] = seat_player((rt_client_desc){.how = RT_JOIN_NEW});
+        assert_int_equal(slices_in_use(peer_of(players[0])->host, 4),
+                         i < 16 ? RT_MIN(i + 1, 4) : i - 11);
+    }
+    const rt_host *host = peer_of(players[0])->host;
+    for (size_t i = 0; i < RT_LENGTH(players); i++)
+        rt_client_leave(players[i]->client);
+    run_ms(1000);
+    assert_int_equal(slices_in_use(host, 0), 0);
+}
+
 TEST(a_room_without_a_tick_sleeps_until_an_event_or_a_timer)
 {
     start_world(1, TICKLESS);
@@ -217,6 +243,7 @@ int main(void)
         WORLD_TEST(a_join_that_meets_a_closing_room_moves_on_or_is_told),
         WORLD_TEST(a_client_that_goes_at_any_moment_of_its_join_leaves_no_seat),
         WORLD_TEST(after_a_stall_a_room_catches_up_by_a_quarter_second_at_most),
+        WORLD_TEST(a_few_rooms_share_four_slices_and_more_spread_out),
         WORLD_TEST(a_room_without_a_tick_sleeps_until_an_event_or_a_timer),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
