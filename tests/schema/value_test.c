@@ -175,6 +175,28 @@ TEST(mending_clamps_and_names_the_first_fault)
     rt_schema_destroy(schema);
 }
 
+TEST(many_values_are_mended_as_each_would_be)
+{
+    static const uint32_t edges[] = {
+        0, 1, 2, 5, 6, -1U, -3U, -4U, 0x7fffffff, 0x80000000,
+        /* As floats: 2 pi and its neighbours, 10 and the next, -1 and the next, and the ends. */
+        0x40c90fda, 0x40c90fdb, 0x40c90fdc, 0x41200000, 0x41200001, 0xbf800000, 0xbf800001,
+        0x7f7fffff, 0x7f800000, 0xff800000};
+    rt_schema *schema = parse_game("enum Side { a, b }\nentity E max 1 {}\n"
+                                   "state { a: bool; b: int -3..5; c: Side; d: float -1..10 step "
+                                   "1/4; e: angle bits 8; f: float; g: ref E }");
+    for (uint32_t leaf = 0; leaf < schema->state->leaf_count; leaf++)
+        for (size_t i = 0; i < RT_LENGTH(edges) * 19; i++) {
+            const rt_type *type = schema->state->leaves[leaf].type;
+            uint32_t alone = edges[i / 19];
+            uint32_t many[19] = {0};
+            many[i % 19] = alone;
+            assert_int_equal(rt_values_mend(type, many, 19, 4), rt_value_mend(type, &alone));
+            assert_int_equal(many[i % 19], alone);
+        }
+    rt_schema_destroy(schema);
+}
+
 TEST(converting_matches_by_name)
 {
     rt_schema *from = parse_game("enum E { a, b, c }\nstruct P { x: int 0..9 }\n"
@@ -293,6 +315,7 @@ int main(void)
         cmocka_unit_test(every_code_comes_back_from_its_value),
         cmocka_unit_test(zero_arrives_as_zero),
         cmocka_unit_test(mending_clamps_and_names_the_first_fault),
+        cmocka_unit_test(many_values_are_mended_as_each_would_be),
         cmocka_unit_test(converting_matches_by_name),
         cmocka_unit_test(a_value_comes_back_from_a_wider_schema),
         cmocka_unit_test(options_are_set_as_people_type_them),
