@@ -1,5 +1,5 @@
 /**
- * Records a page's session, then plays it to the SDK at 60 frames a second of virtual time, and
+ * Records what a page is sent, then plays it to the SDK at 60 frames a second of virtual time, and
  * times all that the SDK does. Arguments: URL SCHEMA SECONDS.
  */
 import { setTimeout as sleep } from "node:timers/promises";

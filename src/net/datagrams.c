@@ -8,10 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-enum {
-    BATCH = RT_DATAGRAM_BATCH,
-    SLOT_BYTES = 1500
-}; /* a browser's DTLS is larger than Roomtick's own */
+enum { BATCH = 64, SLOT_BYTES = 1500 }; /* a browser's DTLS is larger than Roomtick's own */
 
 typedef struct ends {
     struct sockaddr_in6 remote; /* or a sockaddr_in */

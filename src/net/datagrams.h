@@ -10,8 +10,6 @@ typedef void rt_datagram_handler(void *context, const rt_address *from, rt_bytes
 
 typedef void rt_batch_preview(void *context, const rt_bytes *packets, uint32_t count);
 
-enum { RT_DATAGRAM_BATCH = 64 };
-
 rt_datagrams *rt_datagrams_create(void);
 /* From now on it is shown each batch before the handler is given the first of it. */
 void rt_datagrams_preview(rt_datagrams *datagrams, rt_batch_preview *preview, void *context);

@@ -34,9 +34,9 @@ typedef struct rt_change {
 /* What has been encoded of one layer of an entity, for every client that needs it. */
 typedef struct rt_entity_cache {
     rt_piece delta, whole, catch_up;
-    uint32_t hash;
-    uint32_t whole_capture, catch_up_capture; /* those that the pieces are of */
+    uint64_t whole_capture, catch_up_capture; /* those that the pieces are of */
     uint32_t first_since, since_count;        /* of the clients that `catch_up` suits */
+    uint32_t hash;                            /* of `whole` */
 } rt_entity_cache;
 
 /* What the rooms of one game share. One room's frames are all encoded before the next's capture. */
@@ -50,7 +50,7 @@ typedef struct rt_encoder {
     rt_known_list *next;                /* by layer */
     rt_entity_cache **caches;           /* by layer, then slot */
     uint32_t **plain_masks; /* by layer: the bytes of its leaves that are not smooth, or NULL */
-    uint32_t captures;
+    uint64_t captures;      /* of all its rooms, which would wrap 32 bits in a day */
     rt_ids chosen;
     rt_turn *turns;
     uint32_t skipped_at; /* of the viewer whose frame is being written */
@@ -66,7 +66,8 @@ typedef struct rt_layer_state {
     bool shared;
     rt_known_list known, known_before;
     rt_piece section;
-    uint32_t hash, hash_capture;
+    uint32_t hash;
+    uint64_t hash_capture;
 } rt_layer_state;
 
 typedef struct rt_snapshot {
