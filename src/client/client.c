@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+/* The core is also built for browsers, where it has neither libsodium nor printf. */
 static const char hex_digits[] = "0123456789abcdef";
 enum { TICKET_AND_NUMBER_BYTES = RT_TICKET_BYTES + 2 * sizeof(uint32_t) };
 

@@ -1,17 +1,15 @@
 #include "server/doorman.h"
 
-#include <ctype.h>
+#include "server/request_head.h"
+
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/socket.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 enum { BATCH = 64, PATIENCE_S = 10, MAX_HEAD_BYTES = 16384 };
-
-static const char websocket_request[] = "GET /connect";
 
 static const char too_large[] = "HTTP/1.1 431 Request Header Fields Too Large\r\n"
                                 "content-type: text/plain\r\nconnection: close\r\n\r\n"
@@ -86,13 +84,6 @@ static void pass_a_second(rt_doorman *doorman)
         watch_listeners(doorman, EPOLL_CTL_MOD, false);
 }
 
-/* What is not HTTP at all has no end to wait for. */
-static bool is_unfinished(const char *head, size_t size)
-{
-    return isupper((unsigned char)*head) && !memmem(head, size, "\n\r\n", 3) &&
-           !memmem(head, size, "\n\n", 2);
-}
-
 /* libwebsockets would only hang up. Closing would send a reset, which can overtake the answer, so
  * the socket waits on like a silent one. It is sent nothing more. */
 static void refuse_head(int socket)
@@ -105,26 +96,21 @@ static void refuse_head(int socket)
 static bool look(rt_doorman *doorman, int socket, uint32_t events, rt_socket_handler *handle,
                  void *context)
 {
-    char head[MAX_HEAD_BYTES + 1];
-    ssize_t size = recv(socket, head, MAX_HEAD_BYTES, MSG_PEEK);
-    bool is_whole = size > 0 && !is_unfinished(head, (size_t)size);
+    uint8_t bytes[MAX_HEAD_BYTES];
+    ssize_t size = recv(socket, bytes, sizeof bytes, MSG_PEEK);
+    rt_request_head head = rt_request_head_of((rt_bytes){bytes, size > 0 ? (size_t)size : 0});
     bool has_ended =
         events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR) || size == 0 || (size < 0 && errno != EAGAIN);
-    if (!is_whole && size == MAX_HEAD_BYTES)
+    if (!head.is_whole && size == MAX_HEAD_BYTES)
         refuse_head(socket);
-    if (!is_whole && !has_ended)
+    if (!head.is_whole && !has_ended)
         return false;
     if (rt_idlers_holds(&doorman->silent, socket))
         stop_waiting(doorman, socket);
-    if (!is_whole) {
+    if (head.is_whole)
+        handle(context, socket, head.is_websocket, head.place);
+    else
         close(socket);
-        return true;
-    }
-    head[size] = '\0';
-    size_t length = sizeof websocket_request - 1;
-    const char *rest = strncmp(head, websocket_request, length) == 0 ? head + length : "";
-    handle(context, socket, *rest == ' ' || *rest == '?',
-           strncmp(rest, "?to=", 4) == 0 ? (uint32_t)strtoul(rest + 4, NULL, 10) : 0);
     return true;
 }
 

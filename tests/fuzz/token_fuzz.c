@@ -1,4 +1,5 @@
-/* Credentials, room codes and public keys. */
+/* Credentials, room codes, tickets and public keys. */
+#include "client/core.h"
 #include "lobby/room_code.h"
 #include "lobby/token.h"
 
@@ -56,6 +57,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = rt_duplicate(data, size);
     uint32_t code;
     rt_room_code_read(text, &code);
+    rt_client_destroy(rt_client_create(&(rt_client_desc){.ticket = text}, &(rt_wire){0}, NULL));
     free(text);
     return 0;
 }
