@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { withRun } from "../harness/sandbox.ts";
 import { replays } from "./replays.ts";
-import { archive, files, games, rooms, state, visitors } from "./server.ts";
+import { archive, bans, documents, files, games, rooms, state, visitors } from "./server.ts";
 import { requests, stored } from "./stored.ts";
 import type { Cost, Costs, Suite } from "./suite.ts";
 import { builds, schemas } from "./workshop.ts";
@@ -15,6 +15,8 @@ const suites: Record<string, Suite> = {
   visitors,
   rooms,
   state,
+  documents,
+  bans,
   archive,
   stored,
   requests,

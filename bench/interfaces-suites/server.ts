@@ -1,6 +1,7 @@
 /** A server's routes and verbs, its start and its stop, as its rooms, state and files grow. */
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Run } from "../harness/system.ts";
 import { dataOf, Node, writeGame } from "./node.ts";
 import { type Costs, scaled, type Suite, timeCalls, timeCommand } from "./suite.ts";
@@ -17,6 +18,7 @@ export const rooms = scaled("rooms", [50, 5000], async (run, count) => {
   const { bots, room } = await node.addBots("bench", count);
   const costs: Costs = {
     "`/healthz`": await node.timeGet("/healthz"),
+    "`/readyz`": await node.timeGet("/readyz"),
     "`/`": await node.timeGet("/"),
     "`/metrics`": await node.timeGet("/metrics"),
     "`/api/rooms`": await node.timeGet("/api/rooms"),
@@ -55,6 +57,31 @@ export const state: Suite = {
     measure: (run) => measureState(run, "crowd", join(run.binaries, "bench/crowd.so")),
   },
 };
+
+export const documents = scaled("players of Fog", [5, 250], async (run, count) => {
+  const node = await Node.serve(run, "fog");
+  const path = `/api/rooms/${(await node.addBots("fog", count)).room}/documents`;
+  for (let tries = 0; tries < 60; tries++) {
+    const [name] = Object.keys(await node.json<object>(path));
+    if (name)
+      return {
+        "`/api/rooms/ID/documents`": await node.timeGet(path),
+        "One of them": await node.timeGet(`${path}/${name}`),
+      };
+    await sleep(1000);
+  }
+  throw new Error("the match did not begin in a minute");
+});
+
+export const bans = scaled("bans", [100, 10000], async (run, count) => {
+  const game = await writeGame(run, TABLE);
+  const node = await Node.serve(run, game);
+  for (let banned = 0; banned < count; banned++)
+    await node.rows("ban", { words: [`user:${banned}`], reason: "cheating" });
+  const list = await node.timeVerb("bans");
+  await node.stop();
+  return { "Verb `bans`": list, Start: (await Node.serve(run, game)).start };
+});
 
 export const files = scaled("KB", [10, 10000], async (run, kilobytes) => {
   const game = await writeGame(run, TABLE);

@@ -6,7 +6,6 @@ import { startRedis } from "../../tests/support/redis.mjs";
 import type { Run } from "../harness/system.ts";
 import { dataOf, Node, writeGame } from "./node.ts";
 import {
-  type Cost,
   type Costs,
   outputOf,
   runProgram,
@@ -35,11 +34,11 @@ async function openFeed(node: Node, cursor: number): Promise<void> {
   await reader?.cancel();
 }
 
-async function measureServer(run: Run, rows: number): Promise<Costs> {
-  const node = await Node.serve(
-    run,
-    await writeGame(run, "seats 1..1\nleaderboard points latest\n"),
-  );
+async function serveBoard(run: Run, ...flags: string[]): Promise<Node> {
+  return Node.serve(run, await writeGame(run, "seats 1..1\nleaderboard points latest\n"), ...flags);
+}
+
+async function measureRoutes(node: Node, rows: number): Promise<Costs> {
   const board = "/api/leaderboards/bench/points?count=100";
   const deep = await node.json<{ next: string; rows: { player: string }[] }>(
     `${board}&rank=${rows - 300}`,
@@ -47,7 +46,7 @@ async function measureServer(run: Run, rows: number): Promise<Costs> {
   const events = `/api/ledger/events?limit=100`;
   const player = (await node.json<{ events: { event: { player: string } }[] }>(events)).events[0]
     ?.event.player;
-  const costs: Costs = {
+  return {
     Start: node.start,
     "A board's first 100": await node.timeGet(board),
     "100 from a rank near its end": await node.timeGet(`${board}&rank=${rows - 300}`),
@@ -56,8 +55,13 @@ async function measureServer(run: Run, rows: number): Promise<Costs> {
     "100 records of the ledger": await node.timeGet(`${events}&cursor=${rows / 40}`),
     "One player's records": await node.timeGet(`${events}&player=${player}`),
     "A live feed's first record": await timeCalls(node.pid, () => openFeed(node, rows / 40)),
-    "`roomtick ledger export`": await timeCommand(run, "ledger", "export", node.url),
   };
+}
+
+async function measureServer(run: Run, rows: number): Promise<Costs> {
+  const node = await serveBoard(run);
+  const costs = await measureRoutes(node, rows);
+  costs["`roomtick ledger export`"] = await timeCommand(run, "ledger", "export", node.url);
   const exported = join(run.scratch, "ledger.jsonl");
   await rename(outputOf(run), exported);
   costs["The server after these"] = node.memory();
@@ -66,10 +70,18 @@ async function measureServer(run: Run, rows: number): Promise<Costs> {
   return costs;
 }
 
-async function timeCopy(run: Run): Promise<Cost> {
+/** The CPU times leave out Redis's own. */
+async function measureOnRedis(run: Run, rows: number): Promise<Costs> {
   const redis = await startRedis();
   try {
-    return await timeOnce(run, "copy", "--data", dataOf(run), "--redis", redis.url);
+    const copy = await timeOnce(run, "copy", "--data", dataOf(run), "--redis", redis.url);
+    const node = await serveBoard(run, "--redis", redis.url);
+    const routes = Object.entries(await measureRoutes(node, rows));
+    await node.stop();
+    return {
+      "`roomtick copy`": copy,
+      ...Object.fromEntries(routes.map(([name, cost]) => [`On Redis: ${name}`, cost])),
+    };
   } finally {
     await redis.stop();
   }
@@ -79,7 +91,7 @@ export const stored = scaled("scores", [10000, 1000000], async (run, rows) => {
   await stockData(run, rows);
   return {
     ...(await measureServer(run, rows)),
-    "`roomtick copy`": await timeCopy(run),
+    ...(await measureOnRedis(run, rows)),
     "`roomtick prune`": await timeOnce(run, "prune", "--days", 1, "--data", dataOf(run)),
   };
 });
