@@ -1,5 +1,7 @@
 #include "server/request_head.h"
 
+#include "base/memory.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>

@@ -190,7 +190,7 @@ TEST(a_field_that_is_no_longer_predicted_ends_the_prediction)
 {
     rt_sim_client *player = flying_player(6);
     reload_edited("angle bits 12 smooth predicted", "angle bits 12 smooth");
-    fly(player, FRAMES_PER_S, -0.2 * stride, 1.5 * stride);
+    fly(player, FRAMES_PER_S, -0.25 * stride, 1.5 * stride);
     assert_int_equal(player->client->predictor.all.count, 0);
     assert_int_equal(stage_count(player, NEWS_DESPAWN, Ship_TYPE), 0);
 }

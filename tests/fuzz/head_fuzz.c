@@ -1,4 +1,5 @@
 /* The first bytes of a TCP connection. */
+#include "base/memory.h"
 #include "server/request_head.h"
 
 #include <string.h>

@@ -74,10 +74,10 @@ TEST(an_assignment_reaches_the_others_and_its_echo_does_not_pull_the_owner_back)
     assert_int_equal(Kart_mine(ann->client)->cards.items[0], 7);
     assert_null(edit(bob, Kart_TYPE, id));
 
+    ann->sim->poll_us = bob->sim->poll_us = 5000;
     drive(ann, id, 500);
     float seen = Kart_seen(bob->client, id)->x;
     float x = 0;
-    ann->sim->poll_us = bob->sim->poll_us = 5000;
     for (int i = 0; i < 100; i++) {
         x = drive(ann, id, 10);
         float step = Kart_seen(bob->client, id)->x - seen;
