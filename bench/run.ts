@@ -3,10 +3,11 @@ import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { cpus, release } from "node:os";
 import { basename, join, resolve } from "node:path";
 import { parseArgs } from "node:util";
+import { combineRounds } from "./harness/rounds.ts";
 import { type Settings, withRun } from "./harness/sandbox.ts";
 import type { Run, System } from "./harness/system.ts";
 import { formatResult, formatTable } from "./harness/table.ts";
-import { judgeAll, type Measurement } from "./harness/targets.ts";
+import { judgeAll } from "./harness/targets.ts";
 import { type Result, trials } from "./harness/trials.ts";
 
 const WARM_UP_SECONDS = 4;
@@ -23,6 +24,7 @@ const usage = `usage: bench/run [OPTION]...
   --workloads A,B  any of ${allWorkloads.join(", ")} (default: all)
   --systems A,B    any of ${allSystems.join(", ")} (default: all)
   --seconds N      how long each run is measured, after its warm-up (default: ${DEFAULT_SECONDS})
+  --rounds N       how often all runs are made; figures are medians (default: 1)
   --build DIR      where the built programs are, and bench.json goes (default: build)`;
 
 function choose(list: string | undefined, known: readonly string[]): readonly string[] {
@@ -32,9 +34,16 @@ function choose(list: string | undefined, known: readonly string[]): readonly st
   return known.filter((name) => chosen.includes(name));
 }
 
+function wholeNumber(flag: string, text: string, least: number, most: number): number {
+  const number = Number(text);
+  if (Number.isInteger(number) && number >= least && number <= most) return number;
+  throw new Error(`--${flag} takes a whole number from ${least} to ${most}`);
+}
+
 function readFlags(): {
   workloads: readonly string[];
   systems: readonly string[];
+  rounds: number;
   settings: Settings;
 } {
   try {
@@ -43,6 +52,7 @@ function readFlags(): {
         workloads: { type: "string" },
         systems: { type: "string" },
         seconds: { type: "string", default: String(DEFAULT_SECONDS) },
+        rounds: { type: "string", default: "1" },
         build: { type: "string", default: join(import.meta.dirname, "../build") },
         help: { type: "boolean" },
       },
@@ -51,13 +61,11 @@ function readFlags(): {
       console.log(usage);
       process.exit(0);
     }
-    const seconds = Number(values.seconds);
-    if (!Number.isInteger(seconds) || seconds < 2 || seconds > 3600) {
-      throw new Error("--seconds takes a whole number from 2 to 3600");
-    }
+    const seconds = wholeNumber("seconds", values.seconds, 2, 3600);
     return {
       workloads: choose(values.workloads, allWorkloads),
       systems: choose(values.systems, allSystems),
+      rounds: wholeNumber("rounds", values.rounds, 1, 99),
       settings: { binaries: resolve(values.build), warmUpSeconds: WARM_UP_SECONDS, seconds },
     };
   } catch (error) {
@@ -94,35 +102,45 @@ async function attempt(
   return result;
 }
 
-const { workloads, systems, settings } = readFlags();
-const measurements: Measurement[] = [];
+const { workloads, systems, rounds, settings } = readFlags();
 const chosenTrials = trials.filter(({ workload }) => workloads.includes(workload));
 const planned = [];
 for (const trial of chosenTrials) {
   for (const system of systems) {
     const adapter = (await import(`./systems/${system}.ts`)) as { default: System };
     const measure = trial.plan(adapter.default);
-    if (measure) planned.push({ trial: trial.name, system, measure });
+    if (measure) planned.push({ trial: trial.name, system, measure, results: [] as Result[] });
   }
 }
-for (const [index, { trial, system, measure }] of planned.entries()) {
-  const heading = `[${index + 1}/${planned.length}] ${trial}: ${system}`;
-  console.log(heading);
-  let result = await attempt(settings, measure);
-  if (result.stalled) {
-    console.log(`${heading}, once more`);
-    result = await attempt(settings, measure);
+for (let round = 1; round <= rounds; round++) {
+  for (const [index, { trial, system, measure, results }] of planned.entries()) {
+    const heading = `[round ${round}, ${index + 1}/${planned.length}] ${trial}: ${system}`;
+    console.log(heading);
+    let result = await attempt(settings, measure);
+    if (result.stalled) {
+      console.log(`${heading}, once more`);
+      result = await attempt(settings, measure);
+    }
+    results.push(result);
   }
-  measurements.push({ trial, system, ...result });
 }
+const measurements = planned.map(({ trial, system, results }) => ({
+  trial,
+  system,
+  ...combineRounds(results),
+  rounds: results,
+}));
 
 const rows = judgeAll(
   chosenTrials.map(({ name }) => name),
   measurements,
 );
 console.log(`\n${formatTable(rows, systems)}\n`);
-for (const { trial, system, problems } of measurements) {
-  if (problems.length > 0) console.log(`${trial}: ${system} is invalid: ${problems.join("; ")}`);
+for (const { trial, system, results } of planned) {
+  for (const [index, { problems }] of results.entries()) {
+    if (problems.length > 0)
+      console.log(`${trial}: ${system} is invalid in round ${index + 1}: ${problems.join("; ")}`);
+  }
 }
 
 const report = {

@@ -2,6 +2,7 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
+import { median } from "../harness/rounds.ts";
 import type { Run } from "../harness/system.ts";
 import { startCpuClock } from "../harness/usage.ts";
 
@@ -41,10 +42,6 @@ export function scaled(
     measure: (run) => measure(run, size),
   });
   return { small: caseOf(small), large: caseOf(large) };
-}
-
-function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[values.length >> 1] ?? NaN;
 }
 
 /** After one call to warm up: the mean CPU time of the process tree, and the median wait. */
