@@ -2,9 +2,10 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { median } from "../harness/rounds.ts";
 import type { Run } from "../harness/system.ts";
 import { dataOf, Node, writeGame } from "./node.ts";
-import { type Costs, scaled, type Suite, timeCalls, timeCommand } from "./suite.ts";
+import { type Cost, type Costs, scaled, type Suite, timeCalls, timeCommand } from "./suite.ts";
 
 const TABLE = `tick none
 seats 1..1
@@ -99,6 +100,19 @@ export const visitors = scaled("open connections", [40, 4000], async (run, count
   return { "`/healthz`": await node.timeGet("/healthz"), "The server": node.memory() };
 });
 
+async function timeHealthDuring(node: Node, verb: string): Promise<Cost> {
+  const waits = [];
+  for (let round = 0; round < 9; round++) {
+    const running = node.rows(verb, { count: 50 });
+    await sleep(1);
+    const began = performance.now();
+    await node.call("/healthz");
+    waits.push(performance.now() - began);
+    await running;
+  }
+  return { wallMs: median(waits) };
+}
+
 export const archive = scaled("replays", [200, 20000], async (run, count) => {
   const folder = join(dataOf(run), "replays");
   await mkdir(folder, { recursive: true, mode: 0o700 });
@@ -108,6 +122,7 @@ export const archive = scaled("replays", [200, 20000], async (run, count) => {
   return {
     Start: node.start,
     "Verb `replays`, the newest 50": await node.timeVerb("replays", { count: 50 }),
+    "`/healthz` during that verb": await timeHealthDuring(node, "replays"),
     "`/admin/api/replays/FILE`": await node.timeGet("/admin/api/replays/bench-1.replay"),
     Stop: await node.stop(),
   };

@@ -29,6 +29,7 @@ typedef struct rt_admin {
     uint64_t last_task;
     caller callers[2 * MAX_CALLERS];
     rt_surveys surveys;
+    rt_replay_scans replay_scans;
     rt_vitals *vitals;
 } rt_admin;
 
@@ -75,6 +76,7 @@ void rt_admin_close(rt_node *node)
         if (who->task.id)
             hang_up(who);
     rt_surveys_free(&admin->surveys);
+    rt_replay_scans_free(&admin->replay_scans);
     free(admin->vitals);
     struct sockaddr_un address = rt_admin_address(node->data_lock);
     unlink(address.sun_path);
@@ -87,6 +89,11 @@ rt_surveys *rt_admin_surveys(const rt_node *node)
     return &node->admin->surveys;
 }
 
+rt_replay_scans *rt_admin_replay_scans(const rt_node *node)
+{
+    return &node->admin->replay_scans;
+}
+
 rt_vitals *rt_admin_vitals(const rt_node *node)
 {
     return node->admin->vitals;
@@ -96,7 +103,8 @@ uint64_t rt_admin_run(rt_node *node)
 {
     uint64_t surveys_us = rt_run_surveys(node);
     uint64_t vitals_us = rt_run_vitals(node);
-    return RT_MIN(surveys_us, vitals_us);
+    uint64_t scans_us = rt_run_replay_scans(node);
+    return RT_MIN(RT_MIN(surveys_us, vitals_us), scans_us);
 }
 
 static caller *find_caller(rt_admin *admin, uint64_t task)

@@ -39,11 +39,20 @@ rt_lobby_room *rt_verb_room(const rt_verb_call *asked, size_t index);
 rt_verb rt_verb_ban, rt_verb_unban, rt_verb_bans;
 
 /* verbs_lists.c */
-rt_verb rt_verb_rooms, rt_verb_workers, rt_verb_nodes, rt_verb_games, rt_verb_replays;
+rt_verb rt_verb_rooms, rt_verb_workers, rt_verb_nodes, rt_verb_games;
+/* Of `total` things, the end of those that a verb's `skip` and `count` ask for. */
+uint32_t rt_page_end(rt_task *task, uint32_t skip, uint32_t count, uint32_t total);
 /* `note` may be NULL. */
 void rt_add_room_row(rt_task *task, const rt_lobby_room *room, const char *note);
 json_t *rt_join_code_json(uint64_t room);
+
+/* verbs_replays.c */
+rt_verb rt_verb_replays;
 bool rt_is_replay_name(const char *name);
+typedef RT_ARRAY(struct rt_replay_scan) rt_replay_scans;
+/* Gives when it must next be called. */
+uint64_t rt_run_replay_scans(rt_node *node);
+void rt_replay_scans_free(rt_replay_scans *scans);
 
 /* verbs_schema.c */
 rt_verb rt_verb_schema;
@@ -70,6 +79,7 @@ double rt_worker_load(const rt_node *node, uint32_t route);
 
 /* admin.c */
 rt_surveys *rt_admin_surveys(const rt_node *node);
+rt_replay_scans *rt_admin_replay_scans(const rt_node *node);
 rt_vitals *rt_admin_vitals(const rt_node *node);
 /* Answers the HTTP request when the verb is done. */
 void rt_admin_call(rt_node *node, uint64_t http_request, const json_t *request);

@@ -5,25 +5,19 @@
 #include "net/now.h"
 #include "server/words.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 static json_t *code_of(const rt_edition *edition)
 {
     return json_sprintf("%016" PRIx64, edition->code);
 }
 
-/* Of `total` things, the end of those that are asked for. */
-static uint32_t page_end(const rt_verb_call *asked, uint32_t total)
+uint32_t rt_page_end(rt_task *task, uint32_t skip, uint32_t count, uint32_t total)
 {
-    asked->task->total = total;
-    return asked->count ? (uint32_t)RT_MIN((uint64_t)asked->skip + asked->count, total) : total;
+    task->total = total;
+    return count ? (uint32_t)RT_MIN((uint64_t)skip + count, total) : total;
 }
 
 /* ---- Rooms ---- */
@@ -119,7 +113,7 @@ void rt_verb_rooms(const rt_verb_call *asked)
     }
     const rt_lobby_room *named = rt_lobby_find_room(asked->node->lobby, rt_number_in(asked->find));
     if (named) {
-        if (page_end(asked, 1) > asked->skip)
+        if (rt_page_end(asked->task, asked->skip, asked->count, 1) > asked->skip)
             rt_add_room_row(asked->task, named, NULL);
         return;
     }
@@ -136,7 +130,8 @@ void rt_verb_rooms(const rt_verb_call *asked)
                 (ranked_room){descends ? -rank_of(room, by) : rank_of(room, by), id, room};
     }
     qsort(found, count, sizeof *found, by_rank);
-    for (uint32_t i = asked->skip, end = page_end(asked, count); i < end; i++)
+    for (uint32_t i = asked->skip, end = rt_page_end(asked->task, asked->skip, asked->count, count);
+         i < end; i++)
         rt_add_room_row(asked->task, found[i].room, NULL);
     free(found);
 }
@@ -185,60 +180,4 @@ void rt_verb_games(const rt_verb_call *asked)
                       "tick_hz", edition->schema->tick_hz, "page",
                       node->desc->games[game].web_dir != NULL, "code", code_of(edition)));
     }
-}
-
-/* ---- Replays ---- */
-
-typedef struct replay_file {
-    char *name;
-    int64_t bytes, written_s;
-} replay_file;
-
-bool rt_is_replay_name(const char *name)
-{
-    const char *dot = strchr(name, '.');
-    return dot && dot > name && strcmp(dot, ".replay") == 0 && !strchr(name, '/');
-}
-
-static int newest_first(const void *a, const void *b)
-{
-    const replay_file *left = a;
-    const replay_file *right = b;
-    if (left->written_s != right->written_s)
-        return left->written_s > right->written_s ? -1 : 1;
-    return strcmp(left->name, right->name);
-}
-
-void rt_verb_replays(const rt_verb_call *asked)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/replays", asked->node->data_dir);
-    DIR *folder = opendir(path);
-    if (!folder) {
-        if (errno != ENOENT)
-            rt_task_fail(asked->task, "%s: %s", path, strerror(errno));
-        return;
-    }
-    RT_ARRAY(replay_file) files = {0};
-    struct stat status;
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (rt_is_replay_name(entry->d_name) && strcasestr(entry->d_name, asked->find) &&
-            fstatat(dirfd(folder), entry->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
-            S_ISREG(status.st_mode))
-            RT_APPEND(files) = (replay_file){rt_duplicate(entry->d_name, strlen(entry->d_name)),
-                                             status.st_size, status.st_mtime};
-    closedir(folder);
-    if (files.count > 0)
-        qsort(files.items, files.count, sizeof *files.items, newest_first);
-    uint32_t end = page_end(asked, files.count);
-    for (uint32_t i = 0; i < files.count; i++) {
-        const replay_file *file = &files.items[i];
-        if (i >= asked->skip && i < end)
-            json_array_append_new(asked->task->rows,
-                                  json_pack("{so sI so}", "file", rt_json_text(file->name), "bytes",
-                                            (json_int_t)file->bytes, "written",
-                                            rt_json_time((uint64_t)file->written_s * 1000)));
-        free(file->name);
-    }
-    free(files.items);
 }

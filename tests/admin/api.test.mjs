@@ -1,6 +1,6 @@
 // The operator's verbs over HTTP and from the command line, and who may not use them.
 import assert from "node:assert/strict";
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 
@@ -68,6 +68,22 @@ test("the admin API", async (t) => {
     assert.equal(await (await send("replays/old-1.replay")).text(), "a match");
     for (const name of ["link-1.replay", "..%2Fadmin.token", "..%2F..%2Fadmin.token", ".replay", "none.replay"])
       assert.equal((await send(`replays/${name}`)).status, 404, name);
+  });
+
+  await t.test("pages a long list of replays, the newest first, for several callers at once", async () => {
+    for (let id = 1; id <= 1000; id++) {
+      const file = join(server.data, `replays/many-${id}.replay`);
+      writeFileSync(file, "");
+      utimesSync(file, id, id);
+    }
+    const asks = [{ find: "MANY", count: 2 }, { find: "many", skip: 998, count: 5 }, { find: "y-99", skip: 10 }, { skip: 5000 }];
+    const pages = await Promise.all(asks.map((options) => post("replays", options)));
+    assert.deepEqual(pages.map(({ total, rows }) => [total, ...rows.map(({ file }) => file)]), [
+      [1000, "many-1000.replay", "many-999.replay"],
+      [1000, "many-2.replay", "many-1.replay"],
+      [11, "many-99.replay"],
+      [1001],
+    ]);
   });
 
   await t.test("finds, sorts and pages rooms", async (t) => {
