@@ -18,8 +18,9 @@ rt_request_head rt_request_head_of(rt_bytes so_far)
     memcpy(start, so_far.data, RT_MIN(so_far.size, sizeof start - 1));
     size_t length = sizeof connect_request - 1;
     const char *rest = strncmp(start, connect_request, length) == 0 ? start + length : "";
-    return (rt_request_head){
-        .is_whole = true,
-        .is_websocket = *rest == ' ' || *rest == '?',
-        .place = strncmp(rest, "?to=", 4) == 0 ? (uint32_t)strtoul(rest + 4, NULL, 10) : 0};
+    /* Without a digit first, strtoul would skip white space, and with it the head's end. */
+    bool has_place = strncmp(rest, "?to=", 4) == 0 && isdigit((uint8_t)rest[4]);
+    return (rt_request_head){.is_whole = true,
+                             .is_websocket = *rest == ' ' || *rest == '?',
+                             .place = has_place ? (uint32_t)strtoul(rest + 4, NULL, 10) : 0};
 }
